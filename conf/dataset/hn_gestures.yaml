@@ -1,0 +1,3 @@
+name: hn_gestures
+sensor: wifi
+source: public

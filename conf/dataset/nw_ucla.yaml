@@ -1,0 +1,3 @@
+name: nw_ucla
+sensor: skeleton
+source: public

@@ -1,0 +1,3 @@
+name: sim_acoustic
+sensor: acoustic
+source: simulated

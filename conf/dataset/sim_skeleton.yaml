@@ -1,0 +1,3 @@
+name: sim_skeleton
+sensor: skeleton
+source: simulated

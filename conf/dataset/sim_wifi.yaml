@@ -1,0 +1,3 @@
+name: sim_wifi
+sensor: wifi
+source: simulated

@@ -1,0 +1,3 @@
+name: ultra_digits
+sensor: acoustic
+source: public

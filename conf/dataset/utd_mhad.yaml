@@ -1,0 +1,3 @@
+name: utd_mhad
+sensor: skeleton
+source: public

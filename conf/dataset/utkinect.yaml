@@ -1,0 +1,3 @@
+name: utkinect
+sensor: skeleton
+source: public

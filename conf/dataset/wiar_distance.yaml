@@ -1,0 +1,3 @@
+name: wiar_distance
+sensor: wifi
+source: public

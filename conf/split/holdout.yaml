@@ -1,0 +1,3 @@
+# One stratified fold, for models that are slow to train.
+by: random
+max_folds: 1

@@ -1,0 +1,2 @@
+# Leave one person out.
+by: person

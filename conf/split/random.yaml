@@ -1,0 +1,2 @@
+# Stratified folds.
+by: random

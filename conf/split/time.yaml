@@ -1,0 +1,2 @@
+# Early takes train, late ones test.
+by: time

@@ -1,0 +1,32 @@
+"""Gesture recognition without wearables. docs/api.md describes the names exported here."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+# Set before any library that would call home can be imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("DVC_NO_ANALYTICS", "1")
+
+# Imported on first use, so that `gesturelab --help` loads no numerical library.
+_HOMES = {
+    "InputError": "base.errors",
+    "Recognizer": "recognizer",
+    "compare": "evaluation.comparison",
+    "evaluate": "evaluation.validation",
+    "load": "recognizer",
+    "open_folder": "datasets.folder",
+    "read": "sensors",
+    "read_experiment": "workflow.config",
+    "run": "workflow.sweep",
+    "spot": "live.spotting",
+    "tracked_runs": "workflow.published",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gesturelab' has no attribute {name!r}")
+    return getattr(import_module(f"gesturelab.{_HOMES[name]}"), name)

@@ -1,0 +1,68 @@
+"""The default model's view of a clip: the hand's speed along its path, whatever its pace."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from gesturelab.acoustic.doppler import FRAME_S, SPEEDS, doppler, one_sided
+from gesturelab.acoustic.noise import prepared
+from gesturelab.acoustic.recording import Clip
+from gesturelab.acoustic.settings import Settings
+from gesturelab.base.sensor import Features
+from gesturelab.base.timeline import sample_at
+from gesturelab.models.ensemble import KernelEnsemble, Shape, variants
+
+BANKS = {
+    "strokes": Shape(width=3, level_free=0.5, rescale=True),
+    "echo": Shape(width=4, level_free=0.5, rescale=True),
+}
+
+
+def extract(clip: Clip, settings: Settings) -> Features:
+    power, carrier = doppler(*prepared(clip, settings))
+    strokes, echo = one_sided(power), np.log1p(np.maximum(power - 3, 0) / 3)
+    weight, frames = strokes**2, np.arange(len(power))
+    speed = weight @ np.abs(SPEEDS) / (weight.sum(axis=1) + 0.1 * weight.sum(axis=1).mean() + 1)
+    travelled = np.cumsum(speed * (speed > 0.15 * speed.max()) + 1e-9)
+    travelled /= travelled[-1]
+    first, last = np.interp([0.02, 0.98], travelled, frames)
+    first, last = first - 0.05 * (last - first), last + 0.05 * (last - first) + 1e-3
+    # The axis is mostly distance, not time: people pause and hurry, but draw the same shape.
+    axis = travelled + 0.3 * np.clip((frames - first) / (last - first), 0, 1) + 1e-6 * frames
+    begin, end = np.interp([first, last], frames, axis)
+    pace = np.sqrt((weight.sum(axis=0) @ SPEEDS**2 + 0.01) / (weight.sum() + 1))
+
+    def render(progress: np.ndarray, jitter: np.ndarray) -> Features:
+        at = np.interp(begin + progress * (end - begin), axis, frames)
+        own_pace = pace * np.exp(0.12 * jitter[0])
+        return {
+            "strokes": _channels(sample_at(strokes, at), own_pace, np.gradient(at)),
+            "echo": np.c_[
+                _channels(sample_at(echo, at), own_pace, np.gradient(at)),
+                sample_at(np.c_[carrier, np.log1p(weight.sum(axis=1))], at),
+            ],
+        }
+
+    return variants(5, render)
+
+
+def _channels(level: np.ndarray, pace: float, frames_per_step: np.ndarray) -> np.ndarray:
+    """An image of 17 speeds in units of the clip's `pace`, and the ridge through it."""
+    weight = level**2
+    total = weight.sum(axis=1) + 0.05 * weight.sum(axis=1).mean() + 1e-3
+    speed, loudness = weight @ SPEEDS / total, np.sqrt(total / total.max())
+    position = np.cumsum(speed * frames_per_step) * FRAME_S
+    rows = np.interp(np.linspace(-2.7, 2.7, 17) * pace, SPEEDS, np.arange(len(SPEEDS)))
+    image = sample_at(gaussian_filter1d(level, 1, axis=1).T, rows).T
+    ridge = [speed, speed / pace, np.gradient(speed) / pace, speed / pace * loudness, loudness]
+    ridge += [position, position / (np.ptp(position) + 1e-3)]
+    return np.column_stack([image / (image.max() + 0.1), *ridge, *ridge])  # as likely as the image
+
+
+def build(settings: Settings, seed: int) -> KernelEnsemble:
+    return KernelEnsemble.of(BANKS, settings.kernels, seed)
+
+
+def motion(clip: Clip, settings: Settings) -> np.ndarray:
+    """One-sided echo power, scaled so that noise alone stays well below 1."""
+    strokes = one_sided(doppler(clip, clip.tone(settings.tone_hz)).power)
+    return gaussian_filter1d(np.sqrt((strokes**2).sum(axis=1)), 5) / 2.5

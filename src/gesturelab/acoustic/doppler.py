@@ -1,0 +1,65 @@
+"""The echo's power by speed and time, with the direct tone taken out."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import gaussian_filter, gaussian_filter1d
+
+from gesturelab.acoustic.recording import Clip
+from gesturelab.base.errors import InputError
+
+SOUND_M_S = 343.0
+SPEEDS = np.linspace(-1.4, 1.4, 81)  # m/s toward the device
+FRAME_S, WINDOW_S = 0.01, 0.128
+
+
+class Doppler(NamedTuple):
+    power: np.ndarray  # frames × SPEEDS, in multiples of the noise floor
+    carrier: np.ndarray  # frames: the log of the tone's amplitude over its median
+
+
+def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
+    """The clip mixed down by its tone, and its rate of about 1 kHz."""
+    step, span = round(clip.rate / 1000), 8
+    n = np.arange(span * step)
+    lowpass = np.sinc((n - n.mean()) / step) * np.blackman(len(n)) / step
+    turn = 2 * np.pi * tone_hz / clip.rate
+    taps = (lowpass * np.exp(-1j * turn * n)).astype(np.complex64).view(np.float32)
+    if len(clip.values) < len(n):
+        return np.zeros(0, complex), clip.rate / step
+    frames = np.ascontiguousarray(sliding_window_view(clip.values, len(n))[::step])
+    mixed = (frames @ taps.reshape(-1, 2)).view(np.complex64)[:, 0]
+    return mixed * np.exp(-1j * turn * step * np.arange(len(mixed))), clip.rate / step
+
+
+def doppler(clip: Clip, tone_hz: float) -> Doppler:
+    z, rate = baseband(clip, tone_hz)
+    # Silence before the tone starts, or after it ends, would make a step that looks like motion.
+    sounding = np.flatnonzero(np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9)) if len(z) else []
+    window, hop, settle = round(WINDOW_S * rate), round(FRAME_S * rate), round(0.02 * rate)
+    if len(sounding) < window + 2 * settle:
+        raise InputError(f"its tone lasts under {WINDOW_S + 0.04:.2f} s: too short for a gesture")
+    z = z[sounding[0] + settle : sounding[-1] - settle]
+    direct = gaussian_filter1d(z, 0.03 * rate)  # all that is slower than about 6 Hz
+    frames = sliding_window_view(np.pad(z - direct, window // 2), window)[::hop]
+    # The bins beyond the fastest hand measure the noise, which music changes from frame to frame.
+    speeds = np.r_[SPEEDS, np.linspace(1.5, 3, 20), np.linspace(-3, -1.5, 20)]
+    shifts = 2 * speeds * tone_hz / SOUND_M_S
+    waves = np.hanning(window)[:, None] * np.exp(
+        -2j * np.pi * np.outer(range(window), shifts / rate)
+    )
+    power = np.abs(frames @ waves) ** 2
+    noise = np.median(power[:, len(SPEEDS) :], axis=1, keepdims=True)
+    floor = np.maximum(np.median(power), 0.7 * noise) + 1e-9 * np.median(np.abs(direct)) ** 2
+    level = np.log(np.abs(direct[np.minimum(np.arange(len(power)) * hop, len(z) - 1)]) + 1e-12)
+    smooth = gaussian_filter(power[:, : len(SPEEDS)] / (floor + 1e-30), (1.5, 0.7))
+    return Doppler(smooth, level - np.median(level))
+
+
+def one_sided(power: np.ndarray) -> np.ndarray:
+    """Log power that has no twin at the opposite speed.
+
+    A hand shifts the tone one way. Clicks and changes of gain spread it both ways alike.
+    """
+    return np.log1p(np.maximum(power - power[:, ::-1] - 3, 0) / 3)

@@ -1,0 +1,81 @@
+"""Making clips harder on purpose: noise at a stated level, and a length that tells nothing."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from gesturelab.acoustic import readers
+from gesturelab.acoustic.recording import Clip
+from gesturelab.acoustic.settings import Settings
+from gesturelab.base.errors import InputError, about
+from gesturelab.base.files import file_digest
+
+
+@lru_cache(maxsize=2)
+def music(rate_hz: float) -> np.ndarray:
+    """Half a minute of synthesised music: plucked notes, and a hi-hat that reaches the tone."""
+    rng = np.random.default_rng(0)
+    t = np.arange(round(rate_hz / 4)) / rate_hz
+    beats = []
+    for _ in range(120):
+        pitch = 220 * 2 ** (rng.choice([0, 3, 5, 7, 10, 12, 15, 19]) / 12)
+        harmonics = np.arange(1, min(13, int(rate_hz / 2 / pitch)))[:, None]
+        note = (np.sin(2 * np.pi * pitch * harmonics * t) / harmonics).sum(axis=0) * np.exp(-6 * t)
+        hat = rng.uniform(0, 0.3) * rng.standard_normal(len(t)) * np.exp(-60 * t)
+        beats.append((note + hat) * np.minimum(1, np.minimum(t, t[::-1]) * 200))
+    return np.concatenate(beats).astype(np.float32)
+
+
+@lru_cache(maxsize=2)
+def _noise_file(path: Path, _digest: str, rate_hz: float) -> np.ndarray:
+    with about(f"acoustic.noise.file={path}"):
+        noise = readers.read(path).at_rate(rate_hz).values
+        if not noise.any():
+            raise InputError("it is silent")
+    return noise
+
+
+def mixed(
+    samples: np.ndarray, noise: np.ndarray, snr_db: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Add a random stretch of `noise`, looped, whose whole-band power is `snr_db` below."""
+    stretch = noise.take(np.arange(len(samples)) + rng.integers(len(noise)), mode="wrap")
+    power = np.mean(stretch**2) or np.mean(noise**2)
+    gain = np.sqrt(np.mean(samples**2) / power / 10 ** (snr_db / 10))
+    return (samples + gain * stretch).astype(np.float32)
+
+
+def stillness(edge: np.ndarray, count: int, turn: float, rng: np.random.Generator) -> np.ndarray:
+    """Samples that continue `edge`: its tone of `turn` radians a sample, and its noise near it."""
+    n, taper = np.arange(len(edge)), np.hanning(len(edge))
+    phasor = 2 * (edge * taper) @ np.exp(-1j * turn * n) / taper.sum()
+    power = np.abs(np.fft.rfft(edge * taper)) ** 2 / (taper**2).sum()
+    near = np.abs(np.fft.rfftfreq(len(edge)) * 2 * np.pi - turn) < 0.1
+    hiss = np.sqrt(np.median(power[near]) / np.log(2)) * rng.standard_normal(count)
+    return (phasor * np.exp(1j * turn * (len(edge) + np.arange(count)))).real + hiss
+
+
+def prepared(clip: Clip, settings: Settings) -> tuple[Clip, float]:
+    """The clip as the settings want it heard, and its tone. Chance is seeded by the content."""
+    tone_hz, samples = clip.tone(settings.tone_hz), clip.values
+    if settings.pad_s is None and settings.noise.snr_db is None:
+        return clip, tone_hz
+    rng = np.random.default_rng(int(clip.digest, 16))
+    if settings.pad_s is not None:
+        missing = round(settings.pad_s * clip.rate) - len(samples)
+        if missing < 0:
+            raise InputError(f"its {clip.seconds:.1f} s are more than acoustic.pad_s")
+        before, edge = int(rng.integers(missing + 1)), round(0.05 * clip.rate)
+        turn = 2 * np.pi * tone_hz / clip.rate
+        samples = np.r_[
+            stillness(samples[:edge][::-1], before, turn, rng)[::-1],
+            samples,
+            stillness(samples[-edge:], missing - before, turn, rng),
+        ].astype(np.float32)
+    if settings.noise.snr_db is not None:
+        path = Path(settings.noise.file or "")
+        noise = _noise_file(path, file_digest(path), clip.rate) if path.name else music(clip.rate)
+        samples = mixed(samples, noise, settings.noise.snr_db, rng)
+    return replace(clip, values=samples), tone_hz

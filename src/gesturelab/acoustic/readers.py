@@ -1,0 +1,126 @@
+"""Clips from audio files and pipes, decoded by soundfile.
+
+Recorders that are killed, or write to a pipe, leave a WAV's sizes wrong. soundfile would then
+read too little without a word, so the samples are found here and given a fresh header.
+"""
+
+import io
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from gesturelab.acoustic.recording import LOWEST_TONE_HZ, Clip
+from gesturelab.base.errors import InputError
+from gesturelab.base.files import check_count, check_size
+
+SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".mp3")
+RATES_HZ = (4_000, 384_000)
+
+
+def read(path: Path, rate_hz: float | None = None) -> Clip:
+    check_size(path)
+    with path.open("rb") as file:
+        if _is_wav(file.read(12)):
+            format_chunk, declared = _wav_header(file)
+            data = file.read()
+            if _only_chunks(data[declared + declared % 2 :]) or _only_chunks(data[declared:]):
+                data = data[:declared]
+            blocks = list(_blocks(_wav(format_chunk, data)))
+        else:
+            file.seek(0)
+            blocks = list(_blocks(file))
+    if not blocks:
+        raise InputError("it holds no samples")
+    _, rate, format = blocks[0]
+    return next(clips(iter([(np.concatenate([block[0] for block in blocks]), rate, format)])))
+
+
+def stream(file: BinaryIO, rate_hz: float | None = None) -> Iterator[Clip]:
+    """A tenth of a second at a time. A pipe must carry WAV."""
+    if _is_wav(file.read(12)):
+        return clips(_wav_blocks(file))
+    if not file.seekable():
+        raise InputError("only WAV can be read from a pipe")
+    file.seek(0)
+    return clips(_blocks(file, limited=False))
+
+
+Block = tuple[np.ndarray, int, str]  # samples × channels, the rate, the format
+
+
+def clips(blocks: Iterator[Block]) -> Iterator[Clip]:
+    """Keep the channel with most power above 15 kHz. A mean of channels could cancel the tone."""
+    channel = None
+    for samples, rate, format in blocks:
+        if not (np.abs(samples) < 1e10).all():
+            raise InputError("it holds samples that are not finite")
+        if channel is None and samples.shape[1] > 1 and samples.any():
+            spectrum = np.abs(np.fft.rfft(samples[: 5 * rate], axis=0))
+            high = spectrum[
+                min(int(len(spectrum) * LOWEST_TONE_HZ * 2 / rate), len(spectrum) - 1) :
+            ]
+            channel = int(high.max(axis=0).argmax())
+        yield Clip(np.ascontiguousarray(samples[:, channel or 0]), float(rate), format)
+
+
+def _blocks(file: BinaryIO, limited: bool = True) -> Iterator[Block]:
+    try:
+        with soundfile.SoundFile(file) as sound:
+            if not RATES_HZ[0] <= sound.samplerate <= RATES_HZ[1] or sound.channels > 32:
+                raise InputError(
+                    f"{sound.channels} channels at {sound.samplerate} Hz are past the limits of "
+                    f"32 channels and {RATES_HZ[0]} to {RATES_HZ[1]} Hz"
+                )
+            format, count = sound.format.lower().replace("wavex", "wav"), 0
+            while len(samples := sound.read(sound.samplerate // 10, "float32", always_2d=True)):
+                count += samples.size * limited
+                check_count(count)
+                yield samples, sound.samplerate, format
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"not readable as audio ({error.error_string})") from None
+
+
+def _is_wav(head: bytes) -> bool:
+    return head[:4] == b"RIFF" and head[8:] == b"WAVE"
+
+
+def _wav_header(file: BinaryIO) -> tuple[bytes, int]:
+    """Read up to the samples. Returns the format chunk and the size that they are said to have."""
+    format_chunk = b""
+    while len(head := file.read(8)) == 8:
+        name, size = struct.unpack("<4sI", head)
+        if name == b"data" and len(format_chunk) >= 16:
+            return format_chunk, size
+        content = file.read(min(size + size % 2, 2**24))
+        if name == b"fmt ":
+            format_chunk = content
+    raise InputError("a WAV file with no format or no samples")
+
+
+def _only_chunks(tail: bytes) -> bool:
+    """Whether what follows the declared samples is metadata, and not more samples."""
+    if len(tail) < 8:
+        return True
+    name, size = struct.unpack_from("<4sI", tail)
+    return name[:3] in (b"ID3", b"TAG") or (
+        name.replace(b" ", b"").strip(b"_").isalnum() and size <= len(tail)
+    )
+
+
+def _wav(format_chunk: bytes, data: bytes) -> BinaryIO:
+    chunks = b"".join(
+        name + struct.pack("<I", len(content)) + content
+        for name, content in ((b"fmt ", format_chunk), (b"data", data))
+    )
+    return io.BytesIO(b"RIFF" + struct.pack("<I", len(chunks) + 4) + b"WAVE" + chunks)
+
+
+def _wav_blocks(file: BinaryIO) -> Iterator[Block]:
+    format_chunk, _ = _wav_header(file)
+    rate, frame_bytes = struct.unpack_from("<4xI4xH", format_chunk)
+    while data := file.read(min(rate // 10, 2**16) * min(frame_bytes, 256)):
+        yield from _blocks(_wav(format_chunk, data))

@@ -1,0 +1,146 @@
+"""Plain arrays of numbers in .npy, .mat and text files."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.files import check_count, check_size, read_text
+from gesturelab.base.matlab import read_mat
+
+SUFFIXES = (".npy", ".mat", ".csv", ".tsv", ".txt")
+_COUNTERS = {"", "index", "frame", "packet", "id", "n", "no", "#"}
+_CLOCKS = {"t", "time", "time_s", "seconds", "timestamp", "time (s)", "time[s]"}
+
+
+@dataclass(frozen=True)
+class Array:
+    values: np.ndarray
+    format: str
+    times: np.ndarray | None = None  # seconds, where a text file has a column of them
+    counter: np.ndarray | None = None  # likewise, the rows' own numbers
+    name: str = ""  # of a MATLAB variable
+
+
+def read_array(path: Path) -> Array:
+    check_size(path)
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        array = Array(_read_npy(path), "npy")
+    elif suffix == ".mat":
+        name, values = read_mat(path)
+        array = Array(values, "mat", name=name)
+    else:
+        array = parse_table(read_text(path).splitlines())
+    if array.values.size == 0:
+        raise InputError("the array is empty")
+    return array
+
+
+def _read_npy(path: Path) -> np.ndarray:
+    try:
+        mapped = np.lib.format.open_memmap(path, mode="r")  # never unpickles, allocates nothing
+    except Exception as error:  # NumPy lets its header parser's errors through
+        raise InputError(f"not a whole .npy array of numbers ({error})") from None
+    if mapped.dtype.kind not in "iufc":
+        raise InputError(f"the array holds {mapped.dtype}, not numbers")
+    check_count(mapped.size)
+    return np.array(mapped)
+
+
+def _cells(line: str) -> list[str]:
+    """Split at semicolons or tabs, where a comma is a decimal mark, else at commas or spaces."""
+    line = line.replace('"', "")
+    for separator in ";\t":
+        if separator in line:
+            return [cell.strip().replace(",", ".") for cell in line.split(separator)]
+    return [cell.strip() for cell in line.split(",")] if "," in line else line.split()
+
+
+def _numbers(cells: list[str]) -> list[complex] | list[float] | None:
+    try:
+        return [float(cell) if cell else math.nan for cell in cells]
+    except ValueError:
+        try:
+            return [complex(re.sub(r"i\b", "j", cell.replace(" ", ""))) for cell in cells]
+        except ValueError:
+            return None
+
+
+def parse_table(lines: Iterable[str]) -> Array:
+    """Rows of numbers under any title and header. A leading counter or clock is set apart."""
+    header: list[str] = []
+    rows, line_numbers = [], []
+    for number, line in enumerate(lines, 1):
+        cells = _cells(line)
+        if not any(cells) or (line.lstrip().startswith("#") and rows):
+            continue
+        values = _numbers(cells)
+        if not rows and (values is None or _numbers_columns(cells)):
+            header = [cell.lower() for cell in cells]
+        elif values is None:
+            raise InputError(f"line {number} is not a row of numbers: {line[:40]!r}")
+        elif rows or sum(map(bool, cells)) > 1:  # a lone number above the table is a title
+            rows.append(np.array(values))
+            line_numbers.append(number)
+    if not rows:
+        raise InputError("it holds no rows of numbers")
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    for number, row in zip(line_numbers, rows, strict=True):
+        if len(row) != width:
+            raise InputError(f"line {number} has {len(row)} values, where most have {width}")
+    check_count(len(rows) * width)
+    table = np.array(rows)
+    filled = np.flatnonzero(~np.isnan(table).all(axis=0))
+    if len(filled) == 0:
+        raise InputError("it holds no numbers")
+    names = header[filled[0] :] if len(header) > filled[-1] else []
+    return _without_leading_columns(table[:, filled[0] : filled[-1] + 1], names)
+
+
+def _numbers_columns(cells: list[str]) -> bool:
+    """Whether a row is the header 0, 1, 2, … that pandas writes, or 1, 2, 3, …"""
+    names = [cell for cell in cells if cell]
+    return len(names) > 3 and any(
+        names == [str(first + i) for i in range(len(names))] for first in (0, 1)
+    )
+
+
+def _without_leading_columns(table: np.ndarray, names: list[str]) -> Array:
+    times = counter = None
+    while table.shape[1] > 1:
+        name, steps = names[0] if names else None, np.diff(table[:, 0].real)
+        whole = (table[:, 0].real % 1 == 0).all()
+        counts = len(steps) >= 8 and whole and (steps >= 0).all() and (steps > 0).mean() > 0.6
+        if name in _CLOCKS and len(steps) and (steps >= 0).all() and 0 < np.median(steps) < 0.5:
+            times = table[:, 0].real
+        elif counts or name in _COUNTERS:
+            counter = table[:, 0].real
+        elif not (name or "").startswith(("time", "unnamed")):
+            break
+        table, names = table[:, 1:], names[1:]
+    return Array(table, "csv", times, counter)
+
+
+def stream_table(file: BinaryIO) -> Iterator[Array]:
+    """A table's rows a few at a time, with the columns that its first rows settle."""
+    lines = (line for line in stream_lines(file) if any(_cells(line)))
+    first = list(islice(lines, 16))
+    yield parse_table(first)
+    while batch := list(islice(lines, 3)):
+        array, new = parse_table(first + batch), slice(-len(batch), None)
+        times, counter = (x if x is None else x[new] for x in (array.times, array.counter))
+        yield Array(array.values[new], "csv", times, counter)
+
+
+def stream_lines(file: BinaryIO) -> Iterator[str]:
+    """Serial logs hold stray bytes, which are replaced."""
+    while line := file.readline(2**20):
+        yield line.decode("utf-8-sig", errors="replace")

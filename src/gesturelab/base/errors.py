@@ -1,0 +1,28 @@
+"""The one error that users can mend themselves."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """A file, key or value that cannot be used. The message names it and the cause."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Put a file's or key's name before any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+
+
+def describe(error: BaseException) -> str | None:
+    """The message for a fault of the input or of the surroundings; None for a fault of ours."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    if type(error).__module__.partition(".")[0] in ("mlflow", "sqlalchemy", "sqlite3", "requests"):
+        return f"the MLflow store: {' '.join(str(error).split())[:400]}"
+    return None

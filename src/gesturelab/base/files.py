@@ -1,0 +1,114 @@
+"""Reading within limits, and writing all or nothing."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from gesturelab.base.errors import InputError
+
+MAX_BYTES = 512 * 2**20  # of one file
+MAX_VALUES = 100_000_000  # in one recording
+MAX_CLIP_S = 120  # of one gesture; `spot` takes recordings of any length
+
+
+def check_size(path: Path) -> None:
+    if not path.is_file():
+        raise InputError("no such file")
+    size = path.stat().st_size
+    if size == 0:
+        raise InputError("the file is empty")
+    if size > MAX_BYTES:
+        raise InputError(f"{size >> 20} MiB is past the limit of {MAX_BYTES >> 20} MiB a file")
+
+
+def check_count(values: int) -> None:
+    if values > MAX_VALUES:
+        raise InputError(f"{values:,} values are past the limit of {MAX_VALUES:,} a recording")
+
+
+def read_text(path: Path) -> str:
+    check_size(path)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError('it is not UTF-8 text: save it as "CSV UTF-8"') from None
+
+
+def peek(file: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
+    """The first bytes of a stream that cannot seek, and a stream that still begins with them."""
+    head = file.read(size)
+    unread = io.BytesIO(head)
+
+    class Rewound(io.RawIOBase):
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: Any) -> int:
+            return unread.readinto(buffer) or file.readinto1(buffer)  # type: ignore[attr-defined]
+
+    return head, io.BufferedReader(Rewound())
+
+
+def digest_of(value: Any) -> str:
+    """SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    status = path.stat()
+    return _file_digest(path.absolute(), status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=2**16)
+def _file_digest(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Write rows, with an apostrophe before any text that a spreadsheet would run."""
+    rows = list(rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for cells in [columns, *([row.get(key) for key in columns] for row in rows)]:
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+            for cell in cells
+        )
+    write_text(path, text.getvalue())

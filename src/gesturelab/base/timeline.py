@@ -1,0 +1,28 @@
+"""Resampling and warping along the first axis."""
+
+import numpy as np
+
+
+def sample_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Linear interpolation of `values` at fractional rows, holding the first and last row."""
+    positions = np.clip(positions, 0, len(values) - 1)
+    before = positions.astype(int)
+    after = np.minimum(before + 1, len(values) - 1)
+    share = (positions - before).astype(values.real.dtype).reshape(-1, *[1] * (values.ndim - 1))
+    return values[before] * (1 - share) + values[after] * share
+
+
+def stretched(values: np.ndarray, length: int) -> np.ndarray:
+    return sample_at(values, np.linspace(0, len(values) - 1, length))
+
+
+def minimum_jerk(progress: np.ndarray) -> np.ndarray:
+    """How far a reaching hand has come, from 0 to 1, after this share of the reach's time."""
+    t = np.clip(progress, 0, 1)
+    return t**3 * (10 - 15 * t + 6 * t**2)
+
+
+def through(waypoints: np.ndarray, progress: np.ndarray) -> np.ndarray:
+    """Positions of a hand that visits `waypoints` in equal times, stopping at each."""
+    leg = np.clip(progress, 0, 1) * (len(waypoints) - 1)
+    return sample_at(waypoints, np.floor(leg) + minimum_jerk(leg % 1))

@@ -1,0 +1,1 @@
+"""The index of a data set, the public sets, and cached features."""

@@ -1,0 +1,48 @@
+"""A data set is an index: a row of text per file."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.files import digest_of, file_digest
+
+Row = dict[str, str]  # `file`, `label`, and where known `person`, `take`, `recording`, `view`, …
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    root: Path
+    rows: list[Row]
+    rate_hz: float | None = None  # of arrays with no time stamps
+    simulated: bool = False
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any file's bytes or any row, but not with where the set is kept."""
+        paths = [self.root / row["file"] for row in self.rows]
+        contents = [file_digest(path) if path.is_file() else None for path in paths]
+        return digest_of([self.rows, contents, self.rate_hz])
+
+    def where(self, conditions: Mapping[str, object]) -> Self:
+        """Only the rows that have these values."""
+        rows = self.rows
+        for column, value in conditions.items():
+            rows = [row for row in rows if row.get(column) == str(value)]
+            if not rows:
+                raise InputError(f"dataset.where.{column}={value}: no row of {self.name} has that")
+        return replace(self, rows=rows)
+
+
+def natural(text: str) -> list[str | int]:
+    """A sort key that puts take 2 before take 10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,30})", text))]
+
+
+def name_of(row: Row) -> str:
+    """Tells a row from every other, even those cut from the same file."""
+    return f"{row['file']}@{row['start_s']}" if row.get("start_s") else row["file"]

@@ -1,0 +1,52 @@
+"""What can be scored, under the same split, without seeing the gesture."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import RidgeClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from gesturelab.datasets.features import Facts
+from gesturelab.evaluation.metrics import wilson
+from gesturelab.evaluation.splits import Fold
+
+_MEANINGS = {
+    "control_onset": (
+        "The first tenth of a second alone scores {:.0%}, so the room, the session or the starting "
+        "pose gives the label away, and a model can score here without recognising any motion."
+    ),
+    "control_length": (
+        "Clip length alone scores {:.0%}, so the way the clips were cut gives the label away, "
+        "and a model that senses length will do worse on clips that are cut otherwise."
+    ),
+}
+
+
+def controls(facts: Sequence[Facts], labels: np.ndarray, folds: Sequence[Fold]) -> dict[str, float]:
+    width = min(len(one.onset) for one in facts)
+    onsets = np.array([one.onset[:width] for one in facts], float)
+    lengths = np.array([[one.seconds] for one in facts])
+    found = {}
+    for name, X, model in (
+        ("control_onset", onsets, RidgeClassifier()),
+        ("control_length", lengths, DecisionTreeClassifier(min_samples_leaf=5, random_state=0)),
+    ):
+        hits = []
+        for _, train, test in folds:
+            scaled = (X - X[train].mean(axis=0)) / (X[train].std(axis=0) + 1e-9)
+            hits.append(
+                model.fit(scaled[train], labels[train]).predict(scaled[test]) == labels[test]
+            )
+        found[name] = float(np.concatenate(hits).mean())
+    return found
+
+
+def control_notes(metrics: dict[str, Any]) -> list[str]:
+    """A sentence for each control that surely beats always guessing one label by ten points."""
+    count = metrics["tested"]
+    return [
+        meaning.format(metrics[name])
+        for name, meaning in _MEANINGS.items()
+        if wilson(round(metrics[name] * count), count)[0] > metrics["majority"] + 0.1
+    ]

@@ -1,0 +1,67 @@
+"""Scores of a set of predictions, with intervals that respect who was tested."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from gesturelab.datasets.index import natural
+
+
+def wilson(hits: int, count: int) -> tuple[float, float]:
+    """The 95% interval of a proportion of independent trials."""
+    z = 1.959964
+    centre = (hits + z**2 / 2) / (count + z**2)
+    half = z * np.sqrt(hits * (count - hits) / count + z**2 / 4) / (count + z**2)
+    return max(0.0, float(centre - half)), min(1.0, float(centre + half))
+
+
+def clustered_error(values: np.ndarray, clusters: np.ndarray) -> tuple[float, int]:
+    """The standard error of the mean when whole clusters are drawn, and its degrees of freedom."""
+    codes = np.unique(clusters, return_inverse=True)[1]
+    sums = np.bincount(codes, values - values.mean())
+    freedom = len(sums) - 1
+    return float(np.sqrt((sums**2).sum() * len(sums) / max(freedom, 1)) / len(values)), freedom
+
+
+def interval(correct: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
+    """95% for the accuracy: Student's over the held-out groups, and never narrower than Wilson's."""
+    low, high = wilson(int(correct.sum()), len(correct))
+    error, freedom = clustered_error(correct.astype(float), clusters)
+    half = stdtrit(freedom, 0.975) * error if freedom else 0
+    mean = correct.mean()
+    return float(max(0, min(low, mean - half))), float(min(1, max(high, mean + half)))
+
+
+def accuracy_by(correct: np.ndarray, groups: np.ndarray) -> dict[str, float]:
+    names = sorted(set(groups.tolist()), key=natural)
+    return {name: float(correct[groups == name].mean()) for name in names}
+
+
+def calibration_error(correct: np.ndarray, confidence: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over ten even bins of confidence."""
+    bins = np.minimum((confidence * 10).astype(int), 9)
+    return float(np.abs(np.bincount(bins, confidence - correct)).sum() / len(correct))
+
+
+def scores(true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray) -> dict[str, Any]:
+    labels = sorted({*true.tolist(), *predicted.tolist()}, key=natural)
+    code = {label: i for i, label in enumerate(labels)}
+    confusion = np.zeros((len(labels), len(labels)), int)
+    np.add.at(confusion, ([code[t] for t in true], [code[p] for p in predicted]), 1)
+    correct, per_class = true == predicted, accuracy_by(true == predicted, true)
+    low, high = interval(correct, clusters)
+    return {
+        "accuracy": float(correct.mean()),
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "balanced_accuracy": float(np.mean(list(per_class.values()))),
+        "macro_f1": float(
+            np.mean(2 * confusion.diagonal() / (confusion.sum(0) + confusion.sum(1)))
+        ),
+        "chance": 1 / len(per_class),
+        "majority": float(confusion.sum(axis=1).max() / len(true)),
+        "tested": len(true),
+        "per_class": per_class,
+        "confusion": {"labels": labels, "counts": confusion.tolist()},
+    }

@@ -1,0 +1,45 @@
+"""From an index's rows to what is tested: performances, each only once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gesturelab.base.errors import InputError
+from gesturelab.datasets.index import Row, name_of, natural
+
+
+@dataclass(frozen=True)
+class Samples:
+    members: list[list[int]]  # per sample, its rows of the index in the order of their views
+    rows: list[Row]  # per sample, the columns on which those agree, and the first one's file
+    duplicates: list[list[str]]  # groups of files with the same content
+
+
+def gather(rows: Sequence[Row], digests: Sequence[str], fuse: bool) -> Samples:
+    """Keep one of each identical recording, or none if their labels differ, and fuse views."""
+    copies = defaultdict(list)
+    for i, digest in enumerate(digests):
+        copies[digest].append(i)
+    performances: dict[object, list[int]] = defaultdict(list)
+    for same in copies.values():
+        same.sort(key=lambda i: natural(rows[i].get("view", "")))
+        if len({rows[i]["label"] for i in same}) == 1:
+            performances[(fuse and rows[same[0]].get("recording")) or same[0]].append(same[0])
+    members = [
+        sorted(views, key=lambda i: natural(rows[i].get("view", "")))
+        for views in performances.values()
+    ]
+    duplicates = [[name_of(rows[i]) for i in same] for same in copies.values() if len(same) > 1]
+    return Samples(members, [_shared([rows[i] for i in views]) for views in members], duplicates)
+
+
+def _shared(views: list[Row]) -> Row:
+    first = views[0]
+    for column in ("label", "person"):
+        if other := [view for view in views if view.get(column) != first.get(column)]:
+            raise InputError(
+                f"{first['file']} and {other[0]['file']} share the recording "
+                f"{first['recording']!r}, but differ in {column}"
+            )
+    agreed = {key: value for key, value in first.items() if all(v[key] == value for v in views)}
+    return agreed | {"file": name_of(first)}

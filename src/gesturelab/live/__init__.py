@@ -1,0 +1,1 @@
+"""Long recordings, pipes and microphones."""

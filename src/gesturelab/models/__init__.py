@@ -1,0 +1,1 @@
+"""Classifiers that know no sensor, and their saved form."""

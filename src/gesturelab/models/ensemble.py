@@ -1,0 +1,144 @@
+"""The default model of every sensor: banks of random kernels, each with a ridge classifier."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator
+
+from gesturelab.base.sensor import Features, Sample
+from gesturelab.base.settings import Section
+from gesturelab.models.classifier import Classifier, mean_per_sample
+from gesturelab.models.kernels import STEPS, RandomKernels
+from gesturelab.models.ridge import fit_ridge
+
+MAX_ROWS = 5000  # of one ridge problem; more are split and averaged, which keeps the cost linear
+
+
+class KernelSettings(Section):
+    count: int = Field(ge=10, le=20_000)
+    ridge: float = Field(ge=1e-3, le=1e3)
+
+
+class Shape(NamedTuple):
+    """How a bank's kernels are drawn; see RandomKernels."""
+
+    width: int
+    level_free: float
+    rescale: bool
+
+
+def variants(count: int, render: Callable[[np.ndarray, np.ndarray], Features]) -> Features:
+    """Features for KernelEnsemble: a gesture as recorded, then retimed as another take might be.
+
+    `render(progress, jitter)` returns STEPS × channels per bank. `progress` runs from about 0 to 1
+    over the gesture, and `jitter` holds three standard-sized numbers for the sensor's own
+    variations. Every recording gets the same variants, in opposite pairs.
+    """
+    even = np.linspace(0, 1, STEPS)
+    draws = np.random.default_rng(0).standard_normal((count, 7))
+    rendered = []
+    for variant in range(count):
+        z = draws[(variant + 1) // 2] * (0 if variant == 0 else (-1) ** variant)
+        warped = even + 0.06 * z[0] * np.sin(np.pi * even) + 0.03 * z[1] * np.sin(2 * np.pi * even)
+        rendered.append(render(0.05 * z[2] + warped * (1 + 0.05 * (z[3] - z[2])), z[4:]))
+    return {
+        bank: np.stack([one[bank].T for one in rendered]).clip(-6e4, 6e4).astype(np.float16)
+        for bank in rendered[0]
+    }
+
+
+class Bank(BaseEstimator):
+    """Random kernels and a ridge classifier on the series called `name`."""
+
+    def __init__(self, name: str, kernels: RandomKernels, ridge: float) -> None:
+        self.name, self.kernels, self.ridge = name, kernels, ridge
+
+    def fit(self, X: Sequence[Sample], targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Fit, and return each sample's scores from a model that has not seen its group."""
+        rows = sum(len(view[self.name]) for sample in X for view in sample)
+        parts = min(-(-rows // MAX_ROWS), len(X))
+        order = np.random.default_rng(0).permutation(len(X))
+        held_out, fits = np.empty_like(targets), []
+        for part in np.array_split(order, parts):
+            series, counts = self._series([X[i] for i in part])
+            if not fits:
+                self.kernels.fit(series)
+            *fit, scores = fit_ridge(
+                self.kernels.transform(series),
+                np.repeat(targets[part], counts, axis=0),
+                np.repeat(groups[part], counts),
+                self.ridge * len(X[0][0][self.name]),
+            )
+            fits.append(fit)
+            held_out[part] = mean_per_sample(scores, counts)
+        self.weights_, self.intercept_ = (np.mean(each, axis=0) for each in zip(*fits, strict=True))
+        return held_out
+
+    def scores(self, X: Sequence[Sample]) -> np.ndarray:
+        return np.concatenate([mean @ self.weights_ + self.intercept_ for mean in self._means(X)])
+
+    def _means(self, X: Sequence[Sample]) -> Iterator[np.ndarray]:
+        for start in range(0, len(X), 256):
+            series, counts = self._series(X[start : start + 256])
+            yield mean_per_sample(self.kernels.transform(series), counts)
+
+    def _series(self, X: Sequence[Sample]) -> tuple[np.ndarray, list[int]]:
+        series = np.concatenate([view[self.name] for sample in X for view in sample], dtype="f4")
+        return series, [sum(len(view[self.name]) for view in sample) for sample in X]
+
+
+class KernelEnsemble(Classifier):
+    """Weighs its banks, and calibrates, by how they score groups held out of the training set."""
+
+    def __init__(self, banks: Sequence[Bank]) -> None:
+        self.banks = banks
+
+    @classmethod
+    def of(cls, shapes: Mapping[str, Shape], settings: KernelSettings, seed: int) -> Self:
+        return cls(
+            [
+                Bank(name, RandomKernels(settings.count, *shape, seed * 100 + i), settings.ridge)
+                for i, (name, shape) in enumerate(shapes.items())
+            ]
+        )
+
+    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        targets = np.eye(len(self.classes_), dtype=np.float32)[codes]
+        if groups is None or not _shared_by_groups(codes, groups).any():
+            groups = np.arange(len(X))
+        centred = targets - np.float32(1 / len(self.classes_))
+        held_out = np.stack([bank.fit(X, centred, groups) for bank in self.banks], axis=-1)
+        fair = _shared_by_groups(codes, groups)
+        self.mix_ = _calibrated_mix(held_out[fair], targets[fair])
+        return self
+
+    def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
+        logits = np.stack([bank.scores(X) for bank in self.banks], axis=-1) @ self.mix_
+        return softmax(logits, axis=1), logits.max(axis=1) / self.mix_.sum()
+
+
+def _shared_by_groups(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Which samples have their class in another group too, and so can be recognised held out."""
+    return np.array([len(set(groups[codes == code])) > 1 for code in range(codes.max() + 1)])[codes]
+
+
+def _calibrated_mix(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Positive weights of the banks (last axis) that minimise the log loss of `scores`.
+
+    Platt's soft targets keep a perfect validation from giving certainty, and a weak prior keeps
+    the banks' weights alike when there are few samples.
+    """
+    samples, classes, banks = scores.shape
+    doubt = 1 / (samples + 2)
+    soft = targets * (1 - doubt) + doubt / classes
+
+    def loss(log_mix: np.ndarray) -> float:
+        fit = -(soft * log_softmax(scores @ np.exp(log_mix), axis=1)).sum()
+        return fit + ((log_mix - log_mix.mean()) ** 2).sum()
+
+    return np.exp(minimize(loss, np.zeros(banks), bounds=[(-5, 4)] * banks).x)

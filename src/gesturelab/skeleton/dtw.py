@@ -1,0 +1,191 @@
+"""Weighted dynamic time warping (Eq. 4 and 6), and an exact nearest-neighbour search with it.
+
+    cost(n, m) = Σ_j u[m,j] · Σ_s v[n,s,j] · ‖i[n,s,j] − r[m,j]‖
+
+A query is frames × sensors × joints × (x, y, z, v). A template is frames × joints × (x, y, z, u).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit, prange
+
+LANES = 16  # template frames that are costed together
+_NEVER = 1e30
+
+
+class Templates:
+    """Templates laid out for the kernel, with the box that each joint stays in."""
+
+    def __init__(self, templates: Sequence[np.ndarray]) -> None:
+        self.lengths = np.array([len(template) for template in templates])
+        self.starts = np.r_[0, np.cumsum(-(-self.lengths // LANES))]
+        frames = np.zeros((self.starts[-1] * LANES, *templates[0].shape[1:]), np.float32)
+        for start, template in zip(self.starts * LANES, templates, strict=False):
+            frames[start : start + len(template)] = template
+        self.blocks = np.moveaxis(frames.reshape(-1, LANES, *frames.shape[1:]), 1, -1).copy()
+        self.low = np.stack([t.min(axis=0) for t in templates], axis=-1, dtype=np.float32)
+        self.high = np.stack([t.max(axis=0) for t in templates], axis=-1, dtype=np.float32)
+
+    def distances(self, queries: Sequence[np.ndarray], per_step: bool = True) -> np.ndarray:
+        """Queries × templates, in full. `per_step` divides a path's total by N + M."""
+        return _distances(*self._packed(queries), self.blocks, self.starts, self.lengths, per_step)
+
+    def nearest(
+        self,
+        queries: Sequence[np.ndarray],
+        allowed: np.ndarray | None = None,
+        per_step: bool = True,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each query's nearest template among those `allowed` it, or -1, and the distance."""
+        mask = np.broadcast_to(
+            True if allowed is None else allowed, (len(queries), len(self.lengths))
+        )
+        layout = (self.blocks, self.starts, self.lengths, per_step, self.low, self.high)
+        return _nearest(*self._packed(queries), *layout, mask.copy())
+
+    def _packed(self, queries: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        starts = np.cumsum([0, *map(len, queries)])
+        sensors = max(query.shape[1] for query in queries)
+        frames = np.zeros((starts[-1], sensors, *self.blocks.shape[1:3]), np.float32)
+        for start, query in zip(starts, queries, strict=False):
+            frames[start : start + len(query), : query.shape[1]] = query
+        return frames, starts
+
+
+def cost_matrix(query: np.ndarray, template: np.ndarray) -> np.ndarray:
+    """Eq. 6 for every pair of frames, in plain NumPy, for plots."""
+    gaps = np.linalg.norm(query[:, None, :, :, :3] - template[None, :, None, :, :3], axis=-1)
+    return np.einsum("nmsj,nsj,mj->nm", gaps, query[..., 3], template[..., 3])
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _block_cost(frame: np.ndarray, block: np.ndarray, cost: np.ndarray) -> None:
+    cost[:] = 0
+    for s in range(frame.shape[0]):
+        for j in range(frame.shape[1]):
+            x, y, z, v = frame[s, j, 0], frame[s, j, 1], frame[s, j, 2], frame[s, j, 3]
+            for m in range(len(cost)):
+                dx, dy, dz = block[j, 0, m] - x, block[j, 1, m] - y, block[j, 2, m] - z
+                cost[m] += v * block[j, 3, m] * np.sqrt(dx * dx + dy * dy + dz * dz)
+
+
+@njit(cache=True, fastmath=True)
+def _warp(query: np.ndarray, blocks: np.ndarray, length: int, budgets: np.ndarray) -> float:
+    """The least path total, or _NEVER if every path passes its row's budget.
+
+    Only the columns that some path reaches within budget are costed.
+    """
+    above, row = np.full(length + 2, _NEVER), np.full(length + 2, _NEVER)  # column m is at m + 1
+    cost = np.empty(blocks.shape[3], np.float32)
+    above[0], first, last = 0.0, 0, -1
+    for n in range(len(query)):
+        left, costed, live_first, live_last = _NEVER, -1, -1, -1
+        row[first] = _NEVER
+        for m in range(first, length):
+            if m // LANES != costed:
+                costed = m // LANES
+                _block_cost(query[n], blocks[costed], cost)
+            before = min(above[m], above[m + 1]) if m <= last + 1 else _NEVER
+            left = min(left, before) + cost[m % LANES]
+            if left > budgets[n]:
+                left = _NEVER
+            else:
+                live_first, live_last = m if live_first < 0 else live_first, m
+            row[m + 1] = left
+            if left == _NEVER and m > last:
+                break
+        if live_first < 0:
+            return _NEVER
+        above, row, first, last = row, above, live_first, live_last
+    return above[length] if last == length - 1 else _NEVER
+
+
+@njit(cache=True, fastmath=True)
+def _row_bounds(query: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Frames × templates: the least that the rows from each frame on can cost."""
+    bounds = np.zeros((len(query) + 1, low.shape[2]), np.float32)
+    zero = np.float32(0)
+    for n in range(len(query) - 1, -1, -1):
+        bound = bounds[n]
+        bound[:] = bounds[n + 1]
+        for s in range(query.shape[1]):
+            for j in range(query.shape[2]):
+                x, y, z, v = (
+                    query[n, s, j, 0],
+                    query[n, s, j, 1],
+                    query[n, s, j, 2],
+                    query[n, s, j, 3],
+                )
+                for k in range(len(bound)):
+                    dx = max(zero, max(low[j, 0, k] - x, x - high[j, 0, k]))
+                    dy = max(zero, max(low[j, 1, k] - y, y - high[j, 1, k]))
+                    dz = max(zero, max(low[j, 2, k] - z, z - high[j, 2, k]))
+                    bound[k] += v * low[j, 3, k] * np.sqrt(dx * dx + dy * dy + dz * dz)
+    return bounds
+
+
+@njit(cache=True, parallel=True)
+def _distances(
+    frames: np.ndarray,
+    query_starts: np.ndarray,
+    blocks: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    per_step: bool,
+) -> np.ndarray:
+    out = np.empty((len(query_starts) - 1, len(lengths)))
+    for pair in prange(out.size):
+        q, k = np.int64(pair) // len(lengths), np.int64(pair) % len(lengths)
+        query = frames[query_starts[q] : query_starts[q + 1]]
+        total = _warp(query, blocks[starts[k] :], lengths[k], np.full(len(query), _NEVER / 2))
+        out[q, k] = total / (len(query) + lengths[k] if per_step else 1)
+    return out
+
+
+@njit(cache=True)
+def _search(
+    query: np.ndarray,
+    blocks: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    per_step: bool,
+    bounds: np.ndarray,
+    allowed: np.ndarray,
+) -> tuple[int, float]:
+    steps = len(query) + lengths if per_step else np.ones_like(lengths)
+    winner, best = -1, _NEVER / 1e10
+    for k in np.argsort(bounds[0] / steps):
+        limit = best * steps[k] * 1.001 + 1e-12  # slack for the bounds' rounding
+        if allowed[k] and bounds[0, k] <= limit:
+            distance = (
+                _warp(query, blocks[starts[k] :], lengths[k], limit - bounds[1:, k]) / steps[k]
+            )
+            if distance < best or (distance == best and k < winner):
+                winner, best = k, distance
+    return winner, best
+
+
+@njit(cache=True, parallel=True)
+def _nearest(
+    frames: np.ndarray,
+    query_starts: np.ndarray,
+    blocks: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    per_step: bool,
+    low: np.ndarray,
+    high: np.ndarray,
+    allowed: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    count = len(allowed)
+    winners, distances = np.empty(count, np.int64), np.empty(count)
+    order = np.argsort(np.arange(count) % 16)  # neighbours are alike in length: share them out
+    for turn in prange(count):
+        q = order[turn]
+        query = frames[query_starts[q] : query_starts[q + 1]]
+        bounds = _row_bounds(query, low, high)
+        winners[q], distances[q] = _search(
+            query, blocks, starts, lengths, per_step, bounds, allowed[q]
+        )
+    return winners, distances

@@ -1,0 +1,131 @@
+"""Weighted DTW over several sensors, from views to label, and tslearn's plain DTW as a baseline."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from gesturelab.base.sensor import Features, Sample
+from gesturelab.base.timeline import stretched
+from gesturelab.models.classifier import Classifier
+from gesturelab.skeleton.dtw import Templates
+from gesturelab.skeleton.normalisation import front, is_mirrored, mirrored
+from gesturelab.skeleton.recording import OTHER_SIDE, View
+from gesturelab.skeleton.settings import Dtw, Settings
+from gesturelab.skeleton.weights import motion_weight, reliability, shares, viewpoint_sine
+
+MEDOID_PEERS = 200  # a medoid is judged against at most this many clips of its class
+
+
+def extract(view: View, settings: Settings) -> Features:
+    joints = view.joints
+    return {
+        "joints": front(joints, per_frame=settings.front == "frame"),
+        "sine": viewpoint_sine(joints),
+        "reliability": reliability(view.tracked).astype(np.float32),
+    }
+
+
+def aligned(sample: Sample, swap_below: float) -> Features:
+    """The views stacked on a second axis, with the length and the sides of the best-tracked one."""
+    reference = max(sample, key=lambda view: (view["reliability"].mean(), len(view["joints"])))
+    other_side = OTHER_SIDE[: reference["joints"].shape[1]]
+    views = []
+    for view in sample:
+        view = {key: stretched(values, len(reference["joints"])) for key, values in view.items()}
+        if is_mirrored(view["joints"], reference["joints"], swap_below):
+            view = {key: values[:, other_side] for key, values in view.items()} | {
+                "joints": mirrored(view["joints"])
+            }
+        views.append(view)
+    return {key: np.stack([view[key] for view in views], axis=1) for key in reference}
+
+
+class WeightedDTW(Classifier):
+    """The nearest template by Eq. 6. Confidence weighs it against the nearest of another class."""
+
+    def __init__(self, dtw: Dtw, swap_below: float) -> None:
+        self.dtw, self.swap_below = dtw, swap_below
+
+    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.classes_, self.codes_ = np.unique(y, return_inverse=True)
+        clips = [self.fused(sample) for sample in X]
+        if self.dtw.templates != "all":
+            members = [np.flatnonzero(self.codes_ == code) for code in range(len(self.classes_))]
+            clips = [self._prototype([X[i] for i in of], [clips[i] for i in of]) for of in members]
+            self.codes_ = np.arange(len(self.classes_))
+        self.frames_, self.ends_ = np.concatenate(clips), np.cumsum([len(clip) for clip in clips])
+        return self
+
+    def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
+        templates = Templates([self.template(clip) for clip in self._clips()])
+        queries, per_step = [self.query(sample) for sample in X], self.dtw.normalise == "mended"
+        best, near = templates.nearest(queries, per_step=per_step)
+        others = self.codes_ != self.codes_[best, None]
+        rival, far = templates.nearest(queries, others, per_step)
+        probabilities, rows = np.zeros((len(X), len(self.classes_))), np.arange(len(X))
+        probabilities[rows, self.codes_[rival]] = near
+        probabilities[rows, self.codes_[best]] += far + 1e-12
+        return shares(probabilities, axis=1), -near
+
+    def query(self, sample: Sample) -> np.ndarray:
+        views = self._views(sample)
+        weights = np.maximum(views["sine"], self.dtw.alpha) * views["reliability"]
+        weights = shares(weights, axis=1 if self.dtw.normalise == "mended" else 0)
+        return np.concatenate([views["joints"], weights[..., None]], axis=-1)
+
+    def template(self, clip: np.ndarray) -> np.ndarray:
+        weights = motion_weight(clip, self.dtw.beta)
+        weights = shares(weights, axis=1 if self.dtw.normalise == "mended" else 0)
+        return np.concatenate([clip, weights[..., None]], axis=-1)
+
+    def fused(self, sample: Sample) -> np.ndarray:
+        """One clip from all views, each joint as its reliable views see it."""
+        views = self._views(sample)
+        weights = shares(views["reliability"] + 1e-6, axis=1)
+        return (views["joints"] * weights[..., None]).sum(axis=1)
+
+    def _views(self, sample: Sample) -> Features:
+        views = aligned(sample if self.dtw.views == "all" else sample[:1], self.swap_below)
+        if not self.dtw.reliability:
+            views["reliability"] = np.ones_like(views["reliability"])
+        return views
+
+    def _clips(self) -> list[np.ndarray]:
+        return np.split(self.frames_, self.ends_[:-1])
+
+    def _prototype(self, samples: Sequence[Sample], clips: Sequence[np.ndarray]) -> np.ndarray:
+        peers = [self.query(sample) for sample in samples[:: -(-len(samples) // MEDOID_PEERS)]]
+        templates = Templates([self.template(clip) for clip in clips])
+        medoid = clips[templates.distances(peers, self.dtw.normalise == "mended").sum(0).argmin()]
+        if self.dtw.templates == "medoid":
+            return medoid
+        with warnings.catch_warnings(action="ignore"):  # it warns of optional packages
+            from tslearn.barycenters import dtw_barycenter_averaging
+
+            flat = [clip.reshape(len(clip), -1) for clip in clips]
+            start = medoid.reshape(len(medoid), -1)
+            mean = dtw_barycenter_averaging(flat, init_barycenter=start, max_iter=5)
+        return mean.reshape(medoid.shape).astype(np.float32)
+
+
+class PlainDTW(WeightedDTW):
+    """tslearn's nearest neighbour on the fused clips, by its own root of summed squares."""
+
+    def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
+        with warnings.catch_warnings(action="ignore"):
+            from tslearn.neighbors import KNeighborsTimeSeriesClassifier
+            from tslearn.utils import to_time_series_dataset
+
+            templates, queries = (
+                to_time_series_dataset([clip.reshape(len(clip), -1) for clip in clips])
+                for clips in (self._clips(), [self.fused(sample) for sample in X])
+            )
+            search = KNeighborsTimeSeriesClassifier(1, metric="dtw").fit(templates, self.codes_)
+            distances, nearest = search.kneighbors(queries)
+        return np.eye(len(self.classes_))[self.codes_[nearest[:, 0]]], -distances[:, 0]
+
+
+def build(classifier: type[WeightedDTW], settings: Settings, seed: int) -> WeightedDTW:
+    return classifier(settings.dtw, settings.swap_below)

@@ -1,0 +1,48 @@
+"""One clip, step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gesturelab.base.timeline import stretched
+from gesturelab.skeleton.dtw import cost_matrix
+from gesturelab.skeleton.paper import WeightedDTW, extract
+from gesturelab.skeleton.recording import PARENT, View
+from gesturelab.skeleton.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import FigureBase
+
+
+def plot(views: Sequence[View], settings: Settings, figure: FigureBase) -> None:
+    """The first view's poses and weights, and its warping onto a second recording, if any."""
+    samples = [[extract(view, settings)] for view in views[:2]]
+    joints, model = samples[0][0]["joints"], WeightedDTW(settings.dtw, settings.swap_below)
+    poses, weights, *warping = figure.subplots(1, len(samples) + 1)
+    for step, pose in enumerate(stretched(joints, 4)):
+        bones = np.stack([pose, pose[PARENT[: len(pose)]]])
+        poses.plot(bones[..., 0] + 0.9 * step, bones[..., 1], color="C0", linewidth=1.2)
+    poses.set(title="Poses, from the front", aspect="equal", xticks=[], ylabel="metres")
+    weights.imshow(model.template(joints)[..., 3].T, aspect="auto", interpolation="nearest")
+    weights.set(title="Motion weight", xlabel="frame", ylabel="joint", yticks=range(0, 20, 4))
+    for axes in warping:
+        cost = cost_matrix(model.query(samples[0]), model.template(model.fused(samples[1])))
+        axes.imshow(cost, aspect="auto", origin="lower")
+        axes.plot(*warping_path(cost)[:, ::-1].T, color="white")
+        axes.set(title="Warping path onto another take", xlabel="its frame", ylabel="frame")
+
+
+def warping_path(cost: np.ndarray) -> np.ndarray:
+    """Steps × (n, m) of the cheapest path by Eq. 4."""
+    total = np.pad(np.zeros_like(cost), (1, 0), constant_values=np.inf)
+    total[0, 0] = 0
+    for n, m in np.ndindex(cost.shape):
+        total[n + 1, m + 1] = cost[n, m] + min(total[n, m], total[n, m + 1], total[n + 1, m])
+    path = [cost.shape]
+    while path[-1] != (1, 1):
+        n, m = path[-1]
+        path.append(min([(n - 1, m - 1), (n - 1, m), (n, m - 1)], key=total.__getitem__))
+    return np.array(path[::-1]) - 1

@@ -1,0 +1,40 @@
+"""One capture, step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from gesturelab.wifi.interval import deviation
+from gesturelab.wifi.paper import extract, filtered
+from gesturelab.wifi.recording import Capture
+from gesturelab.wifi.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import FigureBase
+
+
+def plot(captures: Sequence[Capture], settings: Settings, figure: FigureBase) -> None:
+    capture, c = captures[0], settings.interval.c
+    times, amplitude = capture.times, capture.amplitude.reshape(len(capture.values), -1)
+    image, raw, detector = figure.subplots(1, 3)
+    image.imshow(
+        amplitude.T, aspect="auto", origin="lower", extent=(0, capture.seconds, 0, len(amplitude.T))
+    )
+    image.set(title="Amplitude", xlabel="seconds", ylabel="subcarrier of each link")
+    if len(times) < 4 * c + 2:
+        raw.remove()
+        detector.remove()
+        return
+    features = extract(capture, settings)
+    best = features["divergence"].argmax()
+    smooth = filtered(capture, settings)[:, [best]] * (2 * settings.gaussian.k + 1)
+    raw.plot(times, amplitude[:, best], color="0.7", linewidth=0.6, label="raw")
+    raw.plot(times, smooth, label="Hampel, Gaussian")
+    raw.set(title="Subcarrier with the largest KL", xlabel="seconds")
+    for method in ("mmad", "mad"):
+        detector.plot(times[2 * c : -2 * c], deviation(smooth, c, method), label=method.upper())
+    detector.set(title="Motion interval", xlabel="seconds")
+    for axes in (raw, detector):
+        axes.axvspan(*features["interval"].reshape(-1, 2)[best], color="C0", alpha=0.1)
+        axes.legend()

@@ -1,0 +1,114 @@
+"""What a study's runs show: a verdict on each claim, and the best setting, honestly scored."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gesturelab.evaluation.comparison import compare
+from gesturelab.workflow.outputs import data_title, read_predictions
+from gesturelab.workflow.store import Store
+from gesturelab.workflow.study import Claim, Study, settings_of
+
+
+def with_points(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `data`, the title of a run's data set, and `setting`, its point without the seed."""
+    titles = map(data_title, rows["params.dataset"], rows["tags.simulated"] == "true")
+    setting = rows["tags.point"].str.replace(r"\s*\bseed=\d+", "", regex=True).str.strip()
+    return rows.assign(data=list(titles), setting=setting)
+
+
+def value_of(rows: pd.DataFrame, key: str) -> pd.Series:
+    """As the study's file spells it where the study varies it, or else as it was logged."""
+    logged = rows.get(f"params.{key}", pd.Series("", rows.index))
+    typed = rows["tags.point"].map(lambda point: settings_of(point.split()).get(key))
+    return typed.fillna(logged).fillna("").astype(str)
+
+
+def findings(study: Study, rows: pd.DataFrame, store: Store) -> dict[str, list[dict[str, Any]]]:
+    found: dict[str, list[dict[str, Any]]] = {"claims": [], "winners": []}
+    if not study.claims and not study.winner:
+        return found
+    for data, runs in with_points(rows).groupby("data", sort=False):
+        runs = runs.assign(predictions=[_predictions(store, run_id) for run_id in runs["run_id"]])
+        for claim in study.claims:
+            better, worse = _picked(runs, claim.better), _picked(runs, claim.worse)
+            if len(better) and len(worse):
+                found["claims"].append(
+                    {"says": claim.says, "data": data} | _verdict(claim, better, worse)
+                )
+        if study.winner and runs["setting"].nunique() > 1:
+            found["winners"].append({"data": data} | winner(runs))
+    return found
+
+
+def _predictions(store: Store, run_id: str) -> list[dict[str, str]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return read_predictions(
+            store.download(f"runs:/{run_id}/predictions.csv", Path(scratch)).parent
+        )
+
+
+def _picked(runs: pd.DataFrame, conditions: str) -> pd.DataFrame:
+    for key, value in settings_of(conditions.split()).items():
+        runs = runs[value_of(runs, key) == value]
+    return runs
+
+
+def _verdict(claim: Claim, better: pd.DataFrame, worse: pd.DataFrame) -> dict[str, Any]:
+    same_data = set(better["tags.data_digest"]) == set(worse["tags.data_digest"])
+    comparison = compare(*(_pooled(runs, same_data) for runs in (better, worse)))
+    if not comparison.more_than_noise:
+        verdict = (
+            "cannot be told apart from noise"
+            if claim.expect == "difference"
+            else "holds: no difference found"
+        )
+    else:
+        verdict = "holds" if claim.expect == "difference" and comparison.difference > 0 else "fails"
+    return {
+        "verdict": verdict,
+        "better": round(better["metrics.accuracy"].mean(), 4),
+        "worse": round(worse["metrics.accuracy"].mean(), 4),
+        "p_value": float(f"{comparison.p_value:.2g}"),
+    }
+
+
+def _pooled(runs: pd.DataFrame, same_data: bool) -> list[dict[str, str]]:
+    """Where a condition changes the recordings themselves, the n-th takes of a gesture pair up."""
+    pooled = []
+    for simulated, seed, predictions in runs[
+        ["tags.simulated", "params.seed", "predictions"]
+    ].to_numpy():
+        counts: Counter[str] = Counter()
+        for row in sorted(predictions, key=lambda row: row["file"]):
+            counts[row["label"]] += 1
+            place = f"{seed if simulated == 'true' else ''} {row['label']} {counts[row['label']]}"
+            pooled.append(row if same_data else row | {"content": place})
+    return pooled
+
+
+def winner(runs: pd.DataFrame) -> dict[str, Any]:
+    """The best setting, and the score of choosing one for each fold from the other folds alone.
+
+    A single hold-out is cut into two halves, which choose for each other.
+    """
+    hits = pd.concat(
+        pd.DataFrame(predictions).assign(setting=setting, seed=seed)
+        for setting, seed, predictions in runs[["setting", "params.seed", "predictions"]].to_numpy()
+    )
+    hits["correct"] = hits["label"] == hits["predicted"]
+    if hits["fold"].nunique() == 1:
+        hits["fold"] = hits["content"].map(lambda digest: int(digest, 16) % 2)
+    overall, chosen = hits.groupby("setting")["correct"].mean(), []
+    for _, of_seed in hits.groupby("seed"):  # other seeds' folds hold this fold's recordings
+        for fold, tested in of_seed.groupby("fold"):
+            best = of_seed[of_seed["fold"] != fold].groupby("setting")["correct"].mean().idxmax()
+            chosen.append(tested.loc[tested["setting"] == best, "correct"])
+    return {
+        "setting": overall.idxmax(),
+        "accuracy": round(float(overall.max()), 4),
+        "chosen_blind": round(float(pd.concat(chosen).mean()), 4),
+    }

@@ -1,0 +1,73 @@
+"""A run's folder, and the table that ends a run."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.files import write_csv, write_json, write_text
+from gesturelab.evaluation.validation import Result
+from gesturelab.workflow.pages import render
+
+
+def write_outputs(result: Result, folder: Path) -> None:
+    (folder / "metrics.json").unlink(missing_ok=True)  # written last, it marks a whole folder
+    result.recognizer.save(folder / "model")
+    write_csv(folder / "predictions.csv", result.predictions)
+    write_json(folder / "curves.json", {k: v.round(5).tolist() for k, v in result.curves.items()})
+    write_text(folder / "confusion.html", render("confusion.html", metrics=result.metrics))
+    write_json(folder / "metrics.json", result.metrics)
+
+
+def read_predictions(folder: Path) -> list[dict[str, str]]:
+    if not (folder / "predictions.csv").is_file():
+        raise InputError(f"{folder}: not a run's folder: it has no predictions.csv")
+    with (folder / "predictions.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
+    return {key: value for key, value in metrics.items() if type(value) in (int, float)}
+
+
+def data_title(name: str, simulated: bool) -> str:
+    return f"{name} (simulated)" if simulated else name
+
+
+def with_interval(metrics: Mapping[str, Any]) -> str:
+    low, high = (100 * metrics[f"accuracy_{end}"] for end in ("low", "high"))
+    return f"{metrics['accuracy']:.1%} ({low:.0f}-{high:.0f})"
+
+
+def table_rows(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> list[list[str]]:
+    """A header, and a row for each run, given as its name and metrics."""
+    rows = [["data", "run", "split", "accuracy (95%)", "chance", "first 0.1 s", "length alone"]]
+    for name, m in runs:
+        shares = [f"{m[key]:.1%}" for key in ("chance", "control_onset", "control_length")]
+        rows.append(
+            [data_title(m["dataset"], m["simulated"]), name, m["split"], with_interval(m), *shares]
+        )
+    return rows
+
+
+def table(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
+    rows = table_rows(runs)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def details(metrics: Mapping[str, Any]) -> str:
+    names = {
+        "balanced_accuracy": "balanced accuracy",
+        "macro_f1": "macro F1",
+        "unknown_auroc": "AUROC of unknown",
+    }
+    lines = [
+        ", ".join(f"{name} {metrics[key]:.3f}" for key, name in names.items() if key in metrics)
+    ]
+    for key in ("per_person", "per_class"):
+        if scores := ", ".join(f"{name}: {score:.0%}" for name, score in metrics[key].items()):
+            lines.append(f"{key.replace('_', ' ')}  {scores}")
+    return "\n".join(fill(line, 100, subsequent_indent="  ") for line in lines + metrics["notes"])

@@ -1,0 +1,63 @@
+"""The project folder: finding it, and making a new one."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from gesturelab.base.errors import InputError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# The one source of params.yaml, dvc.yaml and conf/: the checkout, or its copy in the wheel.
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parents[1]
+_COPIED = (
+    "params.yaml",
+    "dvc.yaml",
+    ".gitignore",
+    ".dvcignore",
+    ".dvc/config",
+    "recordings/README.md",
+)
+_CONF_README = """\
+Your own Hydra overlays go here, in dataset/, model/, split/ and study/. They are found before
+gesturelab's own.
+"""
+
+
+def find_root() -> Path:
+    """The nearest folder upward that has params.yaml and conf/, or else the current one."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / "params.yaml").is_file() and (folder / "conf").is_dir():
+            return folder
+    return here
+
+
+def conf_files(root: Path, group: str) -> dict[str, Path]:
+    """A config group's options by name. The project's own hide gesturelab's."""
+    folders = (SHIPPED / "conf" / group, root / "conf" / group)
+    return {file.stem: file for folder in folders for file in sorted(folder.glob("*.yaml"))}
+
+
+def init(folder: Path) -> list[str]:
+    """Make `folder` a project. Returns the files that were already there, and are untouched."""
+    if shutil.which("git") is None:
+        raise InputError("git is needed, and was not found")
+    folder.mkdir(parents=True, exist_ok=True)
+    texts = {name: (SHIPPED / name).read_text(encoding="utf-8") for name in _COPIED}
+    # Here gesturelab's code is an installed package, not a file that a stage could depend on.
+    lines = texts["dvc.yaml"].splitlines(keepends=True)
+    texts["dvc.yaml"] = "".join(line for line in lines if "- src/gesturelab" not in line)
+    texts["conf/README.md"] = _CONF_README
+    kept = [name for name in texts if (folder / name).exists()]
+    for made, command in ((".git", ["git"]), (".dvc", [sys.executable, "-m", "dvc"])):
+        if not (folder / made).exists():
+            done = subprocess.run(
+                [*command, "init", "-q"], cwd=folder, capture_output=True, text=True
+            )
+            if done.returncode:
+                raise InputError(f"{folder}: {command[-1]} init failed: {done.stderr.strip()}")
+    for name in texts.keys() - kept:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(texts[name], encoding="utf-8")
+    return kept

@@ -1,0 +1,85 @@
+"""Runs as flat rows: from the store, and from and to the tables committed in results/."""
+
+import csv
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NoReturn
+
+import pandas as pd
+from filelock import FileLock
+from mlflow.entities import Run
+
+from gesturelab.base.files import file_digest
+from gesturelab.workflow.project import find_root
+from gesturelab.workflow.store import Store, open_store, project_store
+
+FINISHED_HERE = "attributes.status = 'FINISHED' and tags.origin = 'local'"
+_KEPT_TAGS = ("simulated", "point", "data_digest", "profiles")
+
+
+def row_of(run: Run) -> dict[str, object]:
+    """Named as by `mlflow.search_runs`."""
+    data = run.data
+    return (
+        {"run_id": run.info.run_id, "name": run.info.run_name}
+        | {f"metrics.{key}": value for key, value in sorted(data.metrics.items()) if "/" not in key}
+        | {f"params.{key}": value for key, value in sorted(data.params.items())}
+        | {f"tags.{key}": data.tags.get(key, "") for key in _KEPT_TAGS}
+    )
+
+
+def local_rows(store: Store, experiment: str) -> pd.DataFrame:
+    return pd.DataFrame(map(row_of, store.runs(experiment, FINISHED_HERE)))
+
+
+def tracked_runs(experiment: str = "gesturelab") -> pd.DataFrame:
+    """The finished runs of a study, or of plain runs and sweeps, the newest first."""
+    return local_rows(project_store(find_root()), experiment)
+
+
+def published_rows(table: Path) -> pd.DataFrame:
+    with table.open(encoding="utf-8", newline="") as file:
+        rows = pd.DataFrame(csv.DictReader(file)).replace(r"^'(?=[=+\-@])", "", regex=True)
+    for column in rows.filter(regex=r"^metrics\."):
+        rows[column] = pd.to_numeric(rows[column], errors="coerce")
+    return rows
+
+
+def load_published(root: Path) -> Iterator[str]:
+    """Bring the local store's published runs in step with results/*.csv. Yields what it loads."""
+    store = open_store(root, None)
+    with FileLock(root / "mlflow.db.published.lock"):
+        for table in sorted((root / "results").glob("*.csv")):
+            version, present = file_digest(table), set()
+            for run in list(store.runs(table.stem, "tags.origin = 'published'")):
+                if run.data.tags["table"] == version and run.info.status == "FINISHED":
+                    present.add(run.info.run_name)
+                else:
+                    store.client.delete_run(run.info.run_id)
+            rows = published_rows(table).to_dict("records")
+            if missing := [row for row in rows if row["name"] not in present]:
+                yield table.stem
+            for row in missing:
+                tags = _section(row, "tags.") | {"origin": "published", "table": version}
+                run_id = store.start(table.stem, row["name"], _section(row, "params."), tags)
+                store.log_metrics(run_id, {k: [v] for k, v in _section(row, "metrics.").items()})
+                store.client.set_terminated(run_id)
+
+
+def _section(row: dict, prefix: str) -> dict:
+    filled = {key: value for key, value in row.items() if value != "" and pd.notna(value)}
+    return {
+        key.removeprefix(prefix): value for key, value in filled.items() if key.startswith(prefix)
+    }
+
+
+def serve(root: Path, port: int) -> NoReturn:
+    for study in load_published(root):
+        print(f"Loading the published runs of {study}", file=sys.stderr)
+    print(f"The MLflow UI is starting on http://127.0.0.1:{port}", file=sys.stderr, flush=True)
+    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port)]
+    command += ["--backend-store-uri", open_store(root, None).uri, "--workers", "1"]
+    command += ["--artifacts-destination", str(root / "mlruns")]
+    os.execve(sys.executable, command, os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})

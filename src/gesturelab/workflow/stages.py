@@ -1,0 +1,120 @@
+"""The stages of dvc.yaml. They call what `gesturelab run` calls, with DVC's folders as caches."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.files import read_json, write_csv, write_json, write_text
+from gesturelab.datasets.features import extract
+from gesturelab.datasets.index import Dataset
+from gesturelab.datasets.public import SOURCES
+from gesturelab.sensors import code_digest
+from gesturelab.workflow.config import plain, read_experiment, read_params
+from gesturelab.workflow.experiment import Experiment, Listed
+from gesturelab.workflow.outputs import numbers, read_predictions, table
+from gesturelab.workflow.project import conf_files, find_root
+
+BUILD = Path("build")  # DVC runs a stage in the project's root
+
+
+def settings(name: str) -> None:
+    for model in _listed().models:
+        experiment = _experiment(name, model)
+        about, recipe = experiment.config.dataset, experiment.recipe
+        for path in (*recipe.settings.files(), *([Path(about.path)] if about.path else [])):
+            if (
+                not path.absolute().is_relative_to(Path("recordings").absolute())
+                or ".." in path.parts
+            ):
+                raise InputError(f"{path}: move it into recordings/, where DVC sees it change")
+        write_json(
+            BUILD / "settings" / name / f"{model}.features.json", experiment.feature_inputs()
+        )
+        write_json(BUILD / "settings" / name / f"{model}.model.json", experiment.model_inputs())
+    if about.source == "simulated":
+        code = code_digest(["base", recipe.sensor.name])
+        source: object = [recipe.settings.simulator.model_dump(), recipe.seed, code]
+    elif about.source == "public":  # pinned, and verified at every use, so data/ is no dependency
+        source = SOURCES[name].digest
+    else:
+        source = experiment.open_dataset().digest
+    write_json(BUILD / "settings" / name / "recordings.json", [source, about.where])
+
+
+def recordings(name: str) -> None:
+    experiment = _experiment(name, _listed().models[0])
+    with _failures(experiment):
+        dataset = _open(experiment)
+    write_csv(BUILD / "recordings" / name / "index.csv", dataset.rows)
+    write_text(BUILD / "recordings" / name / "digest.txt", dataset.digest + "\n")
+
+
+def features(name: str, model: str) -> None:
+    experiment = _experiment(name, model)
+    with _failures(experiment):
+        extract(_open(experiment), experiment.recipe, BUILD / "features" / f"{name}-{model}")
+
+
+def model(name: str, model: str) -> None:
+    from gesturelab.workflow.tracking import Tracked
+
+    experiment, key = _experiment(name, model), f"{name}-{model}"
+    folder = BUILD / "models" / key
+    outcome = Tracked(experiment).evaluate(_open(experiment), BUILD / "features" / key, folder)
+    headline = {name: round(value, 4) for name, value in numbers(outcome.metrics).items()}
+    write_json(Path("metrics", f"{key}.json"), headline | {"simulated": experiment.simulated})
+    pairs = ({k: row[k] for k in ("label", "predicted")} for row in read_predictions(folder))
+    write_csv(BUILD / "plots" / f"{key}.csv", pairs)
+
+
+def report() -> None:
+    from gesturelab.workflow.report import write_report
+    from gesturelab.workflow.tracking import Tracked
+
+    listed, runs, notes = _listed(), [], {}
+    for name in listed.datasets:
+        for model in listed.models:
+            experiment, folder = _experiment(name, model), BUILD / "models" / f"{name}-{model}"
+            Tracked(experiment).ensure_logged(_open(experiment), folder)
+            runs.append((model, read_json(folder / "metrics.json")))
+            notes |= {f"{name}: {note}": None for note in runs[-1][1]["notes"]}
+    # The page shows all tracked runs, and so is no output that DVC could reproduce.
+    write_report(find_root(), BUILD / "report.html")
+    where = "Models: build/models    Report: build/report.html    Runs: gesturelab ui"
+    write_text(BUILD / "summary.txt", "\n".join([table(runs), "", *notes, where, ""]))
+
+
+def _listed() -> Listed:
+    return Listed.checked(plain(read_params(find_root()))["experiments"], "experiments")
+
+
+def _experiment(name: str, model: str) -> Experiment:
+    """A name that conf/dataset does not know is a folder in recordings/."""
+    sensor = _listed().datasets[name]
+    if name in conf_files(find_root(), "dataset"):
+        experiment = read_experiment(f"dataset={name}", f"model={model}")
+    else:
+        folder = [f"dataset.sensor={sensor}", f"dataset.path=recordings/{name}"]
+        experiment = read_experiment("dataset=folder", *folder, f"model={model}")
+    if experiment.recipe.sensor.name != sensor:
+        raise InputError(
+            f"experiments.datasets.{name}: its sensor is {experiment.recipe.sensor.name}"
+        )
+    return experiment
+
+
+def _open(experiment: Experiment) -> Dataset:
+    return experiment.open_dataset(BUILD / "recordings" / experiment.dataset_name)
+
+
+@contextmanager
+def _failures(experiment: Experiment) -> Iterator[None]:
+    """MLflow takes seconds to import, so the early stages do so only to log a failure."""
+    try:
+        yield
+    except Exception:
+        from gesturelab.workflow.tracking import Tracked
+
+        with Tracked(experiment).failures():
+            raise

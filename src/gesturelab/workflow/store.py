@@ -1,0 +1,132 @@
+"""The MLflow store: the project's own SQLite file, or the server in MLFLOW_TRACKING_URI."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from time import time
+from typing import Any
+
+import psutil
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run
+from mlflow.exceptions import MlflowException
+from mlflow.store.db.utils import _initialize_tables
+from sqlalchemy import create_engine
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.files import whole
+
+# A server that has gone away is reported in seconds, not after MLflow's minutes of retries.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+for _name in ("mlflow", "alembic", "urllib3"):
+    logging.getLogger(_name).setLevel(logging.ERROR)
+
+
+def local_uri(root: Path) -> str:
+    """Creates the database if need be: by one process, and all of it or none."""
+    database = root / "mlflow.db"
+    with FileLock(f"{database}.lock"):
+        if not database.exists():
+            with whole(database) as temporary:
+                engine = create_engine(f"sqlite:///{temporary}")
+                _initialize_tables(engine)
+                engine.dispose()
+                MlflowClient(f"sqlite:///{temporary}").search_experiments()  # adds "Default"
+    return f"sqlite:///{database}?timeout=120"
+
+
+@cache
+def open_store(root: Path, uri: str | None) -> "Store":
+    store = Store(root, uri)
+    store.close_abandoned_runs()
+    return store
+
+
+def project_store(root: Path) -> "Store":
+    return open_store(root, os.environ.get("MLFLOW_TRACKING_URI") or None)
+
+
+class Store:
+    def __init__(self, root: Path, uri: str | None) -> None:
+        self.uri = uri or local_uri(root)
+        self.artifacts = None if self.uri.startswith("http") else root / "mlruns"
+        self.client = MlflowClient(self.uri)
+
+    def experiment_id(self, name: str) -> str:
+        if self.client.get_experiment_by_name(name) is None:
+            with suppress(MlflowException):  # another worker was first
+                self.client.create_experiment(
+                    name,
+                    (self.artifacts / name).as_uri() if self.artifacts else None,
+                    {"mlflow.experimentKind": "custom_model_development"},
+                )
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
+            raise InputError(f"MLflow could not create the experiment {name!r}")
+        if experiment.lifecycle_stage == "deleted":
+            raise InputError(
+                f"the MLflow experiment {name!r} was deleted, which blocks its name: restore it "
+                f"with `mlflow experiments restore -x {experiment.experiment_id}`, or run `mlflow gc`"
+            )
+        return experiment.experiment_id
+
+    def runs(self, experiment: str | None, condition: str) -> Iterator[Run]:
+        """The runs of one experiment, or of all, that meet a search filter; the newest first."""
+        everyone = self.client.search_experiments()
+        ids = [one.experiment_id for one in everyone if experiment in (None, one.name)]
+        token = None
+        while ids:
+            page = self.client.search_runs(ids, condition, page_token=token)
+            yield from page
+            if not (token := page.token):
+                return
+
+    def start(
+        self, experiment: str, name: str, parameters: Mapping[str, Any], tags: Mapping[str, str]
+    ) -> str:
+        owner = {"host": socket.gethostname(), "process": _process(os.getpid())}
+        run = self.client.create_run(
+            self.experiment_id(experiment), tags={**tags, **owner}, run_name=name
+        )
+        self.client.log_batch(
+            run.info.run_id, params=[Param(k, str(v)) for k, v in parameters.items()]
+        )
+        return run.info.run_id
+
+    def log_metrics(self, run_id: str, series: Mapping[str, Sequence[float]]) -> None:
+        now = int(time() * 1000)
+        metrics = [Metric(k, v, now, step) for k, vs in series.items() for step, v in enumerate(vs)]
+        self.client.log_batch(run_id, metrics)
+
+    def close_abandoned_runs(self) -> None:
+        """Mark as killed what a process of this machine left running when it died."""
+        for run in list(self.runs(None, "attributes.status = 'RUNNING'")):
+            owner = run.data.tags.get("process")
+            here = owner and run.data.tags.get("host") == socket.gethostname()
+            if here and _process(int(owner.split()[0])) != owner:
+                self.client.set_terminated(run.info.run_id, "KILLED")
+
+    def download(self, uri: str, folder: Path) -> Path:
+        from mlflow.artifacts import download_artifacts
+
+        return Path(
+            download_artifacts(
+                uri, dst_path=str(folder), tracking_uri=self.uri, registry_uri=self.uri
+            )
+        )
+
+
+def _process(pid: int) -> str:
+    """A live process's id and start, which together are never used again."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.status() != psutil.STATUS_ZOMBIE:
+            return f"{pid} {process.create_time() - psutil.boot_time():.1f}"
+    return ""

@@ -1,0 +1,61 @@
+"""A study: a short file in conf/study/ that says what to vary, and what a paper claims of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import Field
+
+from gesturelab.base.errors import InputError, about
+from gesturelab.base.files import read_text
+from gesturelab.base.settings import Section
+from gesturelab.workflow.project import conf_files
+
+
+class Claim(Section):
+    """`better` and `worse` pick runs by their parameters, as "key=value key=value"."""
+
+    says: str
+    better: str
+    worse: str
+    expect: Literal["difference", "no difference"] = "difference"
+
+
+class Study(Section):
+    title: str
+    grids: list[str] = Field(min_length=1)  # each holds the arguments of one sweep
+    plot: Literal["bars", "curve", "heatmap", "table"] = "bars"
+    x: list[str]  # along the axis: the first of these keys that varies in a data set
+    series: str | None = None  # a line, a colour, or the rows of a heat map
+    also: list[str] = []  # further metrics or profiles to plot
+    winner: bool = False  # whether the sweep chooses a setting, rather than a condition
+    claims: list[Claim] = []
+
+    def sweeps(self, overrides: Sequence[str]) -> list[list[str]]:
+        """The grids with the user's arguments. Their data set takes its own grids, or the first."""
+        grids = [grid.split() for grid in self.grids]
+        for dataset in (
+            one.removeprefix("dataset=") for one in overrides if one.startswith("dataset=")
+        ):
+            own = [
+                grid for grid in grids if dataset in settings_of(grid).get("dataset", "").split(",")
+            ]
+            grids = own or grids[:1]
+        return [["refit=false", *grid, *overrides] for grid in grids]
+
+
+def settings_of(arguments: Sequence[str]) -> dict[str, str]:
+    return {key.lstrip("+"): value for key, _, value in (one.partition("=") for one in arguments)}
+
+
+def read_study(root: Path, name: str) -> Study:
+    files = conf_files(root, "study")
+    if name not in files:
+        raise InputError(f"study={name}: there are only {', '.join(files)}")
+    with about(files[name]):
+        try:
+            values: Any = yaml.safe_load(read_text(files[name]))
+        except yaml.YAMLError as error:
+            raise InputError(" ".join(str(error).split())) from None
+        return Study.checked(values)
