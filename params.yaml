@@ -56,10 +56,10 @@ skeleton:
   swap_below: 0.7                     # mirror a view when that shrinks its distance to this share
   dtw:
     alpha: 0.3                        # floor of the viewpoint weight; 1 turns it off
-    beta: 0.05                        # floor of the motion weight; 1 turns it off
+    beta: 0.1                         # floor of the motion weight; 1 turns it off
     reliability: true                 # Eq. 7
     views: all                        # all, or the first sensor only
     normalise: mended                 # Eq. 6 as the text describes it, or as printed
     templates: medoid                 # medoid, all or barycenter
-  kernels: {count: 1500, ridge: 0.1}
+  kernels: {count: 1500, ridge: 0.03}
   simulator: {people: 6, takes: 3}

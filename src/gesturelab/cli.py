@@ -5,6 +5,7 @@ import json
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,11 +34,10 @@ def run(args: argparse.Namespace) -> int:
         notes = (
             f"{one.metrics['dataset']}: {note}" for one in done for note in one.metrics["notes"]
         )
-        print(*list(dict.fromkeys(notes))[:8], sep="\n")
+        for note in list(dict.fromkeys(notes))[:8]:
+            print(note)
         folders = dict.fromkeys(str(one.folder.parent) for one in done if one.folder)
-        print(
-            f"Outputs: {', '.join(folders) or 'in MLflow'}. See `gesturelab ui` and `gesturelab report`."
-        )
+        print(f"Outputs: {', '.join(folders) or 'in MLflow'}. See `gesturelab ui`.")
     for failure in failures:
         _complain(f"{failure.name}: {failure.cause}")
     return int(bool(failures))
@@ -99,7 +99,7 @@ def spot(args: argparse.Namespace) -> int:
     if args.mic:
         from gesturelab.live.sound import listen
 
-        events = spotting.spot_pieces(model, listen(model, args.tone_hz, args.device))
+        events = spotting.spot_pieces(model, listen(args.tone_hz, args.device))
     else:
         events = spotting.spot(
             model, sys.stdin.buffer if args.file == "-" else args.file, args.rate_hz
@@ -113,10 +113,10 @@ def spot(args: argparse.Namespace) -> int:
 
 def record(args: argparse.Namespace) -> int:
     from gesturelab.live.recorder import record
+    from gesturelab.live.sound import listen
 
-    record(
-        args.folder, args.gestures, args.person, args.takes, args.seconds, args.tone_hz, args.device
-    )
+    with closing(listen(args.tone_hz, args.device)) as sound:
+        record(args.folder, args.gestures, args.person, args.takes, args.seconds, sound)
     print(f"Next: gesturelab run dataset=folder dataset.sensor=acoustic dataset.path={args.folder}")
     return 0
 

@@ -1,7 +1,6 @@
 """A trained model: the whole way from a raw file to a label, saved as JSON and plain arrays."""
 
 import zipfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from gesturelab.models.saving import restore, state_of
 from gesturelab.sensors import get_sensor
 
 FORMAT = 1
+NO_GESTURE = ""  # no label can be empty
 MAX_MODEL_BYTES = 4 * 2**30
 
 
@@ -73,6 +73,8 @@ class Recognizer:
     unknown_below: float  # a familiarity
     seconds: dict[str, list[float]]  # per label: the shortest, median and longest training clip
     trained_on: dict[str, Any]
+    still_below: float | None = None  # for spotting: a level of the sensor's `motion`
+    spotter: Classifier | None = None  # for spotting: also knows NO_GESTURE
 
     @property
     def labels(self) -> list[str]:
@@ -86,19 +88,14 @@ class Recognizer:
                 if not isinstance(view, Recording):
                     view = self.recipe.sensor.read(Path(view), rate_hz or self.rate_hz)
                 sample.append(self.recipe.extract(view, self.layouts))
-        return self.judge([sample])[0]
-
-    def judge(self, samples: Sequence[Sequence[Features]]) -> list[Prediction]:
-        probabilities, familiarity = self.classifier.assess(samples)
-        return [
-            Prediction(self.labels[p.argmax()], float(p.max()), f < self.unknown_below, f)
-            for p, f in zip(probabilities, familiarity.tolist(), strict=True)
-        ]
+        (probabilities,), (familiarity,) = (x.tolist() for x in self.classifier.assess([sample]))
+        label = self.labels[np.argmax(probabilities)]
+        return Prediction(label, max(probabilities), familiarity < self.unknown_below, familiarity)
 
     def save(self, folder: str | Path) -> None:
         arrays = Path(folder, "arrays.npz")
         with whole(arrays) as temporary:
-            np.savez(temporary, allow_pickle=False, **state_of(self.classifier))
+            np.savez(temporary, allow_pickle=False, **state_of([self.classifier, self.spotter]))
         description = {
             "format": FORMAT,
             "sensor": self.recipe.sensor.name,
@@ -106,12 +103,13 @@ class Recognizer:
             "seed": self.recipe.seed,
             "settings": self.recipe.settings.during("use").model_dump(mode="json"),
             "labels": self.labels,
+            "spotter": self.spotter is not None,
             "arrays_sha256": file_digest(arrays),
         }
         write_json(Path(folder, "model.json"), description | {k: getattr(self, k) for k in _KEPT})
 
 
-_KEPT = ("layouts", "rate_hz", "unknown_below", "seconds", "trained_on")
+_KEPT = ("layouts", "rate_hz", "unknown_below", "seconds", "trained_on", "still_below")
 
 
 def load(folder: str | Path) -> Recognizer:
@@ -139,9 +137,11 @@ def _load(folder: Path) -> Recognizer:
     sensor = get_sensor(description["sensor"])
     settings = sensor.settings.checked(description["settings"], sensor.name)
     recipe = Recipe(sensor, description["method"], settings, int(description["seed"]))
-    classifier = recipe.build()
+    classifier, spotter = recipe.build(), recipe.build() if description["spotter"] else None
     with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
         if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
             raise InputError(f"it is past the limit of {MAX_MODEL_BYTES >> 30} GiB")
-        restore(classifier, arrays)
-    return Recognizer(recipe, classifier, **{key: description[key] for key in _KEPT})
+        restore([classifier, spotter], arrays)
+    return Recognizer(
+        recipe, classifier, spotter=spotter, **{key: description[key] for key in _KEPT}
+    )

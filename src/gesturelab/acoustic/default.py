@@ -63,6 +63,6 @@ def build(settings: Settings, seed: int) -> KernelEnsemble:
 
 
 def motion(clip: Clip, settings: Settings) -> np.ndarray:
-    """One-sided echo power, scaled so that noise alone stays well below 1."""
+    """The echo that is shifted one way, over a floor that stands for noise."""
     strokes = one_sided(doppler(clip, clip.tone(settings.tone_hz)).power)
-    return gaussian_filter1d(np.sqrt((strokes**2).sum(axis=1)), 5) / 2.5
+    return gaussian_filter1d(np.sqrt((strokes**2).sum(axis=1)), 3) + 0.5

@@ -27,7 +27,7 @@ def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
     turn = 2 * np.pi * tone_hz / clip.rate
     taps = (lowpass * np.exp(-1j * turn * n)).astype(np.complex64).view(np.float32)
     if len(clip.values) < len(n):
-        return np.zeros(0, complex), clip.rate / step
+        return np.zeros(1, complex), clip.rate / step
     frames = np.ascontiguousarray(sliding_window_view(clip.values, len(n))[::step])
     mixed = (frames @ taps.reshape(-1, 2)).view(np.complex64)[:, 0]
     return mixed * np.exp(-1j * turn * step * np.arange(len(mixed))), clip.rate / step
@@ -36,7 +36,7 @@ def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
 def doppler(clip: Clip, tone_hz: float) -> Doppler:
     z, rate = baseband(clip, tone_hz)
     # Silence before the tone starts, or after it ends, would make a step that looks like motion.
-    sounding = np.flatnonzero(np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9)) if len(z) else []
+    sounding = np.flatnonzero(np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9))
     window, hop, settle = round(WINDOW_S * rate), round(FRAME_S * rate), round(0.02 * rate)
     if len(sounding) < window + 2 * settle:
         raise InputError(f"its tone lasts under {WINDOW_S + 0.04:.2f} s: too short for a gesture")

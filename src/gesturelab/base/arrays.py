@@ -77,7 +77,8 @@ def _numbers(cells: list[str]) -> list[complex] | list[float] | None:
 def parse_table(lines: Iterable[str]) -> Array:
     """Rows of numbers under any title and header. A leading counter or clock is set apart."""
     header: list[str] = []
-    rows, line_numbers = [], []
+    rows: list[np.ndarray] = []
+    line_numbers = []
     for number, line in enumerate(lines, 1):
         cells = _cells(line)
         if not any(cells) or (line.lstrip().startswith("#") and rows):

@@ -98,7 +98,8 @@ class Sensor:
     methods: Mapping[str, Method]
     simulate: Callable[[Path, Any, int], list[dict[str, Any]]]  # writes files, returns index rows
     plot: Callable[[Any, Any, FigureBase], None]  # (recordings, settings): the method's steps
-    motion: Callable[[Any, Any], np.ndarray]  # evenly over a recording; above 1 when moving
+    motion: Callable[[Any, Any], np.ndarray]  # (recording, settings): levels, evenly over time
+    continuous: bool = False  # whether gestures run into other movement, with no stillness between
     # Further metrics, from (settings, index rows, features, fitted estimator). Lists of numbers
     # go under "profiles".
     diagnose: Callable[[Any, Sequence[Mapping[str, str]], Sequence[Features], Any], dict] = (

@@ -45,7 +45,7 @@ def _write(path: Path, table: list[Features]) -> None:
 @lru_cache(maxsize=3)  # a sweep's next point wants the same tables
 def _read(path: Path, _version: int) -> list[Features]:
     columns = {}
-    with np.lib.npyio.NpzFile(path) as archive:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
         for key in (name for name in archive if not name.endswith(".shapes")):
             shapes, values = archive[f"{key}.shapes"].tolist(), archive[key]
             values.flags.writeable = False

@@ -29,10 +29,11 @@ class Dataset:
         return digest_of([self.rows, contents, self.rate_hz])
 
     def where(self, conditions: Mapping[str, object]) -> Self:
-        """Only the rows that have these values."""
+        """Only the rows that have these values, or one of a list."""
         rows = self.rows
         for column, value in conditions.items():
-            rows = [row for row in rows if row.get(column) == str(value)]
+            wanted = {str(one) for one in (value if isinstance(value, list) else [value])}
+            rows = [row for row in rows if row.get(column) in wanted]
             if not rows:
                 raise InputError(f"dataset.where.{column}={value}: no row of {self.name} has that")
         return replace(self, rows=rows)

@@ -25,7 +25,7 @@ def clustered_error(values: np.ndarray, clusters: np.ndarray) -> tuple[float, in
 
 
 def interval(correct: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
-    """95% for the accuracy: Student's over the held-out groups, and never narrower than Wilson's."""
+    """95% for the accuracy: Student's over the held-out groups, never narrower than Wilson's."""
     low, high = wilson(int(correct.sum()), len(correct))
     error, freedom = clustered_error(correct.astype(float), clusters)
     half = stdtrit(freedom, 0.975) * error if freedom else 0

@@ -16,6 +16,7 @@ from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.metrics import accuracy_by, calibration_error, scores
 from gesturelab.evaluation.samples import Samples, gather
 from gesturelab.evaluation.splits import Fold, Split, column, make_folds
+from gesturelab.live.preparation import prepare
 from gesturelab.models.classifier import Classifier
 from gesturelab.recognizer import Recipe, Recognizer
 
@@ -52,7 +53,8 @@ def evaluate(
         within = None if groups is None else groups[chosen]
         return recipe.build().fit(views(extracted.train, chosen), labels[chosen], within)
 
-    predictions, curves, fitting, testing = [], {}, 0.0, 0.0
+    curves: dict[str, np.ndarray] = {}
+    predictions, fitting, testing = [], 0.0, 0.0
     for number, fold in enumerate(tqdm(folds, "folds", leave=False, disable=None), 1):
         start = time.perf_counter()
         model, trained = fitted(fold.train), fold.train
@@ -66,7 +68,9 @@ def evaluate(
         curves |= {f"final/{name}": curve for name, curve in model.curves().items()}
 
     facts = [extracted.facts[views[0]] for views in samples.members]
-    metrics = _metrics(predictions, split) | controls(facts, labels, folds) | {"profiles": {}}
+    metrics: dict[str, Any] = (
+        _metrics(predictions, split) | controls(facts, labels, folds) | {"profiles": {}}
+    )
     metrics |= recipe.sensor.diagnose(recipe.settings, dataset.rows, extracted.test, model)
     about = {"dataset": dataset.name, "simulated": dataset.simulated, "data_digest": dataset.digest}
     metrics |= about | {"split": split.title, "duplicates": samples.duplicates}
@@ -86,6 +90,8 @@ def evaluate(
         trained_on=about
         | {"recordings": len(trained), "split": split.title, "accuracy": metrics["accuracy"]},
     )
+    if refit:
+        prepare(recognizer, dataset)
     timings = {
         "fit_s_per_fold": fitting / len(folds),
         "ms_per_query": 1e3 * testing / len(predictions),
@@ -155,7 +161,8 @@ def _notes(
     if samples.duplicates:
         notes.append(
             f"{sum(len(same) - 1 for same in samples.duplicates)} files repeat another, such as "
-            f"{' and '.join(samples.duplicates[0][:2])}. One copy is kept, or none if their labels differ."
+            f"{' and '.join(samples.duplicates[0][:2])}. "
+            "One copy is kept, or none if their labels differ."
         )
     counts = Counter(row["label"] for row in samples.rows)
     if single := [label for label, count in counts.items() if count == 1]:

@@ -1,6 +1,6 @@
 """The default model of every sensor: banks of random kernels, each with a ridge classifier."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from gesturelab.models.classifier import Classifier, mean_per_sample
 from gesturelab.models.kernels import STEPS, RandomKernels
 from gesturelab.models.ridge import fit_ridge
 
+DIRECTIONS = 32  # principal ones, that describe the known gestures
 MAX_ROWS = 5000  # of one ridge problem; more are split and averaged, which keeps the cost linear
 
 
@@ -62,13 +63,13 @@ class Bank(BaseEstimator):
         rows = sum(len(view[self.name]) for sample in X for view in sample)
         parts = min(-(-rows // MAX_ROWS), len(X))
         order = np.random.default_rng(0).permutation(len(X))
-        held_out, fits = np.empty_like(targets), []
+        held_out = np.empty_like(targets)
+        fits: list[list[np.ndarray]] = []
         for part in np.array_split(order, parts):
             series, counts = self._series([X[i] for i in part])
-            if not fits:
-                self.kernels.fit(series)
+            features = self._standardised(series) if fits else self._fit_space(series, counts)
             *fit, scores = fit_ridge(
-                self.kernels.transform(series),
+                features,
                 np.repeat(targets[part], counts, axis=0),
                 np.repeat(groups[part], counts),
                 self.ridge * len(X[0][0][self.name]),
@@ -78,13 +79,31 @@ class Bank(BaseEstimator):
         self.weights_, self.intercept_ = (np.mean(each, axis=0) for each in zip(*fits, strict=True))
         return held_out
 
-    def scores(self, X: Sequence[Sample]) -> np.ndarray:
-        return np.concatenate([mean @ self.weights_ + self.intercept_ for mean in self._means(X)])
-
-    def _means(self, X: Sequence[Sample]) -> Iterator[np.ndarray]:
+    def assess(self, X: Sequence[Sample]) -> np.ndarray:
+        """Samples × (a score per class, then the energy outside the training set's directions)."""
+        batches = []
         for start in range(0, len(X), 256):
             series, counts = self._series(X[start : start + 256])
-            yield mean_per_sample(self.kernels.transform(series), counts)
+            features = mean_per_sample(self._standardised(series), counts).astype(np.float32)
+            outside = (features**2).sum(axis=1) - ((features @ self.directions_.T) ** 2).sum(axis=1)
+            batches.append(np.c_[features @ self.weights_ + self.intercept_, outside])
+        return np.concatenate(batches)
+
+    def _fit_space(self, series: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+        from sklearn.utils.extmath import randomized_svd
+
+        features = self.kernels.fit_transform(series)
+        self.mean_, spread = features.mean(axis=0), features.std(axis=0)
+        # The floor keeps a nearly constant feature from being blown up.
+        self.scale_ = (spread + 0.1 * spread.mean() + 1e-6) * np.float32(len(spread) ** 0.5)
+        features = (features - self.mean_) / self.scale_
+        means = mean_per_sample(features, counts).astype(np.float32)
+        rank = min(DIRECTIONS, (len(means) + 1) // 2)
+        self.directions_ = randomized_svd(means, rank, n_iter=2, random_state=0)[2]
+        return features
+
+    def _standardised(self, series: np.ndarray) -> np.ndarray:
+        return (self.kernels.transform(series) - self.mean_) / self.scale_
 
     def _series(self, X: Sequence[Sample]) -> tuple[np.ndarray, list[int]]:
         series = np.concatenate([view[self.name] for sample in X for view in sample], dtype="f4")
@@ -118,8 +137,12 @@ class KernelEnsemble(Classifier):
         return self
 
     def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
-        logits = np.stack([bank.scores(X) for bank in self.banks], axis=-1) @ self.mix_
-        return softmax(logits, axis=1), logits.max(axis=1) / self.mix_.sum()
+        """A new gesture scores unlike any one class, or moves in ways that no known one does."""
+        mixed = np.stack([bank.assess(X) for bank in self.banks], axis=-1) @ self.mix_
+        scores, outside = mixed[:, :-1] / self.mix_.sum(), mixed[:, -1] / self.mix_.sum()
+        ideal = np.eye(len(self.classes_))[scores.argmax(axis=1)] - 1 / len(self.classes_)
+        strangeness = np.linalg.norm(scores - ideal, axis=1) + np.log(outside.clip(1e-6)) / 2
+        return softmax(mixed[:, :-1], axis=1), -strangeness
 
 
 def _shared_by_groups(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -7,16 +7,11 @@ from scipy import linalg
 def fit_ridge(
     features: np.ndarray, targets: np.ndarray, groups: np.ndarray, penalty: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weights, intercept and leave-one-group-out predictions. `features` is overwritten.
+    """Weights, intercept and leave-one-group-out predictions.
 
     With H the regularised Gram matrix and α = H⁻¹y, leaving out the rows g gives the residual
     (H⁻¹)[g, g]⁻¹ α[g], so one inverse serves every group.
     """
-    mean, spread = features.mean(axis=0), features.std(axis=0)
-    # The floor keeps a nearly constant feature from being blown up.
-    scale = (spread + 0.1 * spread.mean() + 1e-6) * np.float32(np.sqrt(features.shape[1]))
-    features -= mean
-    features /= scale
     gram = features @ features.T + 1  # the constant gives the intercept
     gram[np.diag_indices_from(gram)] += penalty
     inverse = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
@@ -25,5 +20,4 @@ def fit_ridge(
     for group in np.unique(groups):
         rows = np.flatnonzero(groups == group)
         held_out[rows] -= np.linalg.solve(inverse[np.ix_(rows, rows)], dual[rows])
-    weights = features.T @ dual / scale[:, None]
-    return weights, dual.sum(axis=0) - mean @ weights, held_out
+    return features.T @ dual, dual.sum(axis=0), held_out

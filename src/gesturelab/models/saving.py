@@ -20,18 +20,18 @@ def _parts(value: object, path: str = "") -> Iterator[tuple[str, BaseEstimator]]
             yield from _parts(item, f"{path}{position}.")
 
 
-def state_of(estimator: BaseEstimator) -> dict[str, np.ndarray]:
+def state_of(estimators: list[BaseEstimator | None]) -> dict[str, np.ndarray]:
     return {
         path + name: np.asarray(value)
-        for path, part in _parts(estimator)
+        for path, part in _parts(estimators)
         for name, value in vars(part).items()
         if name.endswith("_") and not name.startswith("_")
     }
 
 
-def restore(estimator: BaseEstimator, state: Mapping[str, np.ndarray]) -> None:
-    """Put `state` into a freshly built estimator of the same recipe."""
-    parts = dict(_parts(estimator))
+def restore(estimators: list[BaseEstimator | None], state: Mapping[str, np.ndarray]) -> None:
+    """Put `state` into freshly built estimators of the same recipe."""
+    parts = dict(_parts(estimators))
     for key, array in state.items():
         name = key.rpartition(".")[2]
         if name.startswith("_") or not name.endswith("_"):

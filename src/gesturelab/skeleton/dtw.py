@@ -10,12 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit, prange
 
-LANES = 16  # template frames that are costed together
+from gesturelab.skeleton.lanes import LANES, block_cost
+
 _NEVER = 1e30
 
 
 class Templates:
-    """Templates laid out for the kernel, with the box that each joint stays in."""
+    """Templates laid out for the kernel."""
 
     def __init__(self, templates: Sequence[np.ndarray]) -> None:
         self.lengths = np.array([len(template) for template in templates])
@@ -23,9 +24,11 @@ class Templates:
         frames = np.zeros((self.starts[-1] * LANES, *templates[0].shape[1:]), np.float32)
         for start, template in zip(self.starts * LANES, templates, strict=False):
             frames[start : start + len(template)] = template
-        self.blocks = np.moveaxis(frames.reshape(-1, LANES, *frames.shape[1:]), 1, -1).copy()
-        self.low = np.stack([t.min(axis=0) for t in templates], axis=-1, dtype=np.float32)
-        self.high = np.stack([t.max(axis=0) for t in templates], axis=-1, dtype=np.float32)
+        blocks = np.moveaxis(frames.reshape(-1, LANES, *frames.shape[1:]), 1, -1)
+        room = np.empty(frames.size + LANES, np.float32)
+        self.blocks = room[-room.ctypes.data // 4 % LANES :][: frames.size].reshape(blocks.shape)
+        self.blocks[:] = blocks  # each vector now fills one cache line
+        self.templates = templates
 
     def distances(self, queries: Sequence[np.ndarray], per_step: bool = True) -> np.ndarray:
         """Queries × templates, in full. `per_step` divides a path's total by N + M."""
@@ -41,7 +44,11 @@ class Templates:
         mask = np.broadcast_to(
             True if allowed is None else allowed, (len(queries), len(self.lengths))
         )
-        layout = (self.blocks, self.starts, self.lengths, per_step, self.low, self.high)
+        boxes = [  # that each joint, and its weight, stays in
+            np.stack([end(template, axis=0) for template in self.templates], axis=-1, dtype="f4")
+            for end in (np.min, np.max)
+        ]
+        layout = (self.blocks, self.starts, self.lengths, per_step, *boxes)
         return _nearest(*self._packed(queries), *layout, mask.copy())
 
     def _packed(self, queries: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -59,46 +66,37 @@ def cost_matrix(query: np.ndarray, template: np.ndarray) -> np.ndarray:
     return np.einsum("nmsj,nsj,mj->nm", gaps, query[..., 3], template[..., 3])
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _block_cost(frame: np.ndarray, block: np.ndarray, cost: np.ndarray) -> None:
-    cost[:] = 0
-    for s in range(frame.shape[0]):
-        for j in range(frame.shape[1]):
-            x, y, z, v = frame[s, j, 0], frame[s, j, 1], frame[s, j, 2], frame[s, j, 3]
-            for m in range(len(cost)):
-                dx, dy, dz = block[j, 0, m] - x, block[j, 1, m] - y, block[j, 2, m] - z
-                cost[m] += v * block[j, 3, m] * np.sqrt(dx * dx + dy * dy + dz * dz)
-
-
 @njit(cache=True, fastmath=True)
 def _warp(query: np.ndarray, blocks: np.ndarray, length: int, budgets: np.ndarray) -> float:
     """The least path total, or _NEVER if every path passes its row's budget.
 
-    Only the columns that some path reaches within budget are costed.
+    Only the blocks of columns that some path reaches within budget are costed.
     """
-    above, row = np.full(length + 2, _NEVER), np.full(length + 2, _NEVER)  # column m is at m + 1
-    cost = np.empty(blocks.shape[3], np.float32)
-    above[0], first, last = 0.0, 0, -1
+    count = (length + LANES - 1) // LANES
+    totals = np.full(count * LANES, _NEVER)  # of the row above, until this row overwrites them
+    cost = np.empty(LANES, np.float32)
+    first, last = 0, -1  # the blocks in which the row above is within budget
     for n in range(len(query)):
-        left, costed, live_first, live_last = _NEVER, -1, -1, -1
-        row[first] = _NEVER
-        for m in range(first, length):
-            if m // LANES != costed:
-                costed = m // LANES
-                _block_cost(query[n], blocks[costed], cost)
-            before = min(above[m], above[m + 1]) if m <= last + 1 else _NEVER
-            left = min(left, before) + cost[m % LANES]
-            if left > budgets[n]:
-                left = _NEVER
+        left, diagonal = _NEVER, _NEVER if n else 0.0
+        live_first, live_last = -1, -1
+        for block in range(first, count):
+            block_cost(query, n, blocks, block, cost)
+            least = _NEVER
+            for lane in range(LANES):
+                m = np.uint64(block * LANES + lane)
+                above = totals[m]
+                left = min(left, min(above, diagonal)) + cost[lane]
+                totals[m], diagonal, least = left, above, min(least, left)
+            if least <= budgets[n]:
+                live_first, live_last = block if live_first < 0 else live_first, block
             else:
-                live_first, live_last = m if live_first < 0 else live_first, m
-            row[m + 1] = left
-            if left == _NEVER and m > last:
-                break
+                totals[block * LANES : (block + 1) * LANES] = _NEVER
+                if block > last:
+                    break
         if live_first < 0:
             return _NEVER
-        above, row, first, last = row, above, live_first, live_last
-    return above[length] if last == length - 1 else _NEVER
+        first, last = live_first, live_last
+    return totals[length - 1] if totals[length - 1] <= budgets[-1] else _NEVER
 
 
 @njit(cache=True, fastmath=True)

@@ -52,7 +52,9 @@ class WeightedDTW(Classifier):
         self.classes_, self.codes_ = np.unique(y, return_inverse=True)
         clips = [self.fused(sample) for sample in X]
         if self.dtw.templates != "all":
-            members = [np.flatnonzero(self.codes_ == code) for code in range(len(self.classes_))]
+            members = [
+                np.flatnonzero(self.codes_ == code).tolist() for code in range(len(self.classes_))
+            ]
             clips = [self._prototype([X[i] for i in of], [clips[i] for i in of]) for of in members]
             self.codes_ = np.arange(len(self.classes_))
         self.frames_, self.ends_ = np.concatenate(clips), np.cumsum([len(clip) for clip in clips])

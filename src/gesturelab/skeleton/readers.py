@@ -89,7 +89,9 @@ def _view(values: np.ndarray, rate: float, format: str) -> View:
         )
     with np.errstate(all="ignore"):
         joints = values[..., :3].astype(np.float32)
-    present = (np.abs(joints) < 1e6).all(axis=2) & joints.any(axis=(1, 2))[:, None]
+    present = (np.abs(joints) < 1e6).all(axis=2) & joints.any(axis=(1, 2), keepdims=True).reshape(
+        -1, 1
+    )
     # A joint at the origin is lost, unless the file is centred on it.
     origin = ~joints.any(axis=2)
     present &= ~origin | (origin.all(axis=0) & (np.arange(joints.shape[1]) < 3))

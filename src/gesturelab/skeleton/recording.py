@@ -10,6 +10,7 @@ from gesturelab.base.sensor import ONSET_S, Layout, Recording
 
 HIP, SPINE, NECK, HEAD = range(4)
 LEFT_ARM, RIGHT_ARM, LEFT_LEG, RIGHT_LEG = (list(range(i, i + 4)) for i in (4, 8, 12, 16))
+ANKLES = [LEFT_LEG[2], RIGHT_LEG[2]]
 PARENT = np.array(
     [0, 0, 1, 2, 2, 4, 5, 6, 2, 8, 9, 10, 0, 12, 13, 14, 0, 16, 17, 18, 1, 7, 7, 11, 11]
 )

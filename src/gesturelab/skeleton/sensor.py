@@ -24,4 +24,5 @@ SENSOR = Sensor(
     simulate=simulator.simulate,
     plot=plots.plot,
     motion=default.motion,
+    continuous=True,
 )

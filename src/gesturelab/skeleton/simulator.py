@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from gesturelab.base.timeline import through
-from gesturelab.skeleton.default import turned
-from gesturelab.skeleton.normalisation import unit
+from gesturelab.skeleton.normalisation import turned, unit
 from gesturelab.skeleton.readers import KINECT_HZ
 from gesturelab.skeleton.recording import (
     HIP,
@@ -34,7 +33,7 @@ _LIMBS = {
     "left_foot": (LEFT_LEG, -1, *_LEG),
     "right_foot": (RIGHT_LEG, 1, *_LEG),
 }
-# Waypoints of a wrist or ankle from its shoulder or hip, with +x outward. All start and end at rest.
+# Waypoints of a wrist or ankle from its shoulder or hip, with +x outward, between two rests.
 _GUARD = (-0.03, -0.05, -0.22)
 _POINTS = {
     "up": (0, 0.52, -0.1),
@@ -91,7 +90,7 @@ def perform(paths: dict[str, np.ndarray], progress: np.ndarray) -> np.ndarray:
 
 
 def seen(body: np.ndarray, angle: float, rng: np.random.Generator) -> np.ndarray:
-    """Frames × joints × (x, y, z, state) from a Kinect at `angle` around the body; 0 is in front."""
+    """Frames × joints × (x, y, z, state) from a Kinect at `angle` from the body's front."""
     joints = turned(body, angle) + np.array([0, 0, DISTANCE_M])
     depth = np.linalg.norm(joints, axis=2, keepdims=True)
     ray = joints / depth

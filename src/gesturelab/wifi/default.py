@@ -1,7 +1,7 @@
 """The default model's view of a capture: how the channel moves, never where it rests."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, median_filter
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Features
@@ -24,8 +24,7 @@ def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
 
 
 def extract(capture: Capture, settings: Settings) -> Features:
-    if len(capture.values) < 10 or capture.seconds < 0.2:
-        raise InputError(f"its {len(capture.values)} packets are too few for a gesture")
+    _check_length(capture)
     h = clean_channel(capture)
     velocity = np.gradient(smooth(h, 0.03), axis=0)
     speed = np.sqrt((np.abs(velocity) ** 2).mean(axis=1))  # steps × links
@@ -98,11 +97,13 @@ def build(settings: Settings, seed: int) -> KernelEnsemble:
 
 
 def motion(capture: Capture, settings: Settings) -> np.ndarray:
-    """Change that neighbouring subcarriers share, against the noise that they do not."""
-    level = np.abs(clean_channel(capture))
-    if min(level.shape[:2]) < 2:
-        return np.zeros(1)
-    velocity = np.gradient(smooth(level, 0.06), axis=0)
-    shared = (velocity[:, 1:] * velocity[:, :-1]).mean(axis=(1, 2))
-    noise = np.median((np.diff(velocity, axis=1) ** 2).mean(axis=(1, 2))) / 2
-    return np.sqrt(np.maximum(smooth(shared, 0.06), 0) / (noise + 1e-12)) / 2
+    """How fast the amplitudes change, per second. A running median ignores sudden steps."""
+    _check_length(capture)
+    level = smooth(np.abs(clean_channel(capture)), 0.03)
+    speed = np.sqrt((np.gradient(level, axis=0) ** 2).mean(axis=(1, 2))) * RATE_HZ
+    return median_filter(speed, 11, mode="nearest")
+
+
+def _check_length(capture: Capture) -> None:
+    if len(capture.values) < 5 or capture.times[-1] < 0.2:
+        raise InputError(f"its {len(capture.values)} packets are too few for a gesture")

@@ -16,7 +16,7 @@ WAVELENGTHS = 299_792_458 / (2.437e9 + SUBCARRIERS * 312_500)  # metres, on chan
 RATE_HZ, SECONDS = 100, 4
 HAND_CROSS_SECTION = 0.03  # m², with the forearm
 # Waypoints of the right hand, in metres from its rest. In a crossing the left one mirrors it.
-GESTURES = {
+GESTURES: dict[str, list[tuple[float, ...]]] = {
     "cross": [(0, 0, 0), (-0.35, 0.1, 0.3), (0, 0, 0)],
     "slide": [(0, 0, 0), (-0.2, 0.12, 0.15), (0.3, 0.12, 0.15)],
     "swing": [(0, 0, 0), (0, 0.1, 0.4), (0, 0.15, 0.1), (0, 0.1, 0.4), (0, 0, 0)],

@@ -25,7 +25,7 @@ class DatasetConfig(Section):
     source: Literal["simulated", "public", "folder"]
     path: str | None
     rate_hz: float | None = Field(gt=0, le=1e6)
-    where: dict[str, str | int | float]
+    where: dict[str, str | int | float | list[str | int | float]]
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -118,7 +118,7 @@ class Experiment:
         used = set(self.recipe.method.build_keys)
         return self.config.model_dump(mode="json", include={"model", "seed", "split", "refit"}) | {
             "settings": self.recipe.settings.model_dump(mode="json", include=used),
-            "code": code_digest(["evaluation"]),
+            "code": code_digest(["evaluation", *["live"] * self.config.refit]),
         }
 
     def key(self, dataset: Dataset) -> str:
@@ -126,7 +126,7 @@ class Experiment:
 
 
 def flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in values.items():
         found |= (
             flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from gesturelab.workflow.findings import value_of, with_points
@@ -24,7 +25,7 @@ def study_figure(study: Study, rows: pd.DataFrame) -> bytes:
     columns = min(len(panels), 2 if len(panels) == 4 else 3)
     lines = -(-len(panels) // columns)
     with styled(min(11, 6.5 * columns), 3.2 * lines + 0.3) as figure:
-        legend = {}
+        legend: dict[str, Artist] = {}
         for number, (data, runs, name) in enumerate(panels, 1):
             axes = figure.add_subplot(lines, columns, number, title=str(data), ylabel=name)
             if profile := _profiles(runs).get(name):
@@ -34,7 +35,7 @@ def study_figure(study: Study, rows: pd.DataFrame) -> bytes:
             handles, labels = axes.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
         if legend:
-            figure.legend(legend.values(), legend, loc="outside lower center", ncols=6)
+            figure.legend(legend.values(), list(legend), loc="outside lower center", ncols=6)
         return png(figure)
 
 

@@ -72,7 +72,8 @@ def report() -> None:
     from gesturelab.workflow.report import write_report
     from gesturelab.workflow.tracking import Tracked
 
-    listed, runs, notes = _listed(), [], {}
+    listed, runs = _listed(), []
+    notes: dict[str, None] = {}
     for name in listed.datasets:
         for model in listed.models:
             experiment, folder = _experiment(name, model), BUILD / "models" / f"{name}-{model}"

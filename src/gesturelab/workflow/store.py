@@ -73,7 +73,7 @@ class Store:
         if experiment.lifecycle_stage == "deleted":
             raise InputError(
                 f"the MLflow experiment {name!r} was deleted, which blocks its name: restore it "
-                f"with `mlflow experiments restore -x {experiment.experiment_id}`, or run `mlflow gc`"
+                f"with `mlflow experiments restore -x {experiment.experiment_id}`"
             )
         return experiment.experiment_id
 

@@ -28,9 +28,9 @@ class Study(Section):
     plot: Literal["bars", "curve", "heatmap", "table"] = "bars"
     x: list[str]  # along the axis: the first of these keys that varies in a data set
     series: str | None = None  # a line, a colour, or the rows of a heat map
-    also: list[str] = []  # further metrics or profiles to plot
+    also: tuple[str, ...] = ()  # further metrics or profiles to plot
     winner: bool = False  # whether the sweep chooses a setting, rather than a condition
-    claims: list[Claim] = []
+    claims: tuple[Claim, ...] = ()
 
     def sweeps(self, overrides: Sequence[str]) -> list[list[str]]:
         """The grids with the user's arguments. Their data set takes its own grids, or the first."""

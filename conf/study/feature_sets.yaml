@@ -1,0 +1,11 @@
+title: Combinations of features
+grids:
+  - >-
+    dataset=hn_gestures split=random model=paper,bagged_trees,linear_svm,medium_tree seed=0,1,2
+    wifi.features.use=[statistics],[points],[sample_entropy,time_energy,frequency_energy],[points,statistics],[points,statistics,sample_entropy,time_energy,frequency_energy]
+x: [wifi.features.use]
+series: model
+winner: true
+claims:
+  - {says: Points and statistics together beat the statistics, better: "wifi.features.use=[points,statistics]", worse: "wifi.features.use=[statistics]"}
+  - {says: Points and statistics together beat the points, better: "wifi.features.use=[points,statistics]", worse: "wifi.features.use=[points]"}

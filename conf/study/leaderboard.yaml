@@ -1,0 +1,14 @@
+title: Leaderboard on real recordings
+grids:
+  - dataset=hn_gestures split=person,time,random model=default,paper,as_printed
+  - dataset=hn_gestures split=person split.shots=5 model=default,paper,as_printed
+  - dataset=wiar_distance split=time,random model=default,paper,as_printed
+  # The acoustic method has no mend, so as_printed would repeat paper.
+  - dataset=ultra_digits split=person,time,random model=default,paper
+  - dataset=ultra_digits split=person acoustic.pad_s=4.5 model=default
+  - dataset=nw_ucla split=person,view,time,random model=default,paper,as_printed
+  - dataset=utd_mhad split=person,odd_even,time,random model=default,paper,as_printed
+  - dataset=utkinect split=person,time,random model=default,paper,as_printed
+plot: table
+x: [split]
+series: model

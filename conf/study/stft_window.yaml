@@ -1,0 +1,7 @@
+title: The STFT's window and overlap
+grids:
+  - dataset=ultra_digits split=holdout model=paper acoustic.stft.window=500,2048,4096 acoustic.stft.overlap=250,null
+plot: heatmap
+x: [acoustic.stft.window]
+series: acoustic.stft.overlap
+winner: true

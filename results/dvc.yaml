@@ -1,0 +1,116 @@
+# Every accuracy in the docs: `make results`. A stage per study, then the tables of docs/results.md.
+# The public sets are pinned by their digests in src/gesturelab/datasets, so data/ is no dependency.
+vars:
+  - stage: env PATH=".venv/bin:$PATH" gesturelab stage
+
+stages:
+  study:
+    foreach:
+      mad_vs_mmad: wifi
+      subcarrier_rank: wifi
+      training_size: wifi
+      transceiver_spacing: wifi
+      body_offset: wifi
+      environment: wifi
+      feature_sets: wifi
+      hampel: wifi
+      gaussian: wifi
+      mmad_window: wifi
+      subspace: wifi
+      stft_vs_raw: acoustic
+      acoustic_noise: acoustic
+      acoustic_classifiers: acoustic
+      stft_window: acoustic
+      dtw_variants: skeleton
+      dtw_weights: skeleton
+    do:
+      wdir: ..
+      cmd: ${stage} study ${key}
+      params: [seed, split, "${item}"]
+      deps:
+        - conf/study/${key}.yaml
+        - conf/model
+        - conf/split
+        - src/gesturelab/${item}
+        - src/gesturelab/base
+        - src/gesturelab/datasets
+        - src/gesturelab/evaluation
+        - src/gesturelab/models
+        - src/gesturelab/recognizer.py
+        - src/gesturelab/workflow/findings.py
+        - src/gesturelab/workflow/figures.py
+      outs:
+        - results/${key}.csv: {cache: false}
+        - results/${key}.json: {cache: false}
+        - results/${key}.png: {cache: false}
+
+  all_sensors:
+    foreach: {leaderboard: "", unknown_gestures: ""}
+    do:
+      wdir: ..
+      cmd: ${stage} study ${key}
+      params: [seed, split, wifi, acoustic, skeleton]
+      deps:
+        - conf/study/${key}.yaml
+        - conf/model
+        - conf/split
+        - src/gesturelab/wifi
+        - src/gesturelab/acoustic
+        - src/gesturelab/skeleton
+        - src/gesturelab/base
+        - src/gesturelab/datasets
+        - src/gesturelab/evaluation
+        - src/gesturelab/models
+        - src/gesturelab/recognizer.py
+        - src/gesturelab/workflow/findings.py
+        - src/gesturelab/workflow/figures.py
+      outs:
+        - results/${key}.csv: {cache: false}
+        - results/${key}.json: {cache: false}
+        - results/${key}.png: {cache: false}
+
+  tables:
+    wdir: ..
+    cmd: ${stage} tables
+    deps:
+      - src/gesturelab/workflow/tables.py
+      - results/mad_vs_mmad.csv
+      - results/mad_vs_mmad.json
+      - results/subcarrier_rank.csv
+      - results/subcarrier_rank.json
+      - results/training_size.csv
+      - results/training_size.json
+      - results/transceiver_spacing.csv
+      - results/transceiver_spacing.json
+      - results/body_offset.csv
+      - results/body_offset.json
+      - results/environment.csv
+      - results/environment.json
+      - results/feature_sets.csv
+      - results/feature_sets.json
+      - results/hampel.csv
+      - results/hampel.json
+      - results/gaussian.csv
+      - results/gaussian.json
+      - results/mmad_window.csv
+      - results/mmad_window.json
+      - results/subspace.csv
+      - results/subspace.json
+      - results/stft_vs_raw.csv
+      - results/stft_vs_raw.json
+      - results/acoustic_noise.csv
+      - results/acoustic_noise.json
+      - results/acoustic_classifiers.csv
+      - results/acoustic_classifiers.json
+      - results/stft_window.csv
+      - results/stft_window.json
+      - results/dtw_variants.csv
+      - results/dtw_variants.json
+      - results/dtw_weights.csv
+      - results/dtw_weights.json
+      - results/leaderboard.csv
+      - results/leaderboard.json
+      - results/unknown_gestures.csv
+      - results/unknown_gestures.json
+    outs:
+      - docs/results.md: {cache: false, persist: true}

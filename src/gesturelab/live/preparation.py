@@ -1,0 +1,79 @@
+"""What a model must learn for spotting, beyond naming clips that someone has already cut."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.sensor import Recording
+from gesturelab.datasets.index import Dataset, Row
+from gesturelab.live.watch import motion, overlap_share
+from gesturelab.live.windows import window_lengths
+from gesturelab.recognizer import NO_GESTURE, Recognizer
+
+MAX_FILES = 1500
+
+
+def prepare(model: Recognizer, dataset: Dataset) -> None:
+    """Set the level of motion that counts as still and, where windows slide, train the spotter.
+
+    The spotter is the default model with one more class, for windows that hold no whole gesture.
+    """
+    recipe, rng = model.recipe, np.random.default_rng(model.recipe.seed)
+    files = defaultdict(list)
+    for row in dataset.rows:
+        if row["label"] in model.seconds:
+            files[row["file"]].append(row)
+    sliding = recipe.sensor.continuous and recipe.method_name == "default"
+    levels: list[np.ndarray] = []
+    samples, labels, groups = [], [], []
+    for file in rng.permutation(list(files))[: MAX_FILES if sliding else 120]:
+        recording, rows = recipe.sensor.read(dataset.root / file, dataset.rate_hz), files[file]
+        ranges = [
+            (float(r.get("start_s") or 0), float(r.get("end_s") or recording.seconds)) for r in rows
+        ]
+        for start, end in ranges if len(levels) < 120 else []:
+            with suppress(InputError):
+                levels.append(np.quantile(motion(recipe, recording.cut(start, end)), [0.1, 0.9]))
+        for window, label in _windows(recording, rows, ranges, model, rng) if sliding else []:
+            with suppress(InputError):  # nobody is in view
+                samples.append([recipe.extract(recording.cut(*window), model.layouts)])
+                labels.append(label)
+                groups.append(rows[0].get("person") or file)
+    if levels:
+        rest, peak = np.median(levels, axis=0)
+        model.still_below = float(max(rest, peak / 30) ** 0.65 * peak**0.35)
+    if sliding:
+        model.spotter = recipe.build().fit(samples, np.array(labels), np.array(groups))
+
+
+def _windows(
+    recording: Recording,
+    rows: Sequence[Row],
+    ranges: Sequence[tuple[float, float]],
+    model: Recognizer,
+    rng: np.random.Generator,
+) -> Iterator[tuple[tuple[float, float], str]]:
+    """Each labelled range and, from a long recording, windows near it and windows that miss all.
+
+    A clip that is already cut has no surroundings, so a small part of it is the miss.
+    """
+    yield from zip(ranges, (row["label"] for row in rows), strict=True)
+    if not any(row.get("start_s") for row in rows):
+        length = rng.uniform(0.15, 0.35) * recording.seconds
+        start = rng.choice([0, recording.seconds - length])
+        yield (start, start + length), NO_GESTURE
+        return
+    for (start, end), row in zip(ranges, rows, strict=True):
+        for early, late in rng.uniform(-0.2, 0.2, (3, 2)) * (end - start):
+            yield (start + early, end + late), row["label"]
+    count = 14 * len(rows)
+    lengths, ends = (
+        rng.choice(window_lengths(model.seconds), count),
+        rng.random(count) * recording.seconds,
+    )
+    for window in zip(ends - lengths, ends, strict=True):
+        if max(overlap_share(window, labelled) for labelled in ranges) < 0.35:
+            yield window, NO_GESTURE
