@@ -57,7 +57,7 @@ def still_minute(model, recording):
     """The quietest 0.6 s of a recording, over and over. A tone cannot run backward, and is made."""
     if hasattr(recording, "tone"):
         return replace(recording, values=rest_of(recording, 60))
-    level = motion(model.recipe, recording)
+    level = np.nan_to_num(motion(model.recipe, recording), nan=1e9)
     width = round(0.6 * len(level) / recording.seconds)
     start = np.convolve(level, np.ones(width), "valid").argmin() * recording.seconds / len(level)
     rest = recording.cut(start, start + 0.6)
@@ -107,7 +107,8 @@ def measure(name):
         still = still_minute(model, evenly(gesturelab.read(dataset.root / rows[0]["file"])))
         alarms.append(len(timed_events(model, still)) * 60 / still.seconds)
     print(
-        f"{name}: F1 {2 * hits / (found + true):.3f} ({hits} right of {found} found and {true} true); "
+        f"{name}: F1 {2 * hits / (found + true):.3f} "
+        f"({hits} right of {found} found and {true} true); "
         f"reported after {np.median(delays):.2f} s (median), {np.mean(np.array(delays) <= 1):.0%} "
         f"within 1 s; {np.mean(alarms):.1f} false alarms a minute; "
         f"{seconds / spent:.0f}x real time"

@@ -64,8 +64,8 @@ class Clip(Recording):
         if len(frames) == 0:
             raise InputError(f"its {len(self.values)} samples are too few for a gesture")
         frames = frames[frames.any(axis=1)] if frames.any() else frames
-        frames = frames[:: -(-len(frames) // 32)] * np.hanning(size).astype(np.float32)
-        length = fft.next_fast_len(size, real=True)
+        frames = frames[:: -(-len(frames) // 24)] * np.blackman(size).astype(np.float32)
+        length = fft.next_fast_len(2 * size, real=True)
         # The median over time ignores music, whose notes come and go.
         power = np.log(np.median(np.abs(fft.rfft(frames, length)) ** 2, axis=0) + 1e-20)
         hz = fft.rfftfreq(length, 1 / self.rate)

@@ -1,5 +1,6 @@
 """Plain arrays of numbers in .npy, .mat and text files."""
 
+import csv
 import math
 import re
 from collections import Counter
@@ -56,12 +57,17 @@ def _read_npy(path: Path) -> np.ndarray:
 
 
 def _cells(line: str) -> list[str]:
-    """Split at semicolons or tabs, where a comma is a decimal mark, else at commas or spaces."""
-    line = line.replace('"', "")
-    for separator in ";\t":
+    """Split at semicolons, tabs, commas or else spaces. A comma that is left is a decimal mark."""
+    for separator in ";\t,":
         if separator in line:
-            return [cell.strip().replace(",", ".") for cell in line.split(separator)]
-    return [cell.strip() for cell in line.split(",")] if "," in line else line.split()
+            quoted = '"' in line and len(line) < csv.field_size_limit()
+            cells = (
+                next(csv.reader([line.strip("\r\n").replace("\r", " ")], delimiter=separator))
+                if quoted
+                else line.split(separator)
+            )
+            return [cell.strip().replace(",", ".") for cell in cells]
+    return line.replace('"', "").split()
 
 
 def _numbers(cells: list[str]) -> list[complex] | list[float] | None:

@@ -23,7 +23,7 @@ def read_mat(path: Path) -> tuple[str, np.ndarray]:
     data = path.read_bytes()
     if data[124:128] == b"\x00\x02IM":
         raise InputError("MATLAB's v7.3 format is not read: save it with the option -v7")
-    if data[124:128] != b"\x00\x01IM":
+    if data[124:128] != b"\x00\x01IM" or 0 in data[:4]:
         raise InputError("not a MATLAB file of version 5 to 7")
     try:
         names = _matrices(data)

@@ -98,7 +98,8 @@ class Sensor:
     methods: Mapping[str, Method]
     simulate: Callable[[Path, Any, int], list[dict[str, Any]]]  # writes files, returns index rows
     plot: Callable[[Any, Any, FigureBase], None]  # (recordings, settings): the method's steps
-    motion: Callable[[Any, Any], np.ndarray]  # (recording, settings): levels, evenly over time
+    # (recording, settings) to levels of motion, evenly over time. NaN marks a break in the stream.
+    motion: Callable[[Any, Any], np.ndarray]
     continuous: bool = False  # whether gestures run into other movement, with no stillness between
     # Further metrics, from (settings, index rows, features, fitted estimator). Lists of numbers
     # go under "profiles".

@@ -13,6 +13,8 @@ from filelock import FileLock
 from gesturelab.base.errors import InputError, about
 from gesturelab.datasets.public import SOURCES, is_whole, matching_rows
 
+URL = "https://github.com/{}.git"
+
 
 def fetch(name: str, target: Path, scratch: Path) -> None:
     """Make `target` hold the verified set. Nothing reaches it before the whole set is verified."""
@@ -28,7 +30,7 @@ def fetch(name: str, target: Path, scratch: Path) -> None:
         if mirror := os.environ.get("GESTURELAB_MIRROR"):
             _unpack(name, Path(mirror), staging)
         else:
-            _check_out(name, f"https://github.com/{SOURCES[name].repository}.git", staging)
+            _check_out(name, URL.format(SOURCES[name].repository), staging)
         if not is_whole(name, staging):
             raise InputError("the download is incomplete or altered: its digest differs")
         # File by file, so that anything else that someone keeps there survives.

@@ -1,6 +1,7 @@
 """Spotting where stillness parts the gestures: each burst of motion is named when it ends."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -19,35 +20,40 @@ PATIENCE_S = 10  # for a stream that cannot be measured at all, such as sound wi
 
 def find(model: Recognizer, pieces: Iterable[Recording], still_below: float) -> Iterator[Event]:
     longest = 1.5 * max(lengths[-1] for lengths in model.seconds.values())
-    start, end, moved, judged, measured = 0.0, 0.0, 0.0, 0.0, False
-    for past in watch(pieces, longest + 2 * MARGIN_S + CONTEXT_S):
+    start, end, moved, unbroken_since = 0.0, 0.0, 0.0, 0.0
+    for past, at, tick, level in _levels(model, pieces, longest + 2 * MARGIN_S + CONTEXT_S):
+        if level > still_below:
+            start, end, moved = start if moved else at, at, moved + tick
+        broken = np.isnan(level)
+        if moved and (broken or at - end >= QUIET_S):
+            if moved >= SHORTEST_S and end - start <= longest:
+                clip = past.between(max(start - MARGIN_S, unbroken_since), min(end + MARGIN_S, at))
+                with suppress(InputError):  # a gap in the stream left too little
+                    if not (answer := model.predict(clip)).unknown:
+                        yield Event.rounded(start, end, answer.label, answer.confidence)
+            moved = 0.0
+        unbroken_since = at if broken else unbroken_since
+
+
+def _levels(
+    model: Recognizer, pieces: Iterable[Recording], keep_s: float
+) -> Iterator[tuple[Past, float, float, float]]:
+    """Each moment's time, length and level of motion, once. The stream's end is a break."""
+    judged, measured = 0.0, False
+    for past in watch(pieces, keep_s):
         window = past.between(past.now - CONTEXT_S, past.now)
         try:
-            level, measured = motion(model.recipe, window), True
+            levels, measured = motion(model.recipe, window), True
         except InputError:
             if not measured and (past.final or past.now > PATIENCE_S):
                 raise
-            level = np.zeros(1)
-        tick = window.seconds / len(level)
-        times = past.now - window.seconds + tick * (np.arange(len(level)) + 0.5)
-        until = past.now - EDGE_S
-        if len(moving := times[(judged < times) & (times <= until) & (level > still_below)]):
-            start, end, moved = (
-                start if moved else moving[0],
-                moving[-1],
-                moved + tick * len(moving),
-            )
-        judged = until
-        if moved and (past.final or until - end >= QUIET_S):
-            if moved >= SHORTEST_S and end - start <= longest:
-                yield from _named(model, past, start, end)
-            moved = 0.0
-
-
-def _named(model: Recognizer, past: Past, start: float, end: float) -> Iterator[Event]:
-    try:
-        answer = model.predict(past.between(start - MARGIN_S, end + MARGIN_S))
-    except InputError:  # a gap in the stream left too little
-        return
-    if not answer.unknown:
-        yield Event.rounded(start, end, answer.label, answer.confidence)
+            levels = np.full(100, np.nan)
+        tick = window.seconds / len(levels)
+        times = past.now - window.seconds + tick * (np.arange(len(levels)) + 0.5)
+        new = (judged < times) & (times <= past.now - EDGE_S)
+        judged = past.now - EDGE_S
+        yield from (
+            (past, at, tick, level) for at, level in zip(times[new], levels[new], strict=True)
+        )
+        if past.final:
+            yield past, past.now, 0, np.nan

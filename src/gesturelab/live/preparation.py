@@ -36,7 +36,9 @@ def prepare(model: Recognizer, dataset: Dataset) -> None:
         ]
         for start, end in ranges if len(levels) < 120 else []:
             with suppress(InputError):
-                levels.append(np.quantile(motion(recipe, recording.cut(start, end)), [0.1, 0.9]))
+                level = motion(recipe, recording.cut(start, end))
+                if np.isfinite(level).any():
+                    levels.append(np.nanquantile(level, [0.1, 0.9]))
         for window, label in _windows(recording, rows, ranges, model, rng) if sliding else []:
             with suppress(InputError):  # nobody is in view
                 samples.append([recipe.extract(recording.cut(*window), model.layouts)])

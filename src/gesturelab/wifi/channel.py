@@ -25,6 +25,7 @@ def clean_channel(capture: Capture) -> np.ndarray:
     h = h / np.sqrt(np.maximum(power, 1e-30))  # gain control scales whole packets
     if np.iscomplexobj(h):
         h = without_clock_phase(without_quarter_turns(h))
+        h = h * np.exp(-1j * np.angle(h.mean(axis=0)))  # a link's phase at rest is arbitrary
     h = np.ascontiguousarray(h.reshape(*h.shape[:2], -1))
     parts = hampel(h.view(np.float32), max(1, round(0.02 * capture.rate)), 0)  # a running median
     fine = max(2, int(capture.rate // RATE_HZ))  # oversample, so that no packet is passed over

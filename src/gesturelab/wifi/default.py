@@ -1,7 +1,7 @@
 """The default model's view of a capture: how the channel moves, never where it rests."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d, maximum_filter, median_filter
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Features
@@ -97,11 +97,15 @@ def build(settings: Settings, seed: int) -> KernelEnsemble:
 
 
 def motion(capture: Capture, settings: Settings) -> np.ndarray:
-    """How fast the amplitudes change, per second. A running median ignores sudden steps."""
+    """How fast the amplitudes change, per second; NaN where the channel leaps."""
     _check_length(capture)
-    level = smooth(np.abs(clean_channel(capture)), 0.03)
-    speed = np.sqrt((np.gradient(level, axis=0) ** 2).mean(axis=(1, 2))) * RATE_HZ
-    return median_filter(speed, 11, mode="nearest")
+    level = gaussian_filter1d(np.abs(clean_channel(capture)), 2, axis=1)
+    sharp, speed = (
+        np.sqrt((np.gradient(x, axis=0) ** 2).mean(axis=(1, 2))) * RATE_HZ
+        for x in (level, smooth(level, 0.04))
+    )
+    leaps = sharp > 4 * median_filter(sharp, 13, mode="mirror")
+    return np.where(maximum_filter(leaps, 11), np.nan, speed)
 
 
 def _check_length(capture: Capture) -> None:

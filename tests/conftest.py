@@ -1,0 +1,96 @@
+import os
+import shutil
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+import yaml
+from helpers import MIRROR, params, recipe, settings, split
+from hypothesis import settings as hypothesis_settings
+
+import gesturelab
+from gesturelab.cli import main
+from gesturelab.datasets.fetch import fetch
+from gesturelab.datasets.public import open_public
+from gesturelab.datasets.simulated import open_simulated
+from gesturelab.sensors import get_sensor
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=50, database=None
+)
+hypothesis_settings.load_profile("seeded")
+os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never write to someone's real store
+
+
+@pytest.fixture(scope="session")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared")
+
+
+@pytest.fixture(scope="session")
+def simulated(scratch):
+    return lambda sensor: open_simulated(
+        f"sim_{sensor}", get_sensor(sensor), settings(sensor).simulator, 0, scratch
+    )
+
+
+@pytest.fixture(scope="session")
+def trained(simulated, scratch):
+    """The result of a small simulated experiment."""
+
+    @cache
+    def train(sensor, method="default"):
+        return gesturelab.evaluate(
+            simulated(sensor), recipe(sensor, method), split(by="random", folds=3), scratch
+        )
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def public(scratch):
+    def open_set(name):
+        if not any(MIRROR.glob(f"{name}.tar*")):
+            pytest.skip("needs the real recordings in GESTURELAB_MIRROR")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GESTURELAB_MIRROR", str(MIRROR))
+            fetch(name, scratch / "data" / name, scratch / "downloads")
+        return open_public(name, scratch / "data" / name)
+
+    return open_set
+
+
+@pytest.fixture(scope="session")
+def formats():
+    if not (MIRROR / "formats").is_dir():
+        pytest.skip("needs the sample captures in GESTURELAB_MIRROR")
+    return MIRROR / "formats"
+
+
+@pytest.fixture(scope="session")
+def empty_store(scratch):
+    from gesturelab.workflow.store import local_uri
+
+    local_uri(scratch)
+    return scratch / "mlflow.db"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, empty_store):
+    """A small project, as the current folder."""
+    root = tmp_path / "my lab"
+    (root / "conf").mkdir(parents=True)
+    (root / "params.yaml").write_text(yaml.safe_dump(params()))
+    shutil.copy(empty_store, root)
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def cli(capsys):
+    def call(*arguments):
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return call

@@ -1,0 +1,138 @@
+import shutil
+from itertools import product
+
+import numpy as np
+import pytest
+from helpers import recipe, split
+from scipy import stats
+from sklearn import metrics as sk
+
+import gesturelab
+from gesturelab import InputError, compare
+from gesturelab.evaluation.controls import control_notes
+from gesturelab.evaluation.metrics import interval, scores, wilson
+from gesturelab.evaluation.samples import gather
+from gesturelab.evaluation.splits import make_folds
+
+ROWS = [
+    {"file": f"{p}{g}{t}", "person": p, "label": g, "take": str(t), "room": "xy"[t % 2]}
+    for p, g, t in product("1234", "ab", range(1, 11))
+]
+rng = np.random.default_rng(0)
+
+
+def values(indices, column):
+    return {ROWS[i][column] for i in indices}
+
+
+@pytest.mark.parametrize(("by", "count"), [("person", 4), ("room", 2), ("random", 5)])
+def test_every_recording_is_tested_once_and_no_group_is_on_both_sides(by, count):
+    folds = make_folds(ROWS, split(by=by), 0)
+    assert len(folds) == count and sorted(i for fold in folds for i in fold.test) == list(range(80))
+    column = "file" if by == "random" else by
+    assert not any(values(fold.train, column) & values(fold.test, column) for fold in folds)
+
+
+def test_time_shots_odd_even_and_train_size():
+    assert values(make_folds(ROWS, split(by="time"), 0)[0].test, "take") == {"8", "9", "10"}
+    _, train, test = make_folds(ROWS, split(by="person", shots=2), 0)[0]
+    assert {ROWS[i]["file"] for i in train if ROWS[i]["person"] == "1"} == {
+        "1a1",
+        "1a2",
+        "1b1",
+        "1b2",
+    }
+    assert len(test) == 16
+    assert values(make_folds(ROWS, split(by="person", held_out="even"), 0)[0].train, "person") == {
+        "1",
+        "3",
+    }
+    train = make_folds(ROWS, split(by="person", train_size=6), 0)[0].train
+    assert sorted(ROWS[i]["label"] for i in train) == list("aaabbb")
+
+
+def test_the_default_is_the_strictest_split_that_the_index_allows():
+    bare = [{"file": row["file"], "label": row["label"]} for row in ROWS]
+    assert [split().settled(rows).by for rows in (ROWS, ROWS[:20], bare)] == [
+        "person",
+        "time",
+        "random",
+    ]
+    with pytest.raises(InputError, match="only one"):
+        make_folds(ROWS[:20], split(by="person"), 0)
+    with pytest.raises(InputError, match="needs a column 'person'"):
+        make_folds(bare, split(by="person"), 0)
+    with pytest.raises(InputError, match="no clear order"):
+        make_folds([row | {"take": "01/02/2024"} for row in ROWS], split(by="time"), 0)
+
+
+def test_a_gesture_with_one_recording_only_trains():
+    for fold in make_folds([*ROWS, ROWS[0] | {"label": "rare"}], split(by="random"), 0):
+        assert 80 in fold.train and 80 not in fold.test
+
+
+def test_views_are_fused_and_copies_dropped():
+    rows = [
+        {"file": f"{r}{v}", "label": "a", "recording": r, "view": v}
+        for r, v in product("pq", "321")
+    ]
+    digests = ["same", "same", "1", "2", "3", "4"]
+    assert gather(rows, digests, fuse=True).members == [[2, 1], [5, 4, 3]]
+    singly = gather(rows, digests, fuse=False)
+    assert len(singly.members) == 5 and singly.duplicates == [["p2", "p3"]]
+
+
+def test_a_copy_under_another_persons_name_is_found(simulated, tmp_path):
+    root = shutil.copytree(simulated("wifi").root, tmp_path / "own")
+    (root / "p2_cross_1.dat").write_bytes((root / "p1_cross_1.dat").read_bytes() + b"\0")
+    result = gesturelab.evaluate(
+        gesturelab.open_folder(root, "wifi"), recipe("wifi", "paper"), split()
+    )
+    assert result.metrics["duplicates"] == [["p1_cross_1.dat", "p2_cross_1.dat"]]
+    assert result.metrics["tested"] == 29
+
+
+def test_scores_are_scikit_learns_and_intervals_scipys():
+    true, predicted = rng.choice(list("aabc"), (2, 200))
+    ours = scores(true, predicted, np.full(200, ""))
+    assert ours["balanced_accuracy"] == pytest.approx(sk.balanced_accuracy_score(true, predicted))
+    assert ours["macro_f1"] == pytest.approx(sk.f1_score(true, predicted, average="macro"))
+    assert ours["confusion"]["counts"] == sk.confusion_matrix(true, predicted).tolist()
+    assert wilson(30, 40) == pytest.approx(stats.binomtest(30, 40).proportion_ci(method="wilson"))
+    per_person = [0.4, 0.5, 0.6, 0.9]
+    correct = np.concatenate([np.arange(100) < 100 * share for share in per_person])
+    assert interval(correct, np.repeat(list("abcd"), 100)) == pytest.approx(
+        stats.ttest_1samp(per_person, 0).confidence_interval()
+    )
+
+
+def run_of(correct, groups=None):
+    return [
+        {
+            "content": i,
+            "label": True,
+            "predicted": bool(hit),
+            "group": "" if groups is None else groups[i],
+        }
+        for i, hit in enumerate(correct)
+    ]
+
+
+def test_a_comparison_is_paired_and_counts_people_not_takes():
+    first, second = np.arange(400) % 100 < 60, np.arange(400) % 100 < 60
+    second[:12] = False
+    assert compare(run_of(first), run_of(second)).p_value == pytest.approx(
+        stats.binomtest(12, 12).pvalue, abs=1e-4
+    )
+    people = np.repeat(list("abcd"), 100)
+    by_person = compare(run_of(first, people), run_of(second, people))
+    assert by_person.p_value == pytest.approx(stats.ttest_1samp([0.12, 0, 0, 0], 0).pvalue)
+    assert "cannot be told apart" in str(by_person)
+    assert compare(run_of(first), run_of(first)).p_value == 1
+
+
+def test_a_control_far_above_chance_gets_a_sentence():
+    (note,) = control_notes(
+        {"tested": 200, "majority": 0.25, "control_onset": 0.3, "control_length": 0.7}
+    )
+    assert "Clip length alone scores 70%" in note

@@ -1,0 +1,33 @@
+"""The models on real people. The floors lie a little under docs/results.md."""
+
+import pytest
+from helpers import recipe, split
+
+import gesturelab
+
+
+@pytest.mark.parametrize(
+    ("name", "sensor", "method", "how", "floor"),
+    [
+        ("hn_gestures", "wifi", "default", {}, 0.68),
+        ("hn_gestures", "wifi", "default", {"by": "time"}, 0.97),
+        ("ultra_digits", "acoustic", "default", {}, 0.95),
+        ("ultra_digits", "acoustic", "paper", {"by": "random", "max_folds": 1}, 0.5),
+        ("utd_mhad", "skeleton", "default", {"held_out": "even"}, 0.96),
+        ("nw_ucla", "skeleton", "default", {"by": "view", "held_out": "last"}, 0.89),
+        ("nw_ucla", "skeleton", "paper", {}, 0.63),
+        ("utkinect", "skeleton", "default", {"held_out": "even"}, 0.9),
+    ],
+)
+def test_accuracy(name, sensor, method, how, floor, public, scratch):
+    model = recipe(sensor, method, small=False)
+    metrics = gesturelab.evaluate(public(name), model, split(**how), scratch, refit=False).metrics
+    assert metrics["accuracy"] >= floor
+    assert method != "default" or metrics["calibration_error"] < 0.08
+    assert len(metrics["duplicates"]) == (95 if name == "nw_ucla" else 0)
+    if name == "hn_gestures":
+        assert "first tenth of a second" in metrics["notes"][0]
+
+
+def test_the_sets_have_their_published_sizes(public):
+    assert [len(public(name).rows) for name in ("wiar_distance", "utkinect")] == [480, 199]

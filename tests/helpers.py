@@ -1,0 +1,104 @@
+"""Small projects and data sets for the tests."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+
+from gesturelab.evaluation.splits import Split
+from gesturelab.recognizer import Recipe
+from gesturelab.sensors import get_sensor
+
+REPOSITORY = Path(__file__).parents[1]
+MIRROR = Path(os.environ.get("GESTURELAB_MIRROR", REPOSITORY / "no mirror")).absolute()
+BIN = Path(sys.executable).parent
+SMALL = {
+    "wifi.simulator.people": 2,
+    "wifi.simulator.takes": 5,
+    "wifi.subspace.n": 5,
+    "acoustic.simulator.people": 2,
+    "acoustic.simulator.takes": 3,
+    "acoustic.network.epochs": 2,
+    "skeleton.simulator.people": 2,
+    "skeleton.simulator.takes": 2,
+} | {f"{sensor}.kernels.count": 150 for sensor in ("wifi", "acoustic", "skeleton")}
+
+
+def params(changes=None, small=True):
+    values = yaml.safe_load((REPOSITORY / "params.yaml").read_text())
+    for key, value in ((SMALL if small else {}) | (changes or {})).items():
+        *sections, name = key.split(".")
+        section = values
+        for part in sections:
+            section = section[part]
+        section[name] = value
+    return values
+
+
+def settings(sensor, changes=None, small=True):
+    changes = {f"{sensor}.{key}": value for key, value in (changes or {}).items()}
+    return get_sensor(sensor).settings.checked(params(changes, small)[sensor], sensor)
+
+
+def recipe(sensor, method="default", changes=None, small=True):
+    return Recipe(get_sensor(sensor), method, settings(sensor, changes, small), 0)
+
+
+def split(**changes):
+    return Split.checked(params()["split"] | changes)
+
+
+def environment(**more):
+    return os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | more
+
+
+def shell(command, cwd=None, check=True, **more):
+    done = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", command],
+        cwd=cwd,
+        env=environment(**more),
+        capture_output=True,
+        text=True,
+    )
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def commit(folder):
+    shell(
+        "git add -A && git -c user.name=test -c user.email=test@example.org commit -qm test", folder
+    )
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+
+
+def answers(url):
+    with suppress(OSError):
+        return urllib.request.urlopen(url, timeout=5).status == 200
+    return False
+
+
+def runs_in(root, experiment="gesturelab"):
+    """Read back with MLflow's own client."""
+    from mlflow import MlflowClient
+
+    client = MlflowClient(f"sqlite:///{root}/mlflow.db?timeout=60")
+    found = client.get_experiment_by_name(experiment)
+    return client.search_runs([found.experiment_id]) if found else []

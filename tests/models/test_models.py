@@ -1,0 +1,131 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import recipe, split
+from sklearn.linear_model import Ridge
+
+import gesturelab
+from gesturelab import InputError
+from gesturelab.base.files import file_digest
+from gesturelab.datasets.features import extract
+from gesturelab.evaluation.metrics import wilson
+from gesturelab.models import ensemble
+from gesturelab.models.classical import SubspaceKNN
+from gesturelab.models.kernels import STEPS, RandomKernels
+from gesturelab.models.ridge import fit_ridge
+from gesturelab.models.saving import state_of
+from gesturelab.sensors import get_sensor, sensor_names
+
+EVERY_MODEL = [(name, method) for name in sensor_names() for method in get_sensor(name).methods]
+rng = np.random.default_rng(0)
+
+
+def test_kernels_against_numpys_correlation():
+    X = rng.normal(size=(3, 5, STEPS)).astype("f4")
+    kernels = RandomKernels(12, 3, 0.5, True).fit(X)
+    scaled, late = (X[0] - kernels.mean_) / kernels.scale_, np.linspace(0, 1, STEPS)
+    for k, pooled in enumerate(kernels.transform(X)[0].reshape(12, 2, 2)):
+        taps = np.zeros((kernels.widths_[k], 8 * kernels.dilations_[k] + 1))
+        taps[:, :: kernels.dilations_[k]] = kernels.weights_[k, : len(taps)]
+        response = sum(
+            np.correlate(scaled[c], w, "same")
+            for c, w in zip(kernels.channels_[k], taps, strict=False)
+        )
+        above = response > kernels.biases_[k][:, None]
+        np.testing.assert_allclose(pooled, np.c_[above @ (1 - late), above @ late], atol=1e-4)
+
+
+def test_held_out_ridge_scores_are_those_of_refitting():
+    X, y, groups = rng.normal(size=(30, 50)), rng.normal(size=(30, 2)), np.arange(30) % 3
+    weights, intercept, held_out = fit_ridge(X, y, groups, 0.5)
+    with_one = np.c_[X, np.ones(30)]
+    np.testing.assert_allclose(
+        X @ weights + intercept, Ridge(0.5, fit_intercept=False).fit(with_one, y).predict(with_one)
+    )
+    refit = Ridge(0.5, fit_intercept=False).fit(with_one[groups != 1], y[groups != 1])
+    np.testing.assert_allclose(held_out[groups == 1], refit.predict(with_one[groups == 1]))
+
+
+def test_subspace_knn_is_a_vote_of_nearest_neighbours():
+    X, y, asked = rng.normal(size=(40, 9)), rng.integers(0, 3, 40), rng.normal(size=(6, 9))
+    model, votes = SubspaceKNN(m=4, n=7).fit(X, y), np.zeros((6, 3))
+    for columns in model.vote_.estimators_features_:
+        assert len(set(columns)) == 4
+        for i, row in enumerate(asked):
+            votes[i, y[np.linalg.norm((X - row)[:, columns], axis=1).argmin()]] += 1 / 7
+    np.testing.assert_allclose(model.predict_proba(asked), votes)
+
+
+def test_a_large_set_is_fitted_in_parts(simulated, scratch, monkeypatch):
+    monkeypatch.setattr(ensemble, "MAX_ROWS", 30)
+    result = gesturelab.evaluate(simulated("wifi"), recipe("wifi"), split(by="random"), scratch)
+    assert result.metrics["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(("sensor", "method"), EVERY_MODEL)
+def test_a_saved_model_gives_the_same_answers(sensor, method, trained, simulated, tmp_path):
+    model, dataset = trained(sensor, method).recognizer, simulated(sensor)
+    model.save(tmp_path)
+    loaded = gesturelab.load(tmp_path)
+    for row in dataset.rows[::29]:
+        assert loaded.predict(dataset.root / row["file"]) == model.predict(
+            dataset.root / row["file"]
+        )
+
+
+@pytest.mark.parametrize(("sensor", "method"), EVERY_MODEL)
+def test_shuffled_labels_score_at_chance(sensor, method, simulated, scratch):
+    dataset = simulated(sensor)
+    takes = {row.get("recording", row["file"]): row["label"] for row in dataset.rows}
+    shuffled = dict(
+        zip(takes, np.random.default_rng(0).permutation(list(takes.values())).tolist(), strict=True)
+    )
+    rows = [row | {"label": shuffled[row.get("recording", row["file"])]} for row in dataset.rows]
+    found = gesturelab.evaluate(
+        replace(dataset, rows=rows),
+        recipe(sensor, method),
+        split(by="random", folds=2),
+        scratch,
+        False,
+    ).metrics
+    assert wilson(round(found["accuracy"] * found["tested"]), found["tested"])[0] < found["chance"]
+
+
+@pytest.mark.parametrize(("sensor", "method"), EVERY_MODEL)
+def test_nothing_fitted_sees_a_test_recording(sensor, method, simulated, scratch):
+    """The held-out person's files and labels change, and all that was learnt stays the same."""
+    dataset, states = simulated(sensor), []
+    fewer = [row | {"label": "other"} if row["person"] == "2" else row for row in dataset.rows[:-9]]
+    for rows in (dataset.rows, fewer):
+        held_out = split(by="person", held_out="last")
+        result = gesturelab.evaluate(
+            replace(dataset, rows=rows), recipe(sensor, method), held_out, scratch, False
+        )
+        states.append(state_of([result.recognizer.classifier]))
+    assert len(states[0]) > 2
+    np.testing.assert_equal(*states)
+
+
+def test_a_prediction_does_not_depend_on_its_neighbours(trained, simulated, scratch):
+    samples = [[one] for one in extract(simulated("wifi"), recipe("wifi"), scratch).test]
+    model = trained("wifi").recognizer.classifier
+    np.testing.assert_allclose(
+        model.predict_proba(samples)[3], model.predict_proba(samples[3:4])[0], atol=1e-5
+    )
+
+
+def test_a_damaged_pickled_or_newer_model_is_refused(trained, tmp_path):
+    trained("wifi").recognizer.save(tmp_path)
+    description = json.loads((tmp_path / "model.json").read_text())
+    np.savez(tmp_path / "arrays.npz", **{"0.mix_": np.array([print], object)})
+    with pytest.raises(InputError, match="not the file"):
+        gesturelab.load(tmp_path)
+    for change, cause in (
+        ({"arrays_sha256": file_digest(tmp_path / "arrays.npz")}, "allow_pickle"),
+        ({"format": 2}, "newer"),
+    ):
+        (tmp_path / "model.json").write_text(json.dumps(description | change))
+        with pytest.raises(InputError, match=cause):
+            gesturelab.load(tmp_path)

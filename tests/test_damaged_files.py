@@ -1,0 +1,76 @@
+"""Mutated and cut files give a recording or an InputError: no crash, hang or huge allocation."""
+
+import io
+import json
+import tracemalloc
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+import pytest
+import soundfile
+from captures import atheros, esp32_rows, intel, nexmon, random_csi
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.io import savemat
+
+from gesturelab import InputError, open_folder
+from gesturelab.sensors import get_sensor
+
+
+def written(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+JOINTS, SOUND = (
+    np.random.default_rng(0).random((12, 20, 3)).round(2),
+    np.sin(np.arange(6000) * 2.7) / 2,
+)
+VALID = {
+    "intel.dat": ("wifi", intel(random_csi(8, 30, 3, 1))),
+    "atheros.dat": ("wifi", atheros(random_csi(8, 56, 2, 1))),
+    "nexmon.pcap": ("wifi", nexmon(random_csi(8, 64))),
+    "floats.pcap": ("wifi", nexmon(random_csi(8, 64), chip=0x6A)),
+    "esp32.csv": ("wifi", "\n".join(esp32_rows(random_csi(8, 64))).encode()),
+    "a.npy": ("wifi", written(lambda f: np.save(f, JOINTS[..., 0]))),
+    "a.mat": ("wifi", written(lambda f: savemat(f, {"note": "x", "a": JOINTS[..., 0]}))),
+    "packed.mat": ("skeleton", written(lambda f: savemat(f, {"a": JOINTS}, do_compression=True))),
+    "a.json": ("skeleton", json.dumps({"skeletons": JOINTS.tolist()}).encode()),
+    "a.txt": (
+        "skeleton",
+        written(lambda f: np.savetxt(f, np.c_[range(0, 48, 4), JOINTS.reshape(12, -1)], "%g")),
+    ),
+    "a.wav": ("acoustic", written(lambda f: soundfile.write(f, SOUND, 44_100, format="WAV"))),
+    "a.flac": ("acoustic", written(lambda f: soundfile.write(f, SOUND, 44_100, format="FLAC"))),
+    "manifest.csv": (None, b'file,label,start_s\na.dat,push,0.5\n"b.dat",pull,1\n'),
+}
+PLACES = st.integers(0, 300) | st.integers(0, 10_000)  # headers matter most
+
+
+@pytest.mark.parametrize("name", VALID)
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(PLACES, st.binary(min_size=1, max_size=4)), max_size=6), st.none() | PLACES
+)
+def test_a_damaged_file(name, scratch, changes, length):
+    sensor, data = VALID[name][0], bytearray(VALID[name][1])
+    for place, patch in changes:
+        data[place % len(data) : place % len(data) + len(patch)] = patch
+    (folder := scratch / "damaged" / name).mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(data[:length])
+    tracemalloc.start()
+    try:
+        with suppress(InputError):
+            assert (
+                get_sensor(sensor).read(folder / name, 30).values.size
+                if sensor
+                else open_folder(folder, "wifi").rows
+            )
+        with suppress(InputError):
+            if sensor:
+                list(islice(get_sensor(sensor).stream(io.BytesIO(data[:length]), 30), 50))
+        assert tracemalloc.get_traced_memory()[1] < 200e6
+    finally:
+        tracemalloc.stop()

@@ -1,0 +1,103 @@
+"""The pipeline, in a project that `gesturelab init` makes from a built wheel."""
+
+import json
+import re
+import shutil
+
+import pytest
+import yaml
+from helpers import MIRROR, REPOSITORY, commit, params, runs_in, shell
+
+# Fails any attempt to reach, or even look up, another machine, and leaves a record of it.
+OFFLINE = """
+import os, sys
+
+def refuse(event, args):
+    host = args[0] if event == "socket.getaddrinfo" else None
+    if event in ("socket.connect", "socket.sendto") and isinstance(args[1], tuple):
+        host = args[1][0]
+    if host not in (None, "127.0.0.1", "localhost", "::1"):
+        with open(os.path.join(os.path.dirname(__file__), "calls"), "a") as calls:
+            print(host, file=calls)
+        raise OSError("offline")
+
+sys.addaudithook(refuse)
+"""
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    site = tmp_path_factory.mktemp("site")
+    shell(
+        f"python -m build -q --wheel -o '{site}' && "
+        f"pip install -q --no-deps -t '{site}' '{site}'/*.whl",
+        REPOSITORY,
+    )
+    (site / "sitecustomize.py").write_text(OFFLINE)
+    yield str(site)
+    assert not (site / "calls").exists()
+
+
+@pytest.fixture
+def lab(installed, tmp_path, empty_store):
+    root = tmp_path / "my lab"
+
+    def run(command, cwd=root):
+        return shell(command, cwd, PYTHONPATH=installed, GESTURELAB_MIRROR=str(MIRROR)).stdout
+
+    def configure(datasets, changes=None):
+        listed = {"experiments.datasets": datasets, "experiments.models": ["paper"]}
+        (root / "params.yaml").write_text(yaml.safe_dump(params(listed | (changes or {}))))
+
+    assert installed in run("python -c 'import gesturelab; print(gesturelab.__file__)'", tmp_path)
+    run("gesturelab init 'my lab'", tmp_path)
+    shutil.copy(empty_store, root)
+    run.root, run.configure = root, configure
+    run.repro = lambda: set(re.findall(r"Running stage '(.*)'", run("dvc repro")))
+    run.accuracy = lambda name, at=root: json.loads((at / "metrics" / f"{name}.json").read_text())[
+        "accuracy"
+    ]
+    return run
+
+
+def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
+    lab, simulated, tmp_path
+):
+    shutil.copytree(simulated("wifi").root, lab.root / "recordings" / "mine")
+    lab("dvc add -q recordings/mine")
+    datasets = {"mine": "wifi", "sim_skeleton": "skeleton"}
+    lab.configure(datasets)
+    assert len(lab.repro()) == 9 and lab.repro() == set()
+    commit(lab.root)
+    assert (
+        "Kept the existing params.yaml" in lab("gesturelab init .")
+        and lab("git status --short") == ""
+    )
+
+    lab.configure(datasets, {"skeleton.dtw.alpha": 0.9})
+    assert lab.repro() == {"settings@sim_skeleton", "model@sim_skeleton-paper", "report"}
+    lab("git checkout -q . && dvc exp run -q -S wifi.subcarrier.rank=30")
+    assert "mine-paper.json" in lab("dvc metrics diff") and "index.html" in lab("dvc plots show")
+    assert len(runs_in(lab.root)) == 4
+
+    lab(f"dvc remote add -q -d shelf '{tmp_path}/shelf' && dvc push -q")
+    commit(lab.root)
+    lab("git clone -q 'my lab' copy && cd copy && dvc pull -q", tmp_path)
+    assert "up to date" in lab("dvc status", tmp_path / "copy")
+    lab(
+        "gesturelab run model=paper dataset=folder dataset.sensor=wifi dataset.path=mine out=out",
+        tmp_path / "copy" / "recordings",
+    )
+    direct = json.loads((tmp_path / "copy" / "recordings" / "out" / "metrics.json").read_text())
+    assert round(direct["accuracy"], 4) == lab.accuracy("mine-paper")
+
+
+def test_real_wifi_captures_through_the_pipeline_and_a_sweep(lab, public):
+    shutil.copytree(public("hn_gestures").root, lab.root / "data" / "hn_gestures")
+    lab.configure({"hn_gestures": "wifi"}, {"split.by": "random", "wifi.subspace.n": 30})
+    lab.repro()
+    assert 0.5 < lab.accuracy("hn_gestures-paper") < 0.75
+    lab("gesturelab run -m dataset=hn_gestures model=paper wifi.subspace.m=2,29")
+    runs = [(run.data.params["wifi.subspace.m"], run.data.metrics) for run in runs_in(lab.root)]
+    assert [(m, metrics["tested"]) for m, metrics in runs] == [("29", 960), ("2", 960), ("29", 960)]
+    assert runs[0][1]["accuracy"] == runs[2][1]["accuracy"] != runs[1][1]["accuracy"]

@@ -1,0 +1,38 @@
+import pandas as pd
+import pytest
+from helpers import REPOSITORY
+
+from gesturelab.workflow.config import Composer
+from gesturelab.workflow.findings import winner
+from gesturelab.workflow.project import conf_files
+from gesturelab.workflow.study import read_study
+from gesturelab.workflow.sweep import _expanded
+
+
+@pytest.mark.parametrize("name", conf_files(REPOSITORY, "study"))
+def test_every_study_composes_and_has_a_stage(name):
+    composer = Composer(REPOSITORY)
+    for grid in read_study(REPOSITORY, name).sweeps([]):
+        points = _expanded(grid)
+        assert all(not composer.experiment(point).config.refit for point in (points[0], points[-1]))
+    assert f"results/{name}.csv" in (REPOSITORY / "results" / "dvc.yaml").read_text()
+
+
+def test_a_users_data_set_replaces_the_studys():
+    (grid,) = read_study(REPOSITORY, "stft_vs_raw").sweeps(["dataset=folder"])
+    assert all(
+        "dataset=folder" in point and "simulator" not in str(point) for point in _expanded(grid)
+    )
+
+
+def test_a_winner_that_is_only_lucky_scores_less_when_chosen_blind():
+    def run(setting, *hits):
+        rows = [
+            {"fold": str(fold), "label": 1, "predicted": int(i < n)}
+            for fold, n in enumerate(hits)
+            for i in range(10)
+        ]
+        return {"setting": setting, "params.seed": "0", "predictions": rows}
+
+    found = winner(pd.DataFrame([run("a", 9, 4), run("b", 5, 6)]))
+    assert found == {"setting": "a", "accuracy": 0.65, "chosen_blind": 0.45}
