@@ -57,7 +57,7 @@ def test_extending_with_a_model_a_data_set_a_study_and_a_sensor(takes, project):
     shell("".join(blocks("extending.md", "sh")), PYTHONPATH=str(project / "src"))
     runs = {run.info.run_name: run.data.metrics["accuracy"] for run in runs_in(project)}
     assert set(runs) == {"takes wide", "sim_light (simulated) default"}
-    assert runs["sim_light (simulated) default"] > 0.9 and len(runs_in(project, "rooms")) == 2
+    assert runs["sim_light (simulated) default"] > 0.9 and len(runs_in(project, "windows")) == 2
 
 
 @pytest.mark.parametrize(

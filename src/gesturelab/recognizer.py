@@ -56,6 +56,10 @@ class Recipe:
     def build(self) -> Classifier:
         return self.method.build(self.settings.only(self.method.build_keys), self.seed)
 
+    def build_spotter(self) -> Classifier | None:
+        build = self.method.build_spotter
+        return build(self.settings.only(self.method.build_keys), self.seed) if build else None
+
 
 class Prediction(NamedTuple):
     label: str  # the best guess, even if unknown
@@ -137,7 +141,7 @@ def _load(folder: Path) -> Recognizer:
     sensor = get_sensor(description["sensor"])
     settings = sensor.settings.checked(description["settings"], sensor.name)
     recipe = Recipe(sensor, description["method"], settings, int(description["seed"]))
-    classifier, spotter = recipe.build(), recipe.build() if description["spotter"] else None
+    classifier, spotter = recipe.build(), recipe.build_spotter() if description["spotter"] else None
     with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
         if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
             raise InputError(f"it is past the limit of {MAX_MODEL_BYTES >> 30} GiB")

@@ -86,6 +86,7 @@ class Method:
     extract_keys: tuple[str, ...]  # the settings that `extract` may read
     build: Callable[[Any, int], Any]  # (settings, seed) to a models.classifier.Classifier
     build_keys: tuple[str, ...]
+    build_spotter: Callable[[Any, int], Any] | None = None  # a quicker one, for sliding windows
 
 
 @dataclass(frozen=True)

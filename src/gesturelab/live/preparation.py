@@ -19,17 +19,17 @@ MAX_FILES = 1500
 def prepare(model: Recognizer, dataset: Dataset) -> None:
     """Set the level of motion that counts as still and, where windows slide, train the spotter.
 
-    The spotter is the default model with one more class, for windows that hold no whole gesture.
+    The spotter is the model with one more class, for windows that hold no whole gesture.
     """
     recipe, rng = model.recipe, np.random.default_rng(model.recipe.seed)
     files = defaultdict(list)
     for row in dataset.rows:
         if row["label"] in model.seconds:
             files[row["file"]].append(row)
-    sliding = recipe.sensor.continuous and recipe.method_name == "default"
+    spotter = recipe.build_spotter()
     levels: list[np.ndarray] = []
     samples, labels, groups = [], [], []
-    for file in rng.permutation(list(files))[: MAX_FILES if sliding else 120]:
+    for file in rng.permutation(list(files))[: MAX_FILES if spotter else 120]:
         recording, rows = recipe.sensor.read(dataset.root / file, dataset.rate_hz), files[file]
         ranges = [
             (float(r.get("start_s") or 0), float(r.get("end_s") or recording.seconds)) for r in rows
@@ -39,7 +39,7 @@ def prepare(model: Recognizer, dataset: Dataset) -> None:
                 level = motion(recipe, recording.cut(start, end))
                 if np.isfinite(level).any():
                     levels.append(np.nanquantile(level, [0.1, 0.9]))
-        for window, label in _windows(recording, rows, ranges, model, rng) if sliding else []:
+        for window, label in _windows(recording, rows, ranges, model, rng) if spotter else []:
             with suppress(InputError):  # nobody is in view
                 samples.append([recipe.extract(recording.cut(*window), model.layouts)])
                 labels.append(label)
@@ -47,8 +47,8 @@ def prepare(model: Recognizer, dataset: Dataset) -> None:
     if levels:
         rest, peak = np.median(levels, axis=0)
         model.still_below = float(max(rest, peak / 30) ** 0.65 * peak**0.35)
-    if sliding:
-        model.spotter = recipe.build().fit(samples, np.array(labels), np.array(groups))
+    if spotter:
+        model.spotter = spotter.fit(samples, np.array(labels), np.array(groups))
 
 
 def _windows(
@@ -71,7 +71,7 @@ def _windows(
     for (start, end), row in zip(ranges, rows, strict=True):
         for early, late in rng.uniform(-0.2, 0.2, (3, 2)) * (end - start):
             yield (start + early, end + late), row["label"]
-    count = 14 * len(rows)
+    count = 7 * len(rows)
     lengths, ends = (
         rng.choice(window_lengths(model.seconds), count),
         rng.random(count) * recording.seconds,

@@ -12,8 +12,8 @@ from gesturelab.base.sensor import Recording
 from gesturelab.live.watch import STEP_S, Event, Past, motion, overlap, watch
 from gesturelab.recognizer import NO_GESTURE, Recognizer
 
-CONFIDENT = 0.7  # a window below this has no vote
-EVIDENCE = 0.2  # that an event needs: the sum of (confidence - CONFIDENT) × √seconds
+CONFIDENT = 0.6  # a window below this has no vote
+EVIDENCE = 0.15  # that an event needs: the sum of (confidence - CONFIDENT) × √seconds
 
 
 class _Vote(NamedTuple):
@@ -42,18 +42,13 @@ def find(model: Recognizer, pieces: Iterable[Recording], still_below: float) -> 
     votes: dict[str, list[_Vote]] = {}
     last = Event(-2, -1, "", 0)
     for step, past in enumerate(watch(pieces, lengths[-1] + STEP_S)):
-        # A long window changes little in one step, and is judged less often.
-        due = [
-            s
-            for s in lengths
-            if s < past.now + 0.2 and (past.final or step % math.ceil(s / 2) == 0)
-        ]
+        due = [s for s in lengths if s < past.now + 0.2 and (past.final or step % _period(s) == 0)]
         for label, vote in _votes(model, past, due, still_below):
             if _covered(vote, last) <= 0.3:
                 votes.setdefault(label, []).append(vote)
         candidates = {label: _summed(cast) for label, cast in votes.items()}
         for label, one in sorted(candidates.items(), key=lambda item: item[1].start):
-            wait = STEP_S * (math.ceil((one.end - one.start) / 2) - 0.3)
+            wait = STEP_S * (_period(one.end - one.start) - 0.3)
             endless = one.end - one.start > 4 * lengths[-1]
             if past.final or endless or past.now - one.last_vote > wait:
                 del votes[label]
@@ -61,6 +56,11 @@ def find(model: Recognizer, pieces: Iterable[Recording], still_below: float) -> 
                 beaten = any(_covered(one, rival) > 0.5 for rival in rivals)
                 if one.evidence > EVIDENCE and not beaten and _covered(one, last) <= 0.3:
                     yield (last := Event.rounded(max(one.start, 0), one.end, label, one.confidence))
+
+
+def _period(seconds: float) -> int:
+    """Steps between two windows of this length. A long one changes little in one step."""
+    return min(3, math.ceil(seconds / 1.4))
 
 
 def _votes(

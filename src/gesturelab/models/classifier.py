@@ -66,5 +66,7 @@ def _views(X: Sequence[Sample]) -> list[Any]:
 def mean_per_sample(rows: np.ndarray, counts: Sequence[int] | np.ndarray) -> np.ndarray:
     """Average consecutive runs of `counts` rows."""
     counts = np.asarray(counts)
+    if len(counts) == len(rows):
+        return rows
     sums = np.add.reduceat(rows, np.cumsum(counts) - counts)
     return sums / counts.reshape(-1, *[1] * (rows.ndim - 1))

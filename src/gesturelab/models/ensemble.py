@@ -15,6 +15,7 @@ from gesturelab.models.classifier import Classifier, mean_per_sample
 from gesturelab.models.kernels import STEPS, RandomKernels
 from gesturelab.models.ridge import fit_ridge
 
+_DRAWS = np.random.default_rng(0).standard_normal((16, 7))
 DIRECTIONS = 32  # principal ones, that describe the known gestures
 MAX_ROWS = 5000  # of one ridge problem; more are split and averaged, which keeps the cost linear
 
@@ -40,10 +41,9 @@ def variants(count: int, render: Callable[[np.ndarray, np.ndarray], Features]) -
     variations. Every recording gets the same variants, in opposite pairs.
     """
     even = np.linspace(0, 1, STEPS)
-    draws = np.random.default_rng(0).standard_normal((count, 7))
     rendered = []
     for variant in range(count):
-        z = draws[(variant + 1) // 2] * (0 if variant == 0 else (-1) ** variant)
+        z = _DRAWS[(variant + 1) // 2] * (0 if variant == 0 else (-1) ** variant)
         warped = even + 0.06 * z[0] * np.sin(np.pi * even) + 0.03 * z[1] * np.sin(2 * np.pi * even)
         rendered.append(render(0.05 * z[2] + warped * (1 + 0.05 * (z[3] - z[2])), z[4:]))
     return {

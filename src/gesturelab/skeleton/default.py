@@ -36,22 +36,32 @@ def extract(view: View, settings: Settings) -> Features:
         from_hip = joints - joints[:, [HIP]]
         motion = [joints[:, [HIP]], from_hip[:, 1:], joints[:, arms] - joints[:, [NECK]]]
         posture = [  # none of these depends on where the camera stands
-            np.linalg.norm(joints[:, first] - joints[:, second], axis=2),
+            _length(joints[:, first] - joints[:, second]),
             joints[..., 1] - joints[:, ANKLES, 1].mean(),
-            np.linalg.norm(from_hip[..., ::2], axis=2),
-            np.linalg.norm((joints - joints[0])[..., ::2], axis=2),
+            _length(from_hip[..., ::2]),
+            _length((joints - joints[0])[..., ::2]),
         ]
         return {
             "motion": np.concatenate(motion, axis=1).reshape(len(joints), -1),
             "posture": np.concatenate(posture, axis=1),
-            "speed": np.linalg.norm(np.gradient(joints, axis=0), axis=2),
+            "speed": _length(np.gradient(joints, axis=0)),
         }
 
     return variants(1, render)
 
 
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("tjk,tjk->tj", vectors, vectors))  # linalg.norm is slow on short axes
+
+
 def build(settings: Settings, seed: int) -> KernelEnsemble:
     return KernelEnsemble.of(BANKS, settings.kernels, seed)
+
+
+def build_spotter(settings: Settings, seed: int) -> KernelEnsemble:
+    """A third of the kernels, since it judges about 15 windows a second."""
+    fewer = settings.kernels.model_copy(update={"count": settings.kernels.count // 3})
+    return KernelEnsemble.of(BANKS, fewer, seed)
 
 
 def motion(view: View, settings: Settings) -> np.ndarray:

@@ -13,7 +13,7 @@ SENSOR = Sensor(
     read=readers.read,
     stream=readers.stream,
     methods={
-        "default": Method(default.extract, (), default.build, ("kernels",)),
+        "default": Method(default.extract, (), default.build, ("kernels",), default.build_spotter),
         **{
             name: Method(
                 paper.extract, ("front",), partial(paper.build, kind), ("swap_below", "dtw")
