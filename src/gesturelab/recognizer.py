@@ -51,7 +51,9 @@ class Recipe:
                 f"{recording.seconds:.0f} s is past the limit of {MAX_CLIP_S} s for one gesture: "
                 "cut it with start_s and end_s in the manifest, or use `spot`"
             )
-        return self.method.extract(recording.adapted(layouts), self.extraction_settings(phase))
+        features = self.method.extract(recording.adapted(layouts), self.extraction_settings(phase))
+        # As the cache returns them: sums round differently in another memory order.
+        return {key: np.ascontiguousarray(values) for key, values in features.items()}
 
     def build(self) -> Classifier:
         return self.method.build(self.settings.only(self.method.build_keys), self.seed)

@@ -45,6 +45,12 @@ def test_a_short_row_is_named(tmp_path):
         read_array(tmp_path / "a.csv")
 
 
+def test_a_bad_cell_in_the_first_row_does_not_make_it_a_header(tmp_path):
+    (tmp_path / "a.csv").write_text("1.5,#DIV/0!,3,4,5,6\n" + CLEAN)
+    with pytest.raises(InputError, match="line 1: '#DIV/0!' is not a number"):
+        read_array(tmp_path / "a.csv")
+
+
 def test_a_pickle_in_an_npy_is_not_run(tmp_path):
     class Trap:
         def __reduce__(self):

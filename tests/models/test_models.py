@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from helpers import recipe, split
 from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsClassifier
 
 import gesturelab
 from gesturelab import InputError
@@ -24,7 +25,7 @@ rng = np.random.default_rng(0)
 
 def test_kernels_against_numpys_correlation():
     X = rng.normal(size=(3, 5, STEPS)).astype("f4")
-    kernels = RandomKernels(12, 3, 0.5, True).fit(X)
+    kernels = RandomKernels(12, 3, 0.5, True).fit(X[1:])
     scaled, late = (X[0] - kernels.mean_) / kernels.scale_, np.linspace(0, 1, STEPS)
     for k, pooled in enumerate(kernels.transform(X)[0].reshape(12, 2, 2)):
         taps = np.zeros((kernels.widths_[k], 8 * kernels.dilations_[k] + 1))
@@ -51,10 +52,10 @@ def test_held_out_ridge_scores_are_those_of_refitting():
 def test_subspace_knn_is_a_vote_of_nearest_neighbours():
     X, y, asked = rng.normal(size=(40, 9)), rng.integers(0, 3, 40), rng.normal(size=(6, 9))
     model, votes = SubspaceKNN(m=4, n=7).fit(X, y), np.zeros((6, 3))
-    for columns in model.vote_.estimators_features_:
+    for columns in model.columns_:
         assert len(set(columns)) == 4
-        for i, row in enumerate(asked):
-            votes[i, y[np.linalg.norm((X - row)[:, columns], axis=1).argmin()]] += 1 / 7
+        learner = KNeighborsClassifier(1).fit(X[:, columns], y)
+        votes += learner.predict_proba(asked[:, columns]) / 7
     np.testing.assert_allclose(model.predict_proba(asked), votes)
 
 

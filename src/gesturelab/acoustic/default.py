@@ -1,7 +1,7 @@
 """The default model's view of a clip: the hand's speed along its path, whatever its pace."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from gesturelab.acoustic.doppler import FRAME_S, SPEEDS, doppler, one_sided
 from gesturelab.acoustic.noise import prepared
@@ -18,7 +18,7 @@ BANKS = {
 
 
 def extract(clip: Clip, settings: Settings) -> Features:
-    power, carrier = doppler(*prepared(clip, settings))
+    power, carrier, *_ = doppler(*prepared(clip, settings))
     strokes, echo = one_sided(power), np.log1p(np.maximum(power - 3, 0) / 3)
     weight, frames = strokes**2, np.arange(len(power))
     speed = weight @ np.abs(SPEEDS) / (weight.sum(axis=1) + 0.1 * weight.sum(axis=1).mean() + 1)
@@ -63,6 +63,10 @@ def build(settings: Settings, seed: int) -> KernelEnsemble:
 
 
 def motion(clip: Clip, settings: Settings) -> np.ndarray:
-    """The echo that is shifted one way, over a floor that stands for noise."""
-    strokes = one_sided(doppler(clip, clip.tone(settings.tone_hz)).power)
-    return gaussian_filter1d(np.sqrt((strokes**2).sum(axis=1)), 3) + 0.5
+    """The echo that is shifted one way, over a floor for noise; NaN where the tone drops out."""
+    found = doppler(clip, clip.tone(settings.tone_hz))
+    level = gaussian_filter1d(np.sqrt((one_sided(found.power) ** 2).sum(axis=1)), 3) + 0.5
+    frames = np.arange(round(clip.seconds / FRAME_S))
+    silent = np.isin(frames, (found.dropouts_s / FRAME_S).astype(int))
+    level = sample_at(level, frames - found.start_s / FRAME_S)
+    return np.where(maximum_filter1d(silent, 31), np.nan, level)

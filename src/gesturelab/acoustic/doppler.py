@@ -17,6 +17,8 @@ FRAME_S, WINDOW_S = 0.01, 0.128
 class Doppler(NamedTuple):
     power: np.ndarray  # frames × SPEEDS, in multiples of the noise floor
     carrier: np.ndarray  # frames: the log of the tone's amplitude over its median
+    start_s: float  # of the first frame, in the clip
+    dropouts_s: np.ndarray  # when the tone is silent
 
 
 def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
@@ -36,7 +38,8 @@ def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
 def doppler(clip: Clip, tone_hz: float) -> Doppler:
     z, rate = baseband(clip, tone_hz)
     # Silence before the tone starts, or after it ends, would make a step that looks like motion.
-    sounding = np.flatnonzero(np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9))
+    loud = np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9)
+    sounding = np.flatnonzero(loud)
     window, hop, settle = round(WINDOW_S * rate), round(FRAME_S * rate), round(0.02 * rate)
     if len(sounding) < window + 2 * settle:
         raise InputError(f"its tone lasts under {WINDOW_S + 0.04:.2f} s: too short for a gesture")
@@ -54,7 +57,12 @@ def doppler(clip: Clip, tone_hz: float) -> Doppler:
     floor = np.maximum(np.median(power), 0.7 * noise) + 1e-9 * np.median(np.abs(direct)) ** 2
     level = np.log(np.abs(direct[np.minimum(np.arange(len(power)) * hop, len(z) - 1)]) + 1e-12)
     smooth = gaussian_filter(power[:, : len(SPEEDS)] / (floor + 1e-30), (1.5, 0.7))
-    return Doppler(smooth, level - np.median(level))
+    return Doppler(
+        smooth,
+        level - np.median(level),
+        (sounding[0] + settle) / rate,
+        np.flatnonzero(~loud) / rate,
+    )
 
 
 def one_sided(power: np.ndarray) -> np.ndarray:

@@ -75,7 +75,8 @@ def _numbers(cells: list[str]) -> list[complex] | list[float] | None:
         return [float(cell) if cell else math.nan for cell in cells]
     except ValueError:
         try:
-            return [complex(re.sub(r"i\b", "j", cell.replace(" ", ""))) for cell in cells]
+            spelt = (re.sub(r"\s*([+-])\s*", r"\1", cell) or "nan" for cell in cells)
+            return [complex(re.sub(r"(?<=\d)i\b", "j", cell)) for cell in spelt]
         except ValueError:
             return None
 
@@ -86,14 +87,17 @@ def parse_table(lines: Iterable[str]) -> Array:
     rows: list[np.ndarray] = []
     line_numbers = []
     for number, line in enumerate(lines, 1):
-        cells = _cells(line)
+        cells = _cells(line.replace("−", "-"))
         if not any(cells) or (line.lstrip().startswith("#") and rows):
             continue
         values = _numbers(cells)
-        if not rows and (values is None or _numbers_columns(cells)):
+        if values is None:
+            words = [cell for cell in cells if _numbers([cell]) is None]
+            numeric = sum(map(bool, cells)) > max(4, 2 * len(words))
+            if rows or (numeric and not _numbers_columns(cells)):
+                raise InputError(f"line {number}: {words[0][:40]!r} is not a number")
+        if values is None or (not rows and _numbers_columns(cells)):
             header = [cell.lower() for cell in cells]
-        elif values is None:
-            raise InputError(f"line {number} is not a row of numbers: {line[:40]!r}")
         elif rows or sum(map(bool, cells)) > 1:  # a lone number above the table is a title
             rows.append(np.array(values))
             line_numbers.append(number)
@@ -114,7 +118,7 @@ def parse_table(lines: Iterable[str]) -> Array:
 
 def _numbers_columns(cells: list[str]) -> bool:
     """Whether a row is the header 0, 1, 2, … that pandas writes, or 1, 2, 3, …"""
-    names = [cell for cell in cells if cell]
+    names = [cell for cell in cells if cell and _numbers([cell])]
     return len(names) > 3 and any(
         names == [str(first + i) for i in range(len(names))] for first in (0, 1)
     )

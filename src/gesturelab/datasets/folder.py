@@ -1,12 +1,11 @@
 """A user's own data set: a manifest, or folders named `label/` or `person/label/`."""
 
-import os
 import re
 import unicodedata
 from pathlib import Path
 
 from gesturelab.base.errors import InputError, about
-from gesturelab.datasets.index import Dataset, Row, natural
+from gesturelab.datasets.index import Dataset, Row, files_in
 from gesturelab.datasets.manifest import one_spelling, read_manifest
 from gesturelab.sensors import get_sensor
 
@@ -15,7 +14,7 @@ def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> 
     root = Path(path).absolute()
     if not root.is_dir():
         raise InputError(f"{path}: no such folder")
-    files = _files(root)
+    files = files_in(root)
     by_spelling = {_loosely(file): file for file in files}
     if manifest := by_spelling.get("manifest.csv"):
         with about(root / manifest):
@@ -31,20 +30,6 @@ def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> 
 
 def _loosely(file: str) -> str:
     return unicodedata.normalize("NFC", file).casefold()
-
-
-def _files(root: Path) -> list[str]:
-    found, visited = [], set()
-    for folder, folders, names in os.walk(root, followlinks=True):
-        if Path(folder).resolve() in visited:
-            folders.clear()
-            continue
-        visited.add(Path(folder).resolve())
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        found += [
-            Path(folder, name).relative_to(root).as_posix() for name in names if name[0] != "."
-        ]
-    return sorted(found, key=natural)
 
 
 def _rows_from_folders(files: list[str], suffixes: tuple[str, ...]) -> list[Row]:

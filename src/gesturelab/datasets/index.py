@@ -1,5 +1,6 @@
 """A data set is an index: a row of text per file."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -37,6 +38,20 @@ class Dataset:
             if not rows:
                 raise InputError(f"dataset.where.{column}={value}: no row of {self.name} has that")
         return replace(self, rows=rows)
+
+
+def files_in(root: Path) -> list[str]:
+    """All below `root` that are not hidden, in their natural order. Links are followed once."""
+    found, visited = [], set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        if Path(folder).resolve() in visited:
+            folders.clear()
+            continue
+        visited.add(Path(folder).resolve())
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
+        found += [prefix + name for name in names if name[0] != "."]
+    return sorted(found, key=natural)
 
 
 def natural(text: str) -> list[str | int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of, file_digest
-from gesturelab.datasets.index import Dataset, Row, natural
+from gesturelab.datasets.index import Dataset, Row, files_in
 from gesturelab.skeleton.readers import UTKINECT_NUMBERS_PER_S
 
 
@@ -82,7 +82,7 @@ SOURCES = {
 
 
 def matching_rows(name: str, root: Path) -> list[Row]:
-    files = sorted((path.relative_to(root).as_posix() for path in root.rglob("*.*")), key=natural)
+    files = files_in(root)
     matches = filter(None, (re.fullmatch(SOURCES[name].pattern, file) for file in files))
     return [{"file": match[0], **match.groupdict("")} for match in matches]
 

@@ -25,7 +25,6 @@ class _Vote(NamedTuple):
 class _Candidate(NamedTuple):
     start: float
     end: float
-    last_vote: float
     evidence: float
     confidence: float
 
@@ -48,9 +47,9 @@ def find(model: Recognizer, pieces: Iterable[Recording], still_below: float) -> 
                 votes.setdefault(label, []).append(vote)
         candidates = {label: _summed(cast) for label, cast in votes.items()}
         for label, one in sorted(candidates.items(), key=lambda item: item[1].start):
-            wait = STEP_S * (_period(one.end - one.start) - 0.3)
+            wait = STEP_S * min(2.3, _period(one.end - one.start) + 0.3)
             endless = one.end - one.start > 4 * lengths[-1]
-            if past.final or endless or past.now - one.last_vote > wait:
+            if past.final or endless or past.now - one.end > wait:
                 del votes[label]
                 rivals = (rival for rival in candidates.values() if rival.evidence > one.evidence)
                 beaten = any(_covered(one, rival) > 0.5 for rival in rivals)
@@ -95,7 +94,7 @@ def _summed(votes: Sequence[_Vote]) -> _Candidate:
     best = confidences >= confidences.max() - 0.05
     evidence = (confidences - CONFIDENT) @ np.sqrt(ends - starts)
     start, end = np.quantile(starts[best], 0.25), np.quantile(ends[best], 0.75)
-    return _Candidate(start, end, ends[best].max(), evidence, confidences.max())
+    return _Candidate(start, end, evidence, confidences.max())
 
 
 def _covered(a: Sequence, b: Sequence) -> float:

@@ -99,7 +99,7 @@ class Bank(BaseEstimator):
         features = (features - self.mean_) / self.scale_
         means = mean_per_sample(features, counts).astype(np.float32)
         rank = min(DIRECTIONS, (len(means) + 1) // 2)
-        self.directions_ = randomized_svd(means, rank, n_iter=2, random_state=0)[2]
+        self.directions_ = randomized_svd(means, rank, n_iter=2, random_state=0)[2].copy("C")
         return features
 
     def _standardised(self, series: np.ndarray) -> np.ndarray:

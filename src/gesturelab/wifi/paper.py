@@ -46,21 +46,19 @@ def build(classifier: str, settings: Settings, seed: int) -> EachView:
 
     from gesturelab.models.classical import Replayed, SubspaceKNN
 
-    if classifier == "paper":
-        recipe = SubspaceKNN(settings.subspace.m, settings.subspace.n, seed)
-    else:
-        recipe = {
-            "bagged_trees": BaggingClassifier(n_estimators=30, random_state=seed),
-            "linear_svm": SVC(kernel="linear", C=1),
-            "medium_tree": DecisionTreeClassifier(max_leaf_nodes=21, random_state=seed),
-        }[classifier]
+    rivals = {
+        "bagged_trees": BaggingClassifier(n_estimators=30, random_state=seed),
+        "linear_svm": SVC(kernel="linear", C=1),
+        "medium_tree": DecisionTreeClassifier(max_leaf_nodes=21, random_state=seed),
+    }
+    knn = SubspaceKNN(settings.subspace.m, settings.subspace.n, seed)
     by_fold = settings.features.scale == "fold"
     columns = {"use": settings.features.use, "each_to_unit": not by_fold}
     steps = [
         ("subcarrier", SubcarrierSelector(settings.subcarrier.rank)),
         ("features", FunctionTransformer(feature_matrix, kw_args=columns)),
         ("scale", StandardScaler() if by_fold else "passthrough"),
-        ("classifier", Replayed(recipe)),
+        ("classifier", knn if classifier == "paper" else Replayed(rivals[classifier])),
     ]
     return EachView(Pipeline(steps))
 

@@ -50,7 +50,7 @@ def packets(file: BinaryIO) -> Packets:
 def _packet(clock: str, values: str, columns: str) -> Packet | str:
     try:
         pairs = np.array(values.replace(",", " ").split(), dtype=np.int16).reshape(-1, 2)
-        microseconds = int(clock) % 2**32  # some firmwares print it signed
+        microseconds = int(float(clock)) % 2**32  # some firmwares print it signed
     except (ValueError, OverflowError):
         return DAMAGED
     if len(pairs) < 8:
