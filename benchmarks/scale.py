@@ -47,7 +47,8 @@ def growth():
                 measured(sys.executable, __file__, name, model, str(n)) for n in (count, 10 * count)
             )
             print(
-                f"{name} {model}: {10 * count} recordings take {large / small:.1f}x the time of {count}, in {memory:.2f} GB",
+                f"{name} {model}: {10 * count} recordings take "
+                f"{large / small:.1f}x the time of {count}, in {memory:.2f} GB",
                 flush=True,
             )
 

@@ -1,3 +1,4 @@
+import io
 import struct
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import signal
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.acoustic import simulator
+from gesturelab.acoustic import readers, simulator
 from gesturelab.acoustic.doppler import SPEEDS, doppler
 from gesturelab.acoustic.noise import music, prepared
 from gesturelab.acoustic.recording import Clip
@@ -62,6 +63,15 @@ def test_no_tone_is_refused_with_its_cause():
         with pytest.raises(InputError, match="noise suppression or a lossy codec"):
             Clip(samples, 44_100).tone()
     assert tone(5000).tone(5010) == pytest.approx(5000, abs=1)
+
+
+def test_a_tone_that_starts_late_on_one_channel():
+    hiss = np.random.default_rng(1).normal(0, 1e-4, (132_300, 2))
+    hiss[-44_100:, 1] += tone().values
+    soundfile.write(file := io.BytesIO(), hiss, 44_100, format="WAV")
+    pieces = readers.stream(io.BytesIO(file.getvalue()))
+    clip = Clip(np.concatenate([piece.values for piece in pieces]), 44_100)
+    assert clip.tone() == pytest.approx(19_000, abs=1)
 
 
 def test_resampling_keeps_a_tone_near_the_top():

@@ -39,6 +39,15 @@ def test_a_time_column_is_no_measurement(tmp_path):
     assert array.times[-1] == 0.38
 
 
+@pytest.mark.parametrize("unit", [1, 1e3, 1e6])
+def test_a_clock_in_any_unit_and_a_label_under_numpys_header(unit, tmp_path):
+    table = np.c_[(1.7e9 + np.arange(20) / 25) * unit, TABLE, np.ones(20)]
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="Timestamp,a,b,c,d,e,f,label")
+    array = read_array(tmp_path / "a.csv")
+    np.testing.assert_array_equal(array.values, TABLE)
+    np.testing.assert_allclose(np.diff(array.times), 0.04, atol=1e-5)
+
+
 def test_a_short_row_is_named(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN + "1,2,3\n")
     with pytest.raises(InputError, match="line 21 has 3 values"):

@@ -46,7 +46,7 @@ def test_a_manifest_as_people_save_it(form, tmp_path):
         (b"name,kind\na,b", "no header row"),
         (b"file,label\na.dat,", "line 2 lacks a label"),
         (b"file,label\na,b,c", "line 2 has more cells"),
-        (b"file,label,start_s\na,b,soon", "not a number of seconds"),
+        (b"file,label,start_s\na,b,soon", "not a plain number"),
         ("file,label\na,é".encode("cp1252"), "CSV UTF-8"),
     ],
 )
@@ -73,6 +73,23 @@ def test_folders_give_label_person_and_take(tmp_path):
     (tmp_path / "ann" / "stray.dat").touch()
     with pytest.raises(InputError, match="must all be in"):
         open_folder(tmp_path, "wifi")
+
+
+def folder_of(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return open_folder(root, "wifi")
+
+
+def test_folders_that_would_flatter(tmp_path):
+    with pytest.raises(InputError, match="one take in two formats"):
+        folder_of(tmp_path / "a", "push/1.npy", "push/1.csv")
+    with pytest.raises(InputError, match=r"pull holds no .* only 1\.npz"):
+        folder_of(tmp_path / "b", "push/1.npy", "pull/1.npz")
+    run = ["out/model/model.json", "out/predictions.csv"]
+    rows = folder_of(tmp_path / "c", "train/push/a.npy", "Test/push/a.npy", *run).rows
+    assert [set(row) for row in rows] == [{"file", "label", "part"}] * 2
 
 
 @pytest.fixture

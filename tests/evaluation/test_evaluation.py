@@ -67,8 +67,23 @@ def test_the_default_is_the_strictest_split_that_the_index_allows():
 
 
 def test_a_gesture_with_one_recording_only_trains():
-    for fold in make_folds([*ROWS, ROWS[0] | {"label": "rare"}], split(by="random"), 0):
+    for fold in make_folds([*ROWS, ROWS[0] | {"file": "x", "label": "rare"}], split(by="random"), 0):
         assert 80 in fold.train and 80 not in fold.test
+
+
+def test_ranges_that_overlap_are_never_on_both_sides():
+    rows = [
+        {"file": f"{take}", "label": "ab"[take % 2], "start_s": f"{at}", "end_s": f"{at + 2}"}
+        for take, at in product(range(10), (0, 1, 3))
+    ]
+    for _, train, test in make_folds(rows, split(by="random"), 0):
+        assert not {i // 3 for i in train if i % 3 < 2} & {i // 3 for i in test if i % 3 < 2}
+        assert set(range(2, 30, 3)) <= {*train, *test}
+
+
+def test_time_is_not_the_default_if_it_would_leave_a_gesture_untested():
+    one_day = [row | {"take": "1"} if row["label"] == "b" else row for row in ROWS[:20]]
+    assert split().settled(one_day).by == "random"
 
 
 def test_views_are_fused_and_copies_dropped():

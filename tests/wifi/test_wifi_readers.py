@@ -111,6 +111,16 @@ def test_a_stream_gives_what_the_file_gives(read):
     np.testing.assert_allclose(joined.times, whole.times, atol=1e-6)
 
 
+def test_an_unnamed_clock_a_null_subcarrier_and_a_transposed_array(tmp_path):
+    amplitude = np.abs(random_csi(200, 30))
+    np.savetxt(tmp_path / "a.csv", np.c_[np.arange(200) / 40, amplitude * [1, np.nan, *[1] * 28]])
+    capture = gesturelab.read(tmp_path / "a.csv")
+    assert (capture.values.shape, round(capture.rate)) == ((200, 30, 1, 1), 40)
+    np.save(tmp_path / "a.npy", amplitude.T)
+    with pytest.raises(InputError, match="transposed"):
+        gesturelab.read(tmp_path / "a.npy")
+
+
 def test_an_array_needs_a_rate_and_linear_amplitudes(tmp_path):
     np.save(tmp_path / "a.npy", np.ones((200, 52)))
     assert gesturelab.read(tmp_path / "a.npy", rate_hz=50).seconds == 4

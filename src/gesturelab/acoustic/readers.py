@@ -53,18 +53,19 @@ Block = tuple[np.ndarray, int, str]  # samples × channels, the rate, the format
 
 
 def clips(blocks: Iterator[Block]) -> Iterator[Clip]:
-    """Keep the channel with most power above 15 kHz. A mean of channels could cancel the tone."""
-    channel = None
+    """Keep the channel with the strongest tone so far. A mean of channels could cancel it."""
+    power = np.zeros(1)
     for samples, rate, format in blocks:
         if not (np.abs(samples) < 1e10).all():
             raise InputError("it holds samples that are not finite")
-        if channel is None and samples.shape[1] > 1 and samples.any():
-            spectrum = np.abs(np.fft.rfft(samples[: 5 * rate], axis=0))
-            high = spectrum[
-                min(int(len(spectrum) * LOWEST_TONE_HZ * 2 / rate), len(spectrum) - 1) :
-            ]
-            channel = int(high.max(axis=0).argmax())
-        yield Clip(np.ascontiguousarray(samples[:, channel or 0]), float(rate), format)
+        if samples.shape[1] > 1:
+            for start in range(0, len(samples), rate):
+                spectrum = np.abs(np.fft.rfft(samples[start : start + rate], axis=0))
+                high = (
+                    np.fft.rfftfreq(len(samples[start : start + rate]), 1 / rate) > LOWEST_TONE_HZ
+                )
+                power = power + spectrum[high].max(axis=0, initial=0) ** 2
+        yield Clip(np.ascontiguousarray(samples[:, power.argmax()]), float(rate), format)
 
 
 def _blocks(file: BinaryIO, limited: bool = True) -> Iterator[Block]:

@@ -66,8 +66,8 @@ class Clip(Recording):
         frames = frames[frames.any(axis=1)] if frames.any() else frames
         frames = frames[:: -(-len(frames) // 24)] * np.blackman(size).astype(np.float32)
         length = fft.next_fast_len(2 * size, real=True)
-        # The median over time ignores music, whose notes come and go.
-        power = np.log(np.median(np.abs(fft.rfft(frames, length)) ** 2, axis=0) + 1e-20)
+        # What lasts a fifth of the clip: that ignores music, whose notes come and go.
+        power = np.log(np.quantile(np.abs(fft.rfft(frames, length)) ** 2, 0.8, axis=0) + 1e-20)
         hz = fft.rfftfreq(length, 1 / self.rate)
         peak = np.where((low <= hz) & (hz <= min(high, hz[-2])), power, -np.inf).argmax()
         around = np.median(power[np.abs(hz - hz[peak]) < 400])

@@ -18,7 +18,8 @@ from gesturelab.base.matlab import read_mat
 
 SUFFIXES = (".npy", ".mat", ".csv", ".tsv", ".txt")
 _COUNTERS = {"", "index", "frame", "packet", "id", "n", "no", "#"}
-_CLOCKS = {"t", "time", "time_s", "seconds", "timestamp", "time (s)", "time[s]"}
+_CLOCK = re.compile(r"t|t[_ (\[].*|.*time.*|sec(ond)?s?|ms|us")
+_REMARKS = {"label", "class", "gesture", "activity", "person", "subject", "take", "rssi"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Array:
     values: np.ndarray
     format: str
     times: np.ndarray | None = None  # seconds, where a text file has a column of them
-    counter: np.ndarray | None = None  # likewise, the rows' own numbers
+    counter: np.ndarray | None = None  # the rows' own numbers, in a text file with no header
     name: str = ""  # of a MATLAB variable
 
 
@@ -82,7 +83,7 @@ def _numbers(cells: list[str]) -> list[complex] | list[float] | None:
 
 
 def parse_table(lines: Iterable[str]) -> Array:
-    """Rows of numbers under any title and header. A leading counter or clock is set apart."""
+    """Rows of numbers under any title and header. Counters and clocks are set apart."""
     header: list[str] = []
     rows: list[np.ndarray] = []
     line_numbers = []
@@ -97,7 +98,7 @@ def parse_table(lines: Iterable[str]) -> Array:
             if rows or (numeric and not _numbers_columns(cells)):
                 raise InputError(f"line {number}: {words[0][:40]!r} is not a number")
         if values is None or (not rows and _numbers_columns(cells)):
-            header = [cell.lower() for cell in cells]
+            header = [cell.lower() for cell in _cells(line.lstrip("#% "))]
         elif rows or sum(map(bool, cells)) > 1:  # a lone number above the table is a title
             rows.append(np.array(values))
             line_numbers.append(number)
@@ -112,8 +113,9 @@ def parse_table(lines: Iterable[str]) -> Array:
     filled = np.flatnonzero(~np.isnan(table).all(axis=0))
     if len(filled) == 0:
         raise InputError("it holds no numbers")
-    names = header[filled[0] :] if len(header) > filled[-1] else []
-    return _without_leading_columns(table[:, filled[0] : filled[-1] + 1], names)
+    table = table[:, filled[0] : filled[-1] + 1]
+    names = header[filled[0] : filled[-1] + 1] if len(header) > filled[-1] else []
+    return _by_names(table, names) if names else _by_values(table)
 
 
 def _numbers_columns(cells: list[str]) -> bool:
@@ -124,20 +126,32 @@ def _numbers_columns(cells: list[str]) -> bool:
     )
 
 
-def _without_leading_columns(table: np.ndarray, names: list[str]) -> Array:
-    times = counter = None
-    while table.shape[1] > 1:
-        name, steps = names[0] if names else None, np.diff(table[:, 0].real)
-        whole = (table[:, 0].real % 1 == 0).all()
-        counts = len(steps) >= 8 and whole and (steps >= 0).all() and (steps > 0).mean() > 0.6
-        if name in _CLOCKS and len(steps) and (steps >= 0).all() and 0 < np.median(steps) < 0.5:
-            times = table[:, 0].real
-        elif counts or name in _COUNTERS:
-            counter = table[:, 0].real
-        elif not (name or "").startswith(("time", "unnamed")):
-            break
-        table, names = table[:, 1:], names[1:]
-    return Array(table, "csv", times, counter)
+def _by_names(table: np.ndarray, names: list[str]) -> Array:
+    clocks = [i for i, name in enumerate(names) if _CLOCK.fullmatch(name)]
+    measured = [
+        i
+        for i, name in enumerate(names)
+        if i not in clocks and name not in _COUNTERS | _REMARKS and not name.startswith("unnamed")
+    ]
+    times = seconds_of(table[:, clocks[0]].real) if clocks else None
+    return Array(table[:, measured], "csv", times)
+
+
+def _by_values(table: np.ndarray) -> Array:
+    first, steps = table[:, 0].real, np.diff(table[:, 0].real)
+    rising = len(steps) >= 8 and (steps >= 0).all() and (steps > 0).mean() > 0.6
+    if rising and (first % 1 == 0).all():
+        return Array(table[:, 1:], "csv", counter=first)
+    return Array(table, "csv")
+
+
+def seconds_of(clock: np.ndarray) -> np.ndarray | None:
+    """A clock in seconds, or None if it is none. A rate of 2 to 2,000 Hz tells its unit."""
+    steps = np.diff(clock)
+    if len(steps) == 0 or not np.isfinite(clock).all() or (steps < 0).any() or (steps == 1).all():
+        return None
+    usual = np.median(steps[steps > 0]) if (steps > 0).mean() > 0.5 else 0
+    return next((clock / unit for unit in (1, 1e3, 1e6, 1e9) if 0 < usual / unit < 0.5), None)
 
 
 def stream_table(file: BinaryIO) -> Iterator[Array]:

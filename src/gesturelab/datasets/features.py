@@ -17,7 +17,7 @@ from gesturelab.base.files import file_digest
 from gesturelab.base.sensor import Features, Layouts, Recording
 from gesturelab.base.settings import Phase
 from gesturelab.datasets.cache import cached
-from gesturelab.datasets.index import Dataset, Row, name_of
+from gesturelab.datasets.index import Dataset, Row, name_of, range_of
 from gesturelab.recognizer import Recipe
 from gesturelab.sensors import code_digest
 
@@ -110,12 +110,9 @@ class _Reader:
         return table
 
     def _recording(self, row: Row) -> Recording:
-        recording = self.file(self.dataset.root / row["file"], self.dataset.rate_hz)
-        if row.get("start_s") or row.get("end_s"):
-            start, end = (
-                float(row.get("start_s") or 0),
-                float(row.get("end_s") or recording.seconds),
-            )
+        recording = self.file(self.dataset.root / row["file"], self.dataset.rate_of(row))
+        if cut := range_of(row, recording.seconds):
+            start, end = cut
             if end > recording.seconds + 0.5:
                 raise InputError(f"end_s is {end:g}, but it lasts {recording.seconds:.1f} s")
             recording = recording.cut(start, end)

@@ -9,6 +9,8 @@ from gesturelab.datasets.index import Dataset, Row, files_in
 from gesturelab.datasets.manifest import one_spelling, read_manifest
 from gesturelab.sensors import get_sensor
 
+_PARTS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
+
 
 def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> Dataset:
     root = Path(path).absolute()
@@ -25,6 +27,15 @@ def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> 
     else:
         with about(root):
             rows = _rows_from_folders(files, get_sensor(sensor).suffixes)
+    takes: dict[tuple[str, str | None], str] = {}
+    for row in rows:  # an export is rounded, so its content would not show it to be a copy
+        first = takes.setdefault(
+            (row["file"].rpartition(".")[0], row.get("recording")), row["file"]
+        )
+        if first != row["file"] and "." in first:
+            raise InputError(
+                f"{root}: {first} and {row['file']} seem one take in two formats: keep one"
+            )
     return Dataset(root.name, root, rows, rate_hz)
 
 
@@ -33,13 +44,17 @@ def _loosely(file: str) -> str:
 
 
 def _rows_from_folders(files: list[str], suffixes: tuple[str, ...]) -> list[Row]:
-    paths = [
+    runs = tuple(
+        file.removesuffix("model/model.json")
+        for file in files
+        if file.endswith("/model/model.json")
+    )
+    candidates = [
         path
-        for path in map(Path, files)
-        if path.suffix.lower() in suffixes
-        and len(path.parts) > 1
-        and path.stem.lower() not in ("readme", "notes", "license")
+        for path in (Path(file) for file in files if not file.startswith(runs))
+        if len(path.parts) > 1 and path.stem.lower() not in ("readme", "notes", "license", "thumbs")
     ]
+    paths = [path for path in candidates if path.suffix.lower() in suffixes]
     depths = {len(path.parts): path for path in paths}
     if not paths:
         raise InputError(
@@ -50,13 +65,19 @@ def _rows_from_folders(files: list[str], suffixes: tuple[str, ...]) -> list[Row]
             "recordings must all be in label/ or all in person/label/, unless manifest.csv lists "
             f"them; found {' and '.join(map(str, depths.values()))}"
         )
+    folders = {path.parent for path in paths}
+    for path in candidates:
+        if len(path.parts) in depths and path.parent not in folders:
+            raise InputError(f"{path.parent} holds no {', '.join(suffixes)} file, only {path.name}")
+    # train/ and test/ are no people, and must not pass for a person split.
+    outer = "part" if {path.parts[0].lower() for path in paths} <= _PARTS else "person"
     rows = [
-        {"file": path.as_posix()} | dict(zip(("label", "person"), path.parts[-2::-1], strict=False))
+        {"file": path.as_posix()} | dict(zip(("label", outer), path.parts[-2::-1], strict=False))
         for path in paths
     ]
     # Names that differ in nothing but their last number tell the order of the takes.
     names = [re.fullmatch(r"(.*?)([0-9]+)([^0-9]*)", path.stem) for path in paths]
     series = {(path.parent, name and name[1]) for path, name in zip(paths, names, strict=True)}
-    if all(names) and len(series) == len({path.parent for path in paths}):
+    if all(names) and len(series) == len(folders):
         rows = [row | {"take": name[2]} for row, name in zip(rows, names, strict=True) if name]
     return one_spelling(rows)

@@ -1,5 +1,6 @@
 """A data set is an index: a row of text per file."""
 
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -28,6 +29,9 @@ class Dataset:
         paths = [self.root / row["file"] for row in self.rows]
         contents = [file_digest(path) if path.is_file() else None for path in paths]
         return digest_of([self.rows, contents, self.rate_hz])
+
+    def rate_of(self, row: Row) -> float | None:
+        return float(row.get("rate_hz") or 0) or self.rate_hz
 
     def where(self, conditions: Mapping[str, object]) -> Self:
         """Only the rows that have these values, or one of a list."""
@@ -59,6 +63,14 @@ def natural(text: str) -> list[str | int]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,30})", text))]
 
 
+def range_of(row: Row, seconds: float = math.inf) -> tuple[float, float] | None:
+    """The part of its file that a row is cut from, if it is; `seconds` is the file's length."""
+    if not (row.get("start_s") or row.get("end_s")):
+        return None
+    return float(row.get("start_s") or 0), float(row.get("end_s") or seconds)
+
+
 def name_of(row: Row) -> str:
     """Tells a row from every other, even those cut from the same file."""
-    return f"{row['file']}@{row['start_s']}" if row.get("start_s") else row["file"]
+    cut = range_of(row)
+    return f"{row['file']}@{cut[0]:g}-{cut[1]:g}" if cut else row["file"]

@@ -14,6 +14,7 @@ from gesturelab.datasets.index import Row
 
 _OTHER_NAMES = {"filename": "file", "file_name": "file", "path": "file", "gesture": "label"}
 _OTHER_NAMES |= dict.fromkeys(("subject", "participant", "user"), "person")
+_OTHER_NAMES |= {"start": "start_s", "end": "end_s"}  # as `spot` prints them
 
 
 def read_manifest(path: Path) -> list[Row]:
@@ -27,9 +28,9 @@ def read_manifest(path: Path) -> list[Row]:
         if not row["file"] or not row["label"]:
             raise InputError(f"line {number} lacks a {'label' if row['file'] else 'file'}")
         row["file"] = Path(row["file"].replace("\\", "/")).as_posix()
-        for key in ("start_s", "end_s"):
+        for key in ("start_s", "end_s", "rate_hz"):
             if row.get(key):
-                row[key] = _seconds(row[key], f"line {number}: {key}")
+                row[key] = _number(row[key], f"line {number}: {key}")
         rows.append(row)
     if not rows:
         raise InputError("it lists no file")
@@ -74,13 +75,13 @@ def _columns(header: list[str]) -> list[str]:
     ]
 
 
-def _seconds(text: str, where: str) -> str:
+def _number(text: str, where: str) -> str:
     try:
         value = float(text.replace(",", "."))
     except ValueError:
         value = math.nan
     if not 0 <= value < 1e7:
-        raise InputError(f"{where} is {text!r}, not a number of seconds")
+        raise InputError(f"{where} is {text!r}, not a plain number")
     return repr(value)
 
 

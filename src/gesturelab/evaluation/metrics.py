@@ -59,7 +59,6 @@ def scores(true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray) -> dic
         "macro_f1": float(
             np.mean(2 * confusion.diagonal() / (confusion.sum(0) + confusion.sum(1)))
         ),
-        "chance": 1 / len(per_class),
         "majority": float(confusion.sum(axis=1).max() / len(true)),
         "tested": len(true),
         "per_class": per_class,

@@ -29,6 +29,11 @@ def gather(rows: Sequence[Row], digests: Sequence[str], fuse: bool) -> Samples:
         sorted(views, key=lambda i: natural(rows[i].get("view", "")))
         for views in performances.values()
     ]
+    if not members:
+        raise InputError(
+            "every recording is listed under several labels; to cut gestures "
+            "from one file, give the columns start_s and end_s"
+        )
     duplicates = [[name_of(rows[i]) for i in same] for same in copies.values() if len(same) > 1]
     return Samples(members, [_shared([rows[i] for i in views]) for views in members], duplicates)
 
@@ -42,4 +47,4 @@ def _shared(views: list[Row]) -> Row:
                 f"{first['recording']!r}, but differ in {column}"
             )
     agreed = {key: value for key, value in first.items() if all(v[key] == value for v in views)}
-    return agreed | {"file": name_of(first)}
+    return agreed | {"file": first["file"]}

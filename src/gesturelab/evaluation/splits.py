@@ -12,7 +12,9 @@ from sklearn.model_selection import StratifiedKFold
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.settings import Section
-from gesturelab.datasets.index import Row, natural
+from gesturelab.datasets.index import Row, natural, range_of
+
+_ORDERED = re.compile(r"\D*\d+([.,]0+)?\D*|\d{4}\D?\d\d\D?\d\d.*")  # a number, or a date
 
 
 class Fold(NamedTuple):
@@ -47,10 +49,12 @@ class Split(Section):
         by = "random"
         if len({row.get("person") for row in rows}) > 1:
             by = "person"
-        elif all(row.get("take") for row in rows) and any(
-            len(t) > 1 for t in _takes(rows).values()
-        ):
-            by = "time"
+        elif all(_ORDERED.fullmatch(row.get("take", "")) for row in rows):
+            counts = Counter(row["label"] for row in rows)
+            spans = [
+                len(takes) > 1 for (_, label), takes in _takes(rows).items() if counts[label] > 1
+            ]
+            by = "time" if all(spans) else by
         return self.model_copy(update={"by": by})
 
 
@@ -73,7 +77,7 @@ def make_folds(rows: Sequence[Row], split: Split, seed: int) -> list[Fold]:
     for name, test in tests:
         if not (test & testable).any():
             continue
-        train = np.flatnonzero(~(test & testable))
+        train = np.flatnonzero(~(test & testable) & ~_overlapping(rows, test & testable))
         if split.unknown:
             count = max(1, round(split.unknown * len(counts)))
             train = train[~np.isin(labels[train], rng.permutation(sorted(counts))[:count])]
@@ -90,6 +94,20 @@ def make_folds(rows: Sequence[Row], split: Split, seed: int) -> list[Fold]:
 
 
 _Tests = Iterator[tuple[str, np.ndarray]]
+
+
+def _overlapping(rows: Sequence[Row], test: np.ndarray) -> np.ndarray:
+    """Which rows are cut from a stretch of a file that a tested row shares."""
+    ranges = [range_of(row) or (0, np.inf) for row in rows]
+    tested = defaultdict(list)
+    for i in np.flatnonzero(test).tolist():
+        tested[rows[i]["file"]].append(ranges[i])
+    return np.array(
+        [
+            any(start < other[1] and other[0] < end for other in tested[row["file"]])
+            for row, (start, end) in zip(rows, ranges, strict=True)
+        ]
+    )
 
 
 def _random(labels: np.ndarray, testable: np.ndarray, folds: int, seed: int) -> _Tests:
@@ -132,7 +150,7 @@ def _takes(rows: Sequence[Row], group: str = "person") -> dict[tuple, set[str]]:
 def _take_ranks(rows: Sequence[Row], group: str) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's place among its group's takes of that gesture, and how many those are."""
     for take in set(column(rows, "take").tolist()):
-        if not re.fullmatch(r"\D*\d+([.,]0+)?\D*|\d{4}\D?\d\d\D?\d\d.*", take):
+        if not _ORDERED.fullmatch(take):
             raise InputError(f"take {take!r} has no clear order: use numbers, or dates year first")
     ordered = {key: sorted(takes, key=natural) for key, takes in _takes(rows, group).items()}
     lists = [ordered[row.get(group), row["label"]] for row in rows]

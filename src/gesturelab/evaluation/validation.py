@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Features, Sample
 from gesturelab.datasets.features import Extracted, extract
-from gesturelab.datasets.index import Dataset
+from gesturelab.datasets.index import Dataset, name_of
 from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.metrics import accuracy_by, calibration_error, scores
 from gesturelab.evaluation.samples import Samples, gather
@@ -71,6 +72,7 @@ def evaluate(
     metrics: dict[str, Any] = (
         _metrics(predictions, split) | controls(facts, labels, folds) | {"profiles": {}}
     )
+    metrics["chance"] = float(np.mean([1 / len(set(labels[fold.train])) for fold in folds]))
     metrics |= recipe.sensor.diagnose(recipe.settings, dataset.rows, extracted.test, model)
     about = {"dataset": dataset.name, "simulated": dataset.simulated, "data_digest": dataset.digest}
     metrics |= about | {"split": split.title, "duplicates": samples.duplicates}
@@ -112,7 +114,7 @@ def _predictions(
     unit = "person" if split.held_out == "last" else split.by
     return [
         {
-            "file": samples.rows[i]["file"],
+            "file": name_of(samples.rows[i]),
             "label": samples.rows[i]["label"],
             "predicted": str(classes[p.argmax()]),
             "confidence": round(float(p.max()), 4),
@@ -131,6 +133,8 @@ def _metrics(predictions: list[dict[str, Any]], split: Split) -> dict[str, Any]:
     """With `split.unknown`, the gestures left out count toward the AUROC and not the accuracy."""
     table = {key: np.array([row[key] for row in predictions]) for key in predictions[0]}
     found = {}
+    if not table["learnt"].any():
+        raise InputError(f"split={split.title}: no tested gesture has a recording to train on")
     if split.unknown:
         from sklearn.metrics import roc_auc_score
 
@@ -164,11 +168,8 @@ def _notes(
             f"{' and '.join(samples.duplicates[0][:2])}. "
             "One copy is kept, or none if their labels differ."
         )
-    counts = Counter(row["label"] for row in samples.rows)
-    if single := [label for label, count in counts.items() if count == 1]:
-        notes.append(
-            f"With one recording each, these are learnt but not tested: {', '.join(single)}."
-        )
+    if untested := {row["label"] for row in samples.rows} - {row["label"] for row in predictions}:
+        notes.append(f"The split leaves none of these to test: {', '.join(sorted(untested))}.")
     unseen = sorted({row["label"] for row in predictions if not row["learnt"]})
     if unseen and not split.unknown:
         notes.append(f"A fold tests these with none to train on, as errors: {', '.join(unseen)}.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Recording
-from gesturelab.datasets.index import Dataset, Row
+from gesturelab.datasets.index import Dataset, Row, range_of
 from gesturelab.live.watch import motion, overlap_share
 from gesturelab.live.windows import window_lengths
 from gesturelab.recognizer import NO_GESTURE, Recognizer
@@ -30,10 +30,9 @@ def prepare(model: Recognizer, dataset: Dataset) -> None:
     levels: list[np.ndarray] = []
     samples, labels, groups = [], [], []
     for file in rng.permutation(list(files))[: MAX_FILES if spotter else 120]:
-        recording, rows = recipe.sensor.read(dataset.root / file, dataset.rate_hz), files[file]
-        ranges = [
-            (float(r.get("start_s") or 0), float(r.get("end_s") or recording.seconds)) for r in rows
-        ]
+        rows = files[file]
+        recording = recipe.sensor.read(dataset.root / file, dataset.rate_of(rows[0]))
+        ranges = [range_of(row, recording.seconds) or (0, recording.seconds) for row in rows]
         for start, end in ranges if len(levels) < 120 else []:
             with suppress(InputError):
                 level = motion(recipe, recording.cut(start, end))
@@ -63,7 +62,7 @@ def _windows(
     A clip that is already cut has no surroundings, so a small part of it is the miss.
     """
     yield from zip(ranges, (row["label"] for row in rows), strict=True)
-    if not any(row.get("start_s") for row in rows):
+    if not any(map(range_of, rows)):
         length = rng.uniform(0.15, 0.35) * recording.seconds
         start = rng.choice([0, recording.seconds - length])
         yield (start, start + length), NO_GESTURE

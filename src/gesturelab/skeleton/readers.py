@@ -54,8 +54,8 @@ def _timed(tables: Iterator[arrays.Array], rate: float) -> Iterator[View]:
         values, counter, times = table.values, table.counter, table.times
         if values.ndim == 2 and values.shape[1] - 1 in _SHAPES:
             values, counter = values[:, 1:], values[:, 0]
-        if numbered is None:  # as UTKinect's are: only even numbers
-            numbered = counter is not None and values.shape[1] == 60 and not (counter % 2).any()
+        if numbered is None:
+            numbered = values.shape[1:] == (60,) and counter is not None and _as_utkinect(counter)
         if numbered and counter is not None:
             times = counter / UTKINECT_NUMBERS_PER_S
         view = _view(values, rate, "utkinect" if numbered else table.format)
@@ -76,6 +76,11 @@ def _timed(tables: Iterator[arrays.Array], rate: float) -> Iterator[View]:
         even = sample_at(frames, np.interp(grid, times, np.arange(len(times))))
         tracked = even[..., 3] > 0.5
         yield View(even[..., :3], rate, view.format, view.skipped, tracked=tracked)
+
+
+def _as_utkinect(numbers: np.ndarray) -> bool:
+    """Even, and in steps smaller than a clock's milliseconds."""
+    return not (numbers % 2).any() and (len(numbers) < 2 or bool(np.median(np.diff(numbers)) <= 12))
 
 
 def _view(values: np.ndarray, rate: float, format: str) -> View:

@@ -18,6 +18,8 @@ from gesturelab.wifi.recording import Capture
 
 SUFFIXES = (".dat", ".pcap", ".log", *arrays.SUFFIXES)
 MAX_SUBCARRIERS, MAX_ANTENNAS = 1024, 8
+# Subcarriers of the known cards, with and without the null ones, and times their antennas.
+_USUAL_WIDTHS = {30, 52, 56, 60, 64, 90, 108, 114, 128, 168, 180, 192, 234, 242, 256, 270, 342}
 _UNKNOWN = "not an Intel 5300, Atheros, Nexmon or ESP32 capture"
 _LENGTHS: dict[str, Callable[[bytes], int | None]] = {
     "intel5300": intel.length,
@@ -43,7 +45,14 @@ def read(path: Path, rate_hz: float | None = None) -> Capture:
                 return _capture(format, items, _usual_kind(items))
         if path.suffix.lower() not in arrays.SUFFIXES:
             raise InputError(_UNKNOWN)
-    return _from_array(arrays.read_array(path), rate_hz)
+    array = arrays.read_array(path)
+    rows, columns = (*array.values.shape, 0, 0)[:2]
+    if rows < columns and rows in _USUAL_WIDTHS and columns not in _USUAL_WIDTHS:
+        raise InputError(f"its shape {array.values.shape} looks transposed: packets come first")
+    if array.format == "csv" and rows > 32 and (np.diff(array.values[:, 0].real) > 0).all():
+        clock = arrays.seconds_of(array.values[:, 0].real)  # no amplitude only ever rises
+        array = replace(array, values=array.values[:, 1:], times=clock)
+    return _from_array(array, rate_hz)
 
 
 def stream(file: BinaryIO, rate_hz: float | None = None) -> Iterator[Capture]:
@@ -148,8 +157,7 @@ def _from_array(array: arrays.Array, rate_hz: float | None) -> Capture:
     values = values.reshape(values.shape + (1,) * (4 - values.ndim))
     with np.errstate(all="ignore"):
         values = values.astype(np.complex64 if np.iscomplexobj(values) else np.float32)
-        if not np.iscomplexobj(values):
-            values[:, np.isneginf(values).all(axis=0)] = 0  # a null subcarrier in decibels
+        values[:, ~np.isfinite(values).any(axis=0)] = 0  # a null subcarrier
         whole = (np.abs(values) < 1e15).all(axis=(1, 2, 3)) & values.any(axis=(1, 2, 3))
     if whole.mean() < 0.75:
         raise InputError(f"{np.sum(~whole)} of its {len(whole)} packets are zero or not finite")

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of
 from gesturelab.base.settings import Section
 from gesturelab.datasets.features import extraction_key
@@ -69,6 +70,8 @@ class Experiment:
     @classmethod
     def of(cls, values: Mapping[str, Any], root: Path) -> Self:
         config = Config.checked({k: v for k, v in values.items() if k not in sensor_names()})
+        if config.out and Path(config.out).is_file():
+            raise InputError(f"out={config.out}: a file is in the way")
         sensor = get_sensor(str(config.dataset.sensor))
         settings = sensor.settings.checked(values.get(sensor.name, {}), sensor.name)
         return cls(root, config, Recipe(sensor, config.model.method, settings, config.seed))

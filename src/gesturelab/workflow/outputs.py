@@ -25,7 +25,10 @@ def read_predictions(folder: Path) -> list[dict[str, str]]:
     if not (folder / "predictions.csv").is_file():
         raise InputError(f"{folder}: not a run's folder: it has no predictions.csv")
     with (folder / "predictions.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+        rows = list(csv.DictReader(file))
+    if not rows or not {"content", "label", "predicted", "group"} <= set(rows[0]):
+        raise InputError(f"{folder}: predictions.csv is no longer as the run wrote it")
+    return rows
 
 
 def numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
@@ -67,6 +70,7 @@ def details(metrics: Mapping[str, Any]) -> str:
     lines = [
         ", ".join(f"{name} {metrics[key]:.3f}" for key, name in names.items() if key in metrics)
     ]
+    lines[0] = f"{metrics['tested']} tested; {lines[0]}"
     for key in ("per_person", "per_class"):
         if scores := ", ".join(f"{name}: {score:.0%}" for name, score in metrics[key].items()):
             lines.append(f"{key.replace('_', ' ')}  {scores}")
