@@ -20,6 +20,7 @@ import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
+from threadpoolctl import ThreadpoolController
 
 from gesturelab.acoustic.recording import Clip
 from gesturelab.acoustic.settings import Stft
@@ -191,13 +192,19 @@ def scaling():
         Templates(list(map(weighted, known))),
         [weighted(c)[:, None] for c in asked],
     )
+    square = rng.standard_normal((1500, 1500), dtype=np.float32)
     works = {
         "hampel": lambda: hampel(x, 5, 3),
         "dtw_search": lambda: templates.nearest(queries),
         "kernels": lambda: kernels.transform(X),
+        "(BLAS)": lambda: square @ square,  # what this machine's second core can give at best
     }
+    pools = ThreadpoolController()
     for name, work in works.items():
-        on = {n: lambda n=n, work=work: (numba.set_num_threads(n), work()) for n in (1, 2)}
+        on = {
+            n: lambda n=n, work=work: (pools.limit(limits=n), numba.set_num_threads(n), work())
+            for n in (1, 2)
+        }
         times = best_times(on, 7)
         print(f"{name:12} two threads against one {times[1] / times[2]:12.2f}x")
 

@@ -67,7 +67,9 @@ def test_the_default_is_the_strictest_split_that_the_index_allows():
 
 
 def test_a_gesture_with_one_recording_only_trains():
-    for fold in make_folds([*ROWS, ROWS[0] | {"file": "x", "label": "rare"}], split(by="random"), 0):
+    for fold in make_folds(
+        [*ROWS, ROWS[0] | {"file": "x", "label": "rare"}], split(by="random"), 0
+    ):
         assert 80 in fold.train and 80 not in fold.test
 
 
