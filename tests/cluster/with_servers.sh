@@ -16,7 +16,7 @@ stop() {
 trap stop EXIT
 port() { python -c "import socket; s = socket.socket(); s.bind(('127.0.0.1', 0)); print(s.getsockname()[1])"; }
 until_ready() {
-    for _ in $(seq 120); do "$@" >/dev/null 2>&1 && return; sleep 1; done
+    for _ in $(seq 90); do "$@" >/dev/null 2>&1 && return; sleep 1; done
     tail "$dir"/*.log
     return 1
 }
@@ -31,7 +31,7 @@ pg_port=$(port) mlflow_port=$(port)
 )
 MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI="" MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false \
     mlflow server --host 127.0.0.1 --port "$mlflow_port" --workers 1 --artifacts-destination "$dir/artifacts" \
-    --backend-store-uri "postgresql://postgres@127.0.0.1:$pg_port/postgres" >"$dir/mlflow.log" 2>&1 &
+    --backend-store-uri "postgresql+psycopg2://postgres@127.0.0.1:$pg_port/postgres" >"$dir/mlflow.log" 2>&1 &
 pids+=($!)
 
 mungekey --create --keyfile "$dir/munge.key"
