@@ -50,10 +50,11 @@ def test_the_report_and_a_comparison_in_the_mlflow_ui(project, page, cli):
     try:
         wait_until(lambda: answers(f"{url}/health"))
         page.goto(f"{url}/#/experiments")
+        page.get_by_role("button", name="Model training").click()
         page.get_by_role("link", name="mad_vs_mmad").click()
         page.get_by_text(re.compile(r"wifi\.interval\.method=m+ad model=")).first.wait_for()
-        page.get_by_role("checkbox", name=re.compile("toggle all rows")).first.click()
-        page.get_by_role("button", name="Compare").click()
+        page.get_by_role("checkbox", name="Select all runs").click()
+        page.get_by_role("button", name="Compare", exact=True).click()
         expect(page.get_by_text("Comparing 48 Runs")).to_be_visible(timeout=90_000)
         expect(page.get_by_text("wifi.interval.method", exact=True).first).to_be_attached(
             timeout=90_000

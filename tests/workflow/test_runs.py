@@ -74,6 +74,11 @@ def test_a_bad_setting_fails_by_name_before_any_work(arguments, message, project
     assert not (project / "build").exists() and not runs_in(project)
 
 
+def test_a_sweep_over_a_column_of_the_index(project, cli):
+    assert cli("run", "-m", "model=paper", "dataset.where.person=1,2").status == 0
+    assert [run.data.metrics["tested"] for run in runs_in(project)] == [6, 6]
+
+
 def test_a_failed_run_is_logged_as_failed(project, cli):
     assert "gesturelab fetch hn_gestures" in cli("run", "dataset=hn_gestures").err
     assert [run.info.status for run in runs_in(project)] == ["FAILED"]

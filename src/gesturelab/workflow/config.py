@@ -65,10 +65,8 @@ class Composer:
         self.loader = ConfigLoaderImpl(search)
 
     def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
-        # The columns of an index are not known beforehand, so Hydra is told to add them.
-        overrides = [re.sub(r"^(?=dataset\.where\.)", "++", one) for one in overrides]
         try:
-            return self.loader.load_configuration("config", overrides, mode)
+            return self.loader.load_configuration("config", for_loader(overrides), mode)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
             raise InputError(self._explained(error, overrides)) from None
 
@@ -100,6 +98,11 @@ class Composer:
         return f"{' '.join(overrides)}: {' '.join(str(error).split('See http')[0].split())}"
 
 
+def for_loader(overrides: Sequence[str]) -> list[str]:
+    """The columns of an index are not known beforehand, so Hydra is told to add them."""
+    return [re.sub(r"^(?=dataset\.where\.)", "++", one) for one in overrides]
+
+
 def plain(config: DictConfig) -> dict[str, Any]:
     return OmegaConf.to_container(config)  # type: ignore[return-value]
 
@@ -107,7 +110,9 @@ def plain(config: DictConfig) -> dict[str, Any]:
 def checked(config: DictConfig, root: Path, paths: Mapping[str, str]) -> Experiment:
     """Paths typed as arguments start from the current folder, and those in files from the root."""
     try:
-        values = plain(OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]))
+        values = plain(
+            OmegaConf.masked_copy(config, [str(k) for k in config if k not in ("hydra", "point")])
+        )
         resolved = OmegaConf.create(values)
         OmegaConf.resolve(resolved)
     except OmegaConfBaseException as error:

@@ -24,7 +24,7 @@ def study_figure(study: Study, rows: pd.DataFrame) -> bytes:
     ]
     columns = min(len(panels), 2 if len(panels) == 4 else 3)
     lines = -(-len(panels) // columns)
-    with styled(min(11, 6.5 * columns), 3.2 * lines + 0.3) as figure:
+    with styled(min(11, 8 * columns), 3.2 * lines + 0.3) as figure:
         legend: dict[str, Artist] = {}
         for number, (data, runs, name) in enumerate(panels, 1):
             axes = figure.add_subplot(lines, columns, number, title=str(data), ylabel=name)
@@ -57,15 +57,24 @@ def _panel(axes: Axes, study: Study, runs: pd.DataFrame, metric: str) -> None:
     if "seed" not in (key, study.series):  # whatever else varies must not be averaged away
         pattern = rf"(^|\s)({re.escape(key)}|{re.escape(study.series or key)})=\S+"
         rest = runs["setting"].str.replace(pattern, "", regex=True).str.strip()
-        series = (series + " " + rest).str.strip() if rest.nunique() > 1 else series
+        x = (
+            (x + "\n" + rest.str.replace(r"\S+\.(?=\w+=)", "", regex=True)).str.strip()
+            if rest.nunique() > 1
+            else x
+        )
     xs, names = _order(x), _order(series)
     columns = _ACCURACY if metric == "accuracy" else [f"metrics.{metric}"] * 3
     means = pd.DataFrame(runs[columns].to_numpy(float), runs.index).groupby([series, x]).mean()
     grid = means.reindex(pd.MultiIndex.from_product([names, xs])).to_numpy()
     grid = grid.reshape(len(names), len(xs), 3) * (100 if metric == "accuracy" else 1)
     at = np.arange(len(xs))
-    crowded = sum(map(len, xs)) > 40
-    axes.set_xticks(at, xs, rotation=20 * crowded, ha="right" if crowded else "center")
+    crowded = sum(max(map(len, re.split("[,\n]", name))) for name in xs) > 40 and "," not in xs[-1]
+    axes.set_xticks(
+        at,
+        [name.replace(",", ",\n") for name in xs],
+        rotation=20 * crowded,
+        ha="right" if crowded else "center",
+    )
     axes.set_xlabel(key)
     if study.plot == "heatmap":
         axes.imshow(grid[..., 0], cmap="Blues", aspect="auto", origin="lower", alpha=0.6)

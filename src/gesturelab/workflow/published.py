@@ -78,7 +78,8 @@ def _section(row: dict, prefix: str) -> dict:
 def serve(root: Path, port: int) -> NoReturn:
     for study in load_published(root):
         print(f"Loading the published runs of {study}", file=sys.stderr)
-    print(f"The MLflow UI is starting on http://127.0.0.1:{port}", file=sys.stderr, flush=True)
+    url = f"http://127.0.0.1:{port}"
+    print(f"The MLflow UI is starting on {url}: choose Model training there.", file=sys.stderr)
     command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port)]
     command += ["--backend-store-uri", open_store(root, None).uri, "--workers", "1"]
     command += ["--artifacts-destination", str(root / "mlruns")]

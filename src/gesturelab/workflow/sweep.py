@@ -19,7 +19,7 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
 from gesturelab.base.errors import InputError, describe
-from gesturelab.workflow.config import Composer, read_experiment
+from gesturelab.workflow.config import Composer, checked, for_loader, read_experiment
 from gesturelab.workflow.experiment import Experiment
 from gesturelab.workflow.project import find_root
 from gesturelab.workflow.study import read_study, settings_of
@@ -45,12 +45,15 @@ class Failure:
 class _Task:
     """What a launcher calls for each point, perhaps on another machine."""
 
-    points: Sequence[Tracked]
+    root: Path
+    paths: Mapping[str, str]
+    study: str | None
+    count: int
     redo: bool
 
-    def __call__(self, _config: DictConfig) -> Outcome | Failure:
-        number = HydraConfig.get().job.num
-        point, progress = self.points[number], f"[{number + 1}/{len(self.points)}]"
+    def __call__(self, config: DictConfig) -> Outcome | Failure:
+        point = Tracked(checked(config, self.root, self.paths), config.point, self.study)
+        progress = f"[{HydraConfig.get().job.num + 1}/{self.count}]"
         try:
             outcome = point.run(self.redo)
         except Exception as error:  # one point's failure must not lose the others
@@ -74,11 +77,14 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> list[Outcome | Failur
     if study and experiments[0].config.out:
         raise InputError("out: a study keeps its runs in MLflow; see `gesturelab report`")
     names = _point_names([settings_of(job) for job in jobs], experiments, bool(study))
-    points = [Tracked(*point, study) for point in zip(experiments, names, strict=True)]
+    jobs = [
+        [*for_loader(job), f"+point={_quoted(name)}"] for job, name in zip(jobs, names, strict=True)
+    ]
+    task = _Task(root, composer.paths, study, len(jobs), redo)
     folder = _quoted(root / "build" / "sweeps" / uuid.uuid4().hex[:8])  # for Slurm's logs
     config = composer.compose([f"hydra.sweep.dir={folder}", *for_hydra], RunMode.MULTIRUN)
     launcher = Plugins.instance().instantiate_launcher(
-        HydraContext(composer.loader, Callbacks(config)), _Task(points, redo), config
+        HydraContext(composer.loader, Callbacks(config)), task, config
     )
     return [job.return_value for job in launcher.launch(jobs, initial_job_idx=0)]
 
@@ -119,5 +125,5 @@ def _point_names(
     ]
 
 
-def _quoted(path: Path) -> str:
-    return QuotedString(str(path), Quote.single).with_quotes()
+def _quoted(text: str | Path) -> str:
+    return QuotedString(str(text), Quote.single).with_quotes()
