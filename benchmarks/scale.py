@@ -17,18 +17,18 @@ from gesturelab.datasets.features import extract
 
 
 def measured(*command, cwd=None):
-    """Seconds, and the peak memory in GB."""
+    """Seconds on the clock, seconds of processor time, and the peak memory in GB."""
     start = time.perf_counter()
     process = subprocess.Popen(
         command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
-def features(name, model, count):
-    experiment = gesturelab.read_experiment(f"dataset={name}", f"model={model}")
+def features(name, count):
+    experiment = gesturelab.read_experiment(f"dataset={name}")
     dataset = experiment.open_dataset()
     rows = [row | {"file": str(dataset.root / row["file"])} for row in (dataset.rows * 11)[:count]]
     with tempfile.TemporaryDirectory() as folder:
@@ -40,17 +40,14 @@ def features(name, model, count):
         )
 
 
-def growth():
-    for name, count in (("hn_gestures", 960), ("ultra_digits", 500)):
-        for model in ("default", "paper"):
-            (small, _), (large, memory) = (
-                measured(sys.executable, __file__, name, model, str(n)) for n in (count, 10 * count)
-            )
-            print(
-                f"{name} {model}: {10 * count} recordings take "
-                f"{large / small:.1f}x the time of {count}, in {memory:.2f} GB",
-                flush=True,
-            )
+def growth(name, count):
+    (_, small, _), (_, large, memory) = (
+        measured(sys.executable, __file__, name, str(n)) for n in (count, 10 * count)
+    )
+    print(
+        f"{name}: {10 * count} recordings take {large / small:.1f}x the processor time of "
+        f"{count}, in {memory:.2f} GB"
+    )
 
 
 def fixed_costs():
@@ -73,9 +70,15 @@ def fixed_costs():
         print(f"{name}: {seconds / unit:.2f}x the import of MLflow ({seconds:.2f} s)", flush=True)
 
 
+PARTS = {
+    "fixed": fixed_costs,
+    "wifi": lambda: growth("hn_gestures", 960),
+    "sound": lambda: growth("ultra_digits", 500),
+}
+
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        features(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    if sys.argv[-1].isdecimal():
+        features(sys.argv[1], int(sys.argv[2]))
     else:
-        for part in sys.argv[1:] or ("fixed_costs", "growth"):
-            {"fixed_costs": fixed_costs, "growth": growth}[part]()
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part]()
