@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import recipe, split
+from scipy.stats import binomtest
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -11,7 +12,6 @@ import gesturelab
 from gesturelab import InputError
 from gesturelab.base.files import file_digest
 from gesturelab.datasets.features import extract
-from gesturelab.evaluation.metrics import wilson
 from gesturelab.models import ensemble
 from gesturelab.models.classical import SubspaceKNN
 from gesturelab.models.kernels import STEPS, RandomKernels
@@ -91,14 +91,19 @@ def test_shuffled_labels_score_at_chance(sensor, method, simulated, scratch):
         scratch,
         False,
     ).metrics
-    assert wilson(round(found["accuracy"] * found["tested"]), found["tested"])[0] < found["chance"]
+    hits = round(found["accuracy"] * found["tested"])
+    lucky = binomtest(hits, found["tested"], found["chance"], "greater").pvalue
+    assert lucky > 0.05 / len(EVERY_MODEL)  # one test at 5%, over all the models
 
 
 @pytest.mark.parametrize(("sensor", "method"), EVERY_MODEL)
 def test_nothing_fitted_sees_a_test_recording(sensor, method, simulated, scratch):
     """The held-out person's files and labels change, and all that was learnt stays the same."""
     dataset, states = simulated(sensor), []
-    fewer = [row | {"label": "other"} if row["person"] == "2" else row for row in dataset.rows[:-9]]
+    fewer = [
+        row | {"label": dataset.rows[0]["label"]} if row["person"] == "2" else row
+        for row in dataset.rows[:-9]
+    ]
     for rows in (dataset.rows, fewer):
         held_out = split(by="person", held_out="last")
         result = gesturelab.evaluate(
