@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,16 @@ from gesturelab.base.errors import InputError, about, describe
 
 if TYPE_CHECKING:
     from gesturelab.recognizer import Recognizer
+
+_STAGES = {  # the module of each, and its arguments
+    "settings": ("stages", ["DATASET"]),
+    "recordings": ("stages", ["DATASET"]),
+    "features": ("stages", ["DATASET", "MODEL"]),
+    "model": ("stages", ["DATASET", "MODEL"]),
+    "report": ("stages", []),
+    "study": ("results", ["NAME"]),
+    "tables": ("results", []),
+}
 
 
 def run(args: argparse.Namespace) -> int:
@@ -161,14 +172,10 @@ def init(args: argparse.Namespace) -> int:
 
 
 def stage(args: argparse.Namespace) -> int:
-    if args.name in ("study", "tables"):
-        from gesturelab.workflow import results
-
-        getattr(results, args.name)(*args.arguments)
-    else:
-        from gesturelab.workflow import stages
-
-        getattr(stages, args.name)(*args.arguments)
+    module, names = _STAGES[args.name]
+    if len(args.arguments) != len(names):
+        raise InputError(f"usage: gesturelab stage {' '.join([args.name, *names])}")
+    getattr(import_module(f"gesturelab.workflow.{module}"), args.name)(*args.arguments)
     return 0
 
 
@@ -252,9 +259,7 @@ def _parser() -> argparse.ArgumentParser:
     command(ui, "serve the MLflow UI on loopback")("--port", type=int, default=5000)
     command(init, "make a new project folder")("folder", type=Path)
     add = command(stage, "run one stage of a dvc.yaml; DVC calls this")
-    add(
-        "name", choices=["settings", "recordings", "features", "model", "report", "study", "tables"]
-    )
+    add("name", choices=_STAGES)
     add("arguments", nargs="*")
     return parser
 

@@ -95,3 +95,4 @@ def test_limits_are_refused_before_reading(tmp_path):
 def test_formulas_stay_text_in_a_csv(tmp_path):
     files.write_csv(tmp_path / "a.csv", [{"label": "=1+1", "score": -1}])
     assert (tmp_path / "a.csv").read_text() == "label,score\n'=1+1,-1\n"
+    assert files.read_csv(tmp_path / "a.csv") == [{"label": "=1+1", "score": "-1"}]

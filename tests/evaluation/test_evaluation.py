@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from helpers import recipe, split
 from scipy import stats
-from sklearn import metrics as sk
 
 import gesturelab
 from gesturelab import InputError, compare
@@ -109,13 +108,12 @@ def test_a_copy_under_another_persons_name_is_found(simulated, tmp_path):
     assert result.metrics["tested"] == 29
 
 
-def test_scores_are_scikit_learns_and_intervals_scipys():
-    true, predicted = rng.choice(list("aabc"), (2, 200))
-    ours = scores(true, predicted, np.full(200, ""))
-    assert ours["balanced_accuracy"] == pytest.approx(sk.balanced_accuracy_score(true, predicted))
-    assert ours["macro_f1"] == pytest.approx(sk.f1_score(true, predicted, average="macro"))
-    assert ours["confusion"]["counts"] == sk.confusion_matrix(true, predicted).tolist()
-    assert wilson(30, 40) == pytest.approx(stats.binomtest(30, 40).proportion_ci(method="wilson"))
+def test_scores_and_intervals_on_worked_examples():
+    ours = scores(np.array(list("aaaabb")), np.array(list("aaabbc")), np.full(6, ""))
+    assert ours["balanced_accuracy"] == pytest.approx((3 / 4 + 1 / 2) / 2)
+    assert ours["macro_f1"] == pytest.approx((6 / 7 + 2 / 4 + 0) / 3)
+    assert ours["confusion"]["counts"] == [[3, 1, 0], [0, 1, 1], [0, 0, 0]]
+    assert wilson(20, 20) == pytest.approx((20 / (20 + 1.96**2), 1), abs=1e-4)
     per_person = [0.4, 0.5, 0.6, 0.9]
     correct = np.concatenate([np.arange(100) < 100 * share for share in per_person])
     assert interval(correct, np.repeat(list("abcd"), 100)) == pytest.approx(

@@ -160,6 +160,19 @@ def test_every_layout_gives_the_same_joints(tmp_path):
         np.testing.assert_allclose(gesturelab.read(file).joints, BODY, atol=1e-5, err_msg=file.name)
 
 
+def test_a_first_column_is_a_clock_only_where_it_is_one_too_many(tmp_path):
+    walking = (1000 * (BODY + np.outer(range(30), [0.03, 0, 0])[:, None])).round().reshape(30, 60)
+    np.savetxt(tmp_path / "a.txt", walking)
+    np.testing.assert_allclose(
+        gesturelab.read(tmp_path / "a.txt").values.reshape(30, 60), walking / 1000, atol=1e-6
+    )
+    np.savetxt(tmp_path / "a.txt", np.c_[np.arange(30) / 15, walking])
+    assert gesturelab.read(tmp_path / "a.txt", "skeleton").seconds == pytest.approx(2, abs=0.04)
+    np.savetxt(tmp_path / "a.txt", np.c_[BODY.reshape(30, 60), np.ones(30)])  # a label comes last
+    with pytest.raises(InputError, match=r"shape \(30, 61\)"):
+        gesturelab.read(tmp_path / "a.txt", "skeleton")
+
+
 def test_untracked_frames_are_bridged_and_none_tracked_is_an_error(tmp_path):
     joints = BODY.copy()
     joints[5], joints[9] = 0, np.nan

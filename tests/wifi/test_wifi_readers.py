@@ -121,6 +121,26 @@ def test_an_unnamed_clock_a_null_subcarrier_and_a_transposed_array(tmp_path):
         gesturelab.read(tmp_path / "a.npy")
 
 
+@pytest.mark.parametrize("leading", [[1 / 40], [1, 1 / 40]], ids=["clock", "counter and clock"])
+def test_a_streamed_table_gives_what_its_file_and_its_npy_give(leading, tmp_path):
+    amplitude = np.abs(random_csi(100, 30))
+    amplitude[50] = 0
+    table = np.c_[np.outer(range(100), leading), amplitude]
+    np.savetxt(tmp_path / "a.csv", table)
+    np.save(tmp_path / "a.npy", table)
+    pieces = readers.stream(io.BytesIO((tmp_path / "a.csv").read_bytes()))
+    joined = reduce(lambda a, b: a.followed_by(b), pieces)
+    for capture in (joined, *(gesturelab.read(tmp_path / f) for f in ("a.csv", "a.npy"))):
+        np.testing.assert_allclose(capture.values[..., 0, 0], np.delete(amplitude, 50, 0), 1e-6)
+        np.testing.assert_allclose(capture.times, np.delete(np.arange(100) / 40, 50))
+
+
+def test_a_streams_clock_that_starts_anew_is_named():
+    rows = [f"{i % 60 / 40},5,{i % 7}\n" for i in range(90)]
+    with pytest.raises(InputError, match="near line 63, the time runs backward"):
+        list(readers.stream(io.BytesIO("".join(rows).encode())))
+
+
 def test_an_array_needs_a_rate_and_linear_amplitudes(tmp_path):
     np.save(tmp_path / "a.npy", np.ones((200, 52)))
     assert gesturelab.read(tmp_path / "a.npy", rate_hz=50).seconds == 4

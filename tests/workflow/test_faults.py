@@ -1,7 +1,9 @@
-"""Kills, a full disk, a lost server and rival sweeps. GESTURELAB_KILLS=20 runs the long form."""
+"""Kills, a full disk, a lost server and rival sweeps. GESTURELAB_FAULTS=20 is the long form."""
 
 import os
 import random
+import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -15,7 +17,14 @@ from mlflow import MlflowClient
 
 from gesturelab.base.files import file_digest
 
-KILLS = int(os.environ.get("GESTURELAB_KILLS", 2))
+ROUNDS = int(os.environ.get("GESTURELAB_FAULTS", 1))
+STAGES = [
+    "settings@mine",
+    "recordings@sim_wifi",
+    "features@mine-paper",
+    "model@mine-paper",
+    "report",
+]
 SWEEP = (
     "gesturelab run -m study=subspace dataset=sim_wifi "
     "wifi.subspace.m=3,29 wifi.subspace.n=5 seed=0,1"
@@ -63,7 +72,7 @@ def expected(tmp_path_factory, empty_store):
 
 def test_a_killed_sweep(project, expected, empty_store):
     rng = random.Random(0)
-    for kill in range(KILLS):
+    for kill in range(max(2, ROUNDS)):
         shutil.rmtree("build", ignore_errors=True)
         shutil.copy(empty_store, project)
         with started(SWEEP):
@@ -80,39 +89,78 @@ def test_a_killed_sweep(project, expected, empty_store):
         assert scores(runs_in(project, "subspace")) == expected
 
 
-def test_killed_stages(project, simulated):
-    listed = {"experiments.datasets": {"mine": "wifi"}, "experiments.models": ["paper"]}
-    (project / "params.yaml").write_text(yaml.safe_dump(params(listed)))
-    own = shutil.copytree(simulated("wifi").root, project / "recordings" / "mine")
-    shell("gesturelab init . && dvc repro")
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, empty_store, simulated):
+    """A project that has not been built, and a copy of it that has."""
+    before, after = (tmp_path_factory.mktemp("pipeline") / "lab" for _ in range(2))
+    shutil.copytree(simulated("wifi").root, before / "recordings" / "mine")
+    listed = {
+        "experiments.datasets": {"mine": "wifi", "sim_wifi": "wifi"},
+        "experiments.models": ["paper"],
+    }
+    (before / "params.yaml").write_text(yaml.safe_dump(params(listed)))
+    shutil.copy(empty_store, before)
+    shell("gesturelab init .", before)
+    shell("dvc repro", shutil.copytree(before, after))
+    return before, after
 
-    def state():
-        return [
-            file_digest(file)
-            for file in (*own.iterdir(), project / "build/models/mine-paper/metrics.json")
-        ]
 
-    before, rng = state(), random.Random(0)
-    stages = [
-        "features@mine-paper",
-        "model@mine-paper",
-        "settings@mine",
-        "recordings@mine",
-        "report",
-    ]
-    for kill in range(KILLS // 2 if KILLS < 5 else KILLS):
-        with started(f"dvc repro --force --single-item {stages[kill % 5]}"):
-            time.sleep(rng.uniform(1, 6))
+def state(root):
+    """The user's recordings and all outputs, once no run is left running."""
+    assert "RUNNING" not in {run.info.status for run in runs_in(root)}
+    patterns = ("recordings/**/*", "metrics/*.json", "build/models/**/*", "build/summary.txt")
+    files = [file for pattern in patterns for file in root.glob(pattern) if file.is_file()]
+    return {file.relative_to(root): file_digest(file) for file in files}
+
+
+@pytest.mark.parametrize("stage", STAGES if ROUNDS > 1 else STAGES[3:4])
+def test_a_killed_stage(stage, built, tmp_path, monkeypatch):
+    monkeypatch.chdir(root := shutil.copytree(built[1], tmp_path / "lab"))
+    command, start = f"dvc repro --force --single-item {stage}", time.monotonic()
+    shell(command)
+    seconds, rng = time.monotonic() - start, random.Random(0)
+    for _ in range(ROUNDS):
+        with started(command):
+            time.sleep(seconds * rng.random() ** 0.5)  # mostly late: imports come first
         shell("dvc repro")
-        assert state() == before and "RUNNING" not in {run.info.status for run in runs_in(project)}
+        assert state(root) == state(built[1])
 
 
-def test_a_full_disk(project, expected):
-    """A limit on file size fails a write halfway, as a full disk does."""
-    done = shell(f"trap '' XFSZ; ulimit -f 60; {SWEEP}", check=False)
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    shell(SWEEP)
-    assert scores(runs_in(project, "subspace")) == expected
+def on_a_full_disk(command, project, free_kb, tmp_path):
+    """Run in a copy of the project with so little room, and again with enough."""
+    private = "unshare --map-root-user --mount"
+    if shell(f"{private} mount -t tmpfs none '{tmp_path}'", check=False).returncode:
+        pytest.skip("needs a mount namespace, for a small disk of its own")
+    (folder := tmp_path / str(free_kb)).mkdir()
+    script = f"""
+        mkdir disk && mount -t tmpfs -o size=200m none disk
+        cp -a '{project}' disk/lab && cd disk/lab
+        fallocate -l $(( $(df -k --output=avail . | tail -1) - {free_kb} ))K ../filler
+        {command} 2> ../../errors || echo $? > ../../status
+        rm ../filler
+        {command}
+        cp -a . ../../lab
+    """
+    shell(f"{private} bash -ec {shlex.quote(script)}", folder)
+    assert (folder / "status").exists(), "the disk never filled"
+    errors = (folder / "errors").read_text()
+    assert re.search("No space left|disk is full", errors) and "Traceback" not in errors
+    return folder / "lab"
+
+
+def rooms(most_kb):
+    return [round(most_kb * (1 - i / ROUNDS) ** 2) for i in range(ROUNDS)]
+
+
+def test_a_sweep_on_a_full_disk(project, expected, tmp_path):
+    for free_kb in rooms(5000):
+        after = on_a_full_disk(SWEEP, project, free_kb, tmp_path)
+        assert scores(runs_in(after, "subspace")) == expected
+
+
+def test_the_pipeline_on_a_full_disk(built, tmp_path):
+    for free_kb in rooms(7500):
+        assert state(on_a_full_disk("dvc repro", built[0], free_kb, tmp_path)) == state(built[1])
 
 
 def test_two_parallel_sweeps_at_once_on_an_empty_store_and_cache(project, expected):

@@ -79,6 +79,18 @@ def test_a_sweep_over_a_column_of_the_index(project, cli):
     assert [run.data.metrics["tested"] for run in runs_in(project)] == [6, 6]
 
 
+def test_a_moved_project_keeps_its_runs(project, simulated):
+    run_id = gesturelab.run("model=paper").run_id
+    client = mlflow.MlflowClient(f"sqlite:///{project}/mlflow.db")
+    client.create_registered_model("waves")
+    client.create_model_version("waves", f"{client.get_run(run_id).info.artifact_uri}/model")
+    moved, file = project.rename(project.with_name("é")), simulated("wifi").root / "p1_swing_1.dat"
+    predict = f"gesturelab predict models:/waves/1 {file}"
+    done = shell(f"gesturelab run model=paper seed=1 && gesturelab report && {predict}", moved)
+    assert "\tswing" in done.stdout and not project.exists()
+    assert len(list(moved.glob("mlruns/gesturelab/*/artifacts/model"))) == 2
+
+
 def test_a_failed_run_is_logged_as_failed(project, cli):
     assert "gesturelab fetch hn_gestures" in cli("run", "dataset=hn_gestures").err
     assert [run.info.status for run in runs_in(project)] == ["FAILED"]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from gesturelab.acoustic.noise import prepared
 from gesturelab.acoustic.recording import Clip
@@ -27,8 +28,6 @@ def extract(clip: Clip, settings: Settings) -> Features:
     edges = np.linspace(0, len(power), FRAMES + 1).astype(int)
     pooled = np.add.reduceat(power, edges[:-1]) / np.diff(edges)[:, None]
     if len(hz) > BINS:
-        from scipy.ndimage import uniform_filter1d
-
         pooled = uniform_filter1d(pooled, round(len(hz) / BINS), axis=1).clip(0)
     grid = np.interp(tone_hz + np.linspace(-BAND_HZ, BAND_HZ, BINS), hz, np.arange(len(hz)))
     return {"input": sample_at(10 * np.log10(pooled.T + 1e-16), grid).T.astype(np.float32)}

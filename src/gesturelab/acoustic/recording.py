@@ -28,13 +28,6 @@ class Clip(Recording):
         power = np.abs(fft.rfft(self.values[: round(ONSET_S * self.rate)], 8192)[1:]) ** 2
         return np.log(power.reshape(64, -1).mean(axis=1) + 1e-12)
 
-    def cut(self, start_s: float, end_s: float) -> Self:
-        first, last = (max(0, round(seconds * self.rate)) for seconds in (start_s, end_s))
-        return replace(self, values=self.values[first:last])
-
-    def followed_by(self, later: Self) -> Self:
-        return replace(self, values=np.r_[self.values, later.values])
-
     def details(self) -> dict[str, Any]:
         try:
             return {"tone_hz": round(self.tone(), 1)}

@@ -1,12 +1,9 @@
-"""Plain arrays of numbers in .npy, .mat and text files."""
+"""Plain arrays in .npy, .mat and text files, with their clocks and counters set apart."""
 
-import csv
-import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,35 +12,74 @@ import numpy as np
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count, check_size, read_text
 from gesturelab.base.matlab import read_mat
+from gesturelab.base.tables import header_and_rows, stacked, stream_lines
 
 SUFFIXES = (".npy", ".mat", ".csv", ".tsv", ".txt")
 _COUNTERS = {"", "index", "frame", "packet", "id", "n", "no", "#"}
 _CLOCK = re.compile(r"t|t[_ (\[].*|.*time.*|sec(ond)?s?|ms|us")
 _REMARKS = {"label", "class", "gesture", "activity", "person", "subject", "take", "rssi"}
+_SURE_ROWS = 33  # no noisy measurement only ever rises over so many
 
 
 @dataclass(frozen=True)
 class Array:
     values: np.ndarray
     format: str
-    times: np.ndarray | None = None  # seconds, where a text file has a column of them
-    counter: np.ndarray | None = None  # the rows' own numbers, in a text file with no header
+    times: np.ndarray | None = None  # seconds, where a table has a column of them
+    counter: np.ndarray | None = None  # the rows' own numbers, in a table with no header
     name: str = ""  # of a MATLAB variable
 
 
-def read_array(path: Path) -> Array:
+@dataclass(frozen=True)
+class _Columns:
+    """Which of a table's columns hold what."""
+
+    measured: list[int]
+    clock: int | None = None
+    ticks_per_s: float | None = None  # None if the clock is of no use
+    counter: int | None = None
+
+    def of(self, table: np.ndarray, format: str) -> Array:
+        return Array(
+            table.take(self.measured, axis=1),
+            format,
+            table[:, self.clock].real / self.ticks_per_s if self.ticks_per_s else None,
+            None if self.counter is None else table[:, self.counter].real,
+        )
+
+
+def read_array(path: Path, widths: Collection[int] = ()) -> Array:
+    """`widths` are the numbers of measurements that a row may have, if the sensor knows them."""
     check_size(path)
     suffix = path.suffix.lower()
-    if suffix == ".npy":
-        array = Array(_read_npy(path), "npy")
-    elif suffix == ".mat":
-        name, values = read_mat(path)
-        array = Array(values, "mat", name=name)
+    if suffix not in (".npy", ".mat"):
+        header, rows = header_and_rows(read_text(path).splitlines())
+        table = stacked(list(rows))
+        array = _text_columns(table, header, widths).of(table, "csv")
     else:
-        array = parse_table(read_text(path).splitlines())
+        name, values = read_mat(path) if suffix == ".mat" else ("", _read_npy(path))
+        array = Array(values, suffix[1:], name=name)
+        if values.ndim == 2 and values.size:
+            columns = _unnamed_columns(values, list(range(values.shape[1])), widths)
+            array = replace(columns.of(values, array.format), name=name)
     if array.values.size == 0:
         raise InputError("the array is empty")
     return array
+
+
+def stream_table(file: BinaryIO, widths: Collection[int] = ()) -> Iterator[Array]:
+    """A text's rows a few at a time, with the columns that its first rows settle."""
+    header, rows = header_and_rows(stream_lines(file))
+    first = list(islice(rows, _SURE_ROWS))
+    table, rows, last = stacked(first), chain(first, rows), -np.inf
+    columns = _text_columns(table, header, widths)
+    while batch := list(islice(rows, 3)):
+        array = columns.of(stacked(batch, table.shape[1]), "csv")
+        if array.times is not None:
+            steps, last = np.diff(array.times, prepend=last), array.times[-1]
+            if not (steps >= 0).all() or not np.isfinite(last):
+                raise InputError(f"near line {batch[-1][0]}, the time runs backward or is missing")
+        yield array
 
 
 def _read_npy(path: Path) -> np.ndarray:
@@ -57,115 +93,56 @@ def _read_npy(path: Path) -> np.ndarray:
     return np.array(mapped)
 
 
-def _cells(line: str) -> list[str]:
-    """Split at semicolons, tabs, commas or else spaces. A comma that is left is a decimal mark."""
-    for separator in ";\t,":
-        if separator in line:
-            quoted = '"' in line and len(line) < csv.field_size_limit()
-            cells = (
-                next(csv.reader([line.strip("\r\n").replace("\r", " ")], delimiter=separator))
-                if quoted
-                else line.split(separator)
-            )
-            return [cell.strip().replace(",", ".") for cell in cells]
-    return line.replace('"', "").split()
-
-
-def _numbers(cells: list[str]) -> list[complex] | list[float] | None:
-    try:
-        return [float(cell) if cell else math.nan for cell in cells]
-    except ValueError:
-        try:
-            spelt = (re.sub(r"\s*([+-])\s*", r"\1", cell) or "nan" for cell in cells)
-            return [complex(re.sub(r"(?<=\d)i\b", "j", cell)) for cell in spelt]
-        except ValueError:
-            return None
-
-
-def parse_table(lines: Iterable[str]) -> Array:
-    """Rows of numbers under any title and header. Counters and clocks are set apart."""
-    header: list[str] = []
-    rows: list[np.ndarray] = []
-    line_numbers = []
-    for number, line in enumerate(lines, 1):
-        cells = _cells(line.replace("−", "-"))
-        if not any(cells) or (line.lstrip().startswith("#") and rows):
-            continue
-        values = _numbers(cells)
-        if values is None:
-            words = [cell for cell in cells if _numbers([cell]) is None]
-            numeric = sum(map(bool, cells)) > max(4, 2 * len(words))
-            if rows or (numeric and not _numbers_columns(cells)):
-                raise InputError(f"line {number}: {words[0][:40]!r} is not a number")
-        if values is None or (not rows and _numbers_columns(cells)):
-            header = [cell.lower() for cell in _cells(line.lstrip("#% "))]
-        elif rows or sum(map(bool, cells)) > 1:  # a lone number above the table is a title
-            rows.append(np.array(values))
-            line_numbers.append(number)
-    if not rows:
-        raise InputError("it holds no rows of numbers")
-    width = Counter(map(len, rows)).most_common(1)[0][0]
-    for number, row in zip(line_numbers, rows, strict=True):
-        if len(row) != width:
-            raise InputError(f"line {number} has {len(row)} values, where most have {width}")
-    check_count(len(rows) * width)
-    table = np.array(rows)
+def _text_columns(table: np.ndarray, header: list[str], widths: Collection[int]) -> _Columns:
     filled = np.flatnonzero(~np.isnan(table).all(axis=0))
     if len(filled) == 0:
         raise InputError("it holds no numbers")
-    table = table[:, filled[0] : filled[-1] + 1]
-    names = header[filled[0] : filled[-1] + 1] if len(header) > filled[-1] else []
-    return _by_names(table, names) if names else _by_values(table)
+    used = list(range(filled[0], filled[-1] + 1))
+    if len(header) <= used[-1]:
+        return _unnamed_columns(table, used, widths)
+    clocks = [i for i in used if _CLOCK.fullmatch(header[i])]
+    measured = [
+        i
+        for i in used
+        if i not in clocks
+        and header[i] not in _COUNTERS | _REMARKS
+        and not header[i].startswith("unnamed")
+    ]
+    if clocks:
+        return _Columns(measured, clocks[0], _ticks_per_s(table[:, clocks[0]].real))
+    return _unnamed_columns(table, measured, widths)  # the names may be mere numbers
 
 
-def _numbers_columns(cells: list[str]) -> bool:
-    """Whether a row is the header 0, 1, 2, … that pandas writes, or 1, 2, 3, …"""
-    names = [cell for cell in cells if cell and _numbers([cell])]
-    return len(names) > 3 and any(
-        names == [str(first + i) for i in range(len(names))] for first in (0, 1)
+def _unnamed_columns(table: np.ndarray, used: list[int], widths: Collection[int]) -> _Columns:
+    """Leading columns that only rise: whole numbers count the rows, and fractions time them."""
+    columns = _Columns(used)
+    for extra, i in enumerate(used[: min(2, len(used) // 2)], 1):
+        first, middle = table[:, i].real, table[:, used[len(used) // 2]]
+        whole = (first == first.round()).all()
+        if widths:
+            sure = len(used) - extra in widths or len(used) - 2 in widths
+        else:  # where all is smooth, other columns rise too
+            sure = len(first) >= (9 if whole else _SURE_ROWS) and not _rises(middle)
+        if not (sure and _rises(table[:, i])):
+            break
+        if whole:
+            columns = replace(columns, measured=used[extra:], counter=i)
+        else:
+            columns = _Columns(used[extra:], i, _ticks_per_s(first), columns.counter)
+    return columns
+
+
+def _rises(column: np.ndarray) -> bool:
+    now, before = column.real[1:], column.real[:-1]
+    return bool(
+        not column.imag.any() and (now >= before).all() and np.sum(now > before) >= 0.6 * len(now)
     )
 
 
-def _by_names(table: np.ndarray, names: list[str]) -> Array:
-    clocks = [i for i, name in enumerate(names) if _CLOCK.fullmatch(name)]
-    measured = [
-        i
-        for i, name in enumerate(names)
-        if i not in clocks and name not in _COUNTERS | _REMARKS and not name.startswith("unnamed")
-    ]
-    times = seconds_of(table[:, clocks[0]].real) if clocks else None
-    return Array(table[:, measured], "csv", times)
-
-
-def _by_values(table: np.ndarray) -> Array:
-    first, steps = table[:, 0].real, np.diff(table[:, 0].real)
-    rising = len(steps) >= 8 and (steps >= 0).all() and (steps > 0).mean() > 0.6
-    if rising and (first % 1 == 0).all():
-        return Array(table[:, 1:], "csv", counter=first)
-    return Array(table, "csv")
-
-
-def seconds_of(clock: np.ndarray) -> np.ndarray | None:
-    """A clock in seconds, or None if it is none. A rate of 2 to 2,000 Hz tells its unit."""
+def _ticks_per_s(clock: np.ndarray) -> float | None:
+    """A rate of 2 to 2,000 Hz tells a clock's unit."""
     steps = np.diff(clock)
     if len(steps) == 0 or not np.isfinite(clock).all() or (steps < 0).any() or (steps == 1).all():
         return None
     usual = np.median(steps[steps > 0]) if (steps > 0).mean() > 0.5 else 0
-    return next((clock / unit for unit in (1, 1e3, 1e6, 1e9) if 0 < usual / unit < 0.5), None)
-
-
-def stream_table(file: BinaryIO) -> Iterator[Array]:
-    """A table's rows a few at a time, with the columns that its first rows settle."""
-    lines = (line for line in stream_lines(file) if any(_cells(line)))
-    first = list(islice(lines, 16))
-    yield parse_table(first)
-    while batch := list(islice(lines, 3)):
-        array, new = parse_table(first + batch), slice(-len(batch), None)
-        times, counter = (x if x is None else x[new] for x in (array.times, array.counter))
-        yield Array(array.values[new], "csv", times, counter)
-
-
-def stream_lines(file: BinaryIO) -> Iterator[str]:
-    """Serial logs hold stray bytes, which are replaced."""
-    while line := file.readline(2**20):
-        yield line.decode("utf-8-sig", errors="replace")
+    return next((unit for unit in (1, 1e3, 1e6, 1e9) if 0 < usual / unit < 0.5), None)

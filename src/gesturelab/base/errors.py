@@ -1,5 +1,6 @@
 """The one error that users can mend themselves."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,5 +25,6 @@ def describe(error: BaseException) -> str | None:
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     if type(error).__module__.partition(".")[0] in ("mlflow", "sqlalchemy", "sqlite3", "requests"):
-        return f"the MLflow store: {' '.join(str(error).split())[:400]}"
+        cause = re.sub(r"(?s).*\((sqlite3|psycopg2?)\.[\w.]+\) |\[SQL: .*", "", str(error))
+        return f"the MLflow store: {' '.join(cause.split())[:400]}"
     return None

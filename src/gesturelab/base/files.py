@@ -17,6 +17,7 @@ from gesturelab.base.errors import InputError
 MAX_BYTES = 512 * 2**20  # of one file
 MAX_VALUES = 100_000_000  # in one recording
 MAX_CLIP_S = 120  # of one gesture; `spot` takes recordings of any length
+_FORMULA = tuple("=+-@\t\r")  # what a spreadsheet would run begins so
 
 
 def check_size(path: Path) -> None:
@@ -77,7 +78,7 @@ def _file_digest(path: Path, *_version: int) -> str:
 def whole(path: Path) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    temporary = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield temporary
         with temporary.open("rb") as file:
@@ -109,7 +110,19 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     lines: list[list[Any]] = [columns, *([row.get(key) for key in columns] for row in rows)]
     for cells in lines:
         writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
             for cell in cells
         )
     write_text(path, text.getvalue())
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that `write_csv` adds."""
+    return cell.removeprefix("'") if cell[1:].startswith(_FORMULA) else cell
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    """What `write_csv` wrote, as text."""
+    with path.open(encoding="utf-8", newline="") as file:
+        header, *lines = [[unguarded(cell) for cell in line] for line in csv.reader(file)] or [[]]
+    return [dict(zip(header, line, strict=False)) for line in lines if line]

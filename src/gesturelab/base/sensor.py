@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self
 
@@ -59,12 +59,16 @@ class Recording(ABC):
         """Equal for equal measurements, whatever file they came from."""
         return hashlib.sha256(np.ascontiguousarray(self.values).data).hexdigest()
 
-    @abstractmethod
-    def cut(self, start_s: float, end_s: float) -> Self: ...
+    def cut(self, start_s: float, end_s: float) -> Self:
+        return self.rows(slice(*(max(0, round(s * self.rate)) for s in (start_s, end_s))))
 
-    @abstractmethod
+    def rows(self, which: slice | np.ndarray) -> Self:
+        """A subclass with further arrays over time extends this and `followed_by`."""
+        return replace(self, values=self.values[which])
+
     def followed_by(self, later: Self) -> Self:
         """This recording and the next piece of the same stream."""
+        return replace(self, values=np.concatenate([self.values, later.values]))
 
     def details(self) -> dict[str, Any]:
         """What `inspect` says beyond the shape and rate."""

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import read_text
+from gesturelab.base.files import read_text, unguarded
 from gesturelab.datasets.index import Row
 
 _OTHER_NAMES = {"filename": "file", "file_name": "file", "path": "file", "gesture": "label"}
@@ -43,7 +43,7 @@ def _table(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
-            lines = [(reader.line_num, [_cell(cell) for cell in cells]) for cells in reader]
+            lines = [(reader.line_num, [unguarded(c.strip()) for c in cells]) for cells in reader]
         except csv.Error as error:
             raise InputError(f"line {reader.line_num}: {error}") from None
         for position, (_, header) in enumerate(lines[:50]):
@@ -61,11 +61,6 @@ def _table(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
 
 def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and not any(cells[1:])
-
-
-def _cell(text: str) -> str:
-    """Without spaces around it, or the apostrophe that keeps a spreadsheet from running it."""
-    return re.sub(r"^'(?=[=+\-@])", "", text.strip())
 
 
 def _columns(header: list[str]) -> list[str]:

@@ -14,9 +14,12 @@ from gesturelab.datasets.index import Dataset
 from gesturelab.sensors import code_digest
 
 
+def simulation_key(sensor: Sensor, settings: Section, seed: int) -> str:
+    return digest_of([settings.model_dump(), seed, code_digest(["base", sensor.name])])
+
+
 def open_simulated(name: str, sensor: Sensor, settings: Section, seed: int, cache: Path) -> Dataset:
-    key = digest_of([settings.model_dump(), seed, code_digest(["base", sensor.name])])
-    folder = cache / f"{name}-{key[:16]}"
+    folder = cache / f"{name}-{simulation_key(sensor, settings, seed)[:16]}"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not (folder / "manifest.csv").exists():  # written last, so it marks a whole set

@@ -1,19 +1,20 @@
 """Scores of a set of predictions, with intervals that respect who was tested."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
+from scipy.stats import binomtest
+from sklearn.metrics import confusion_matrix, f1_score
 
 from gesturelab.datasets.index import natural
 
 
 def wilson(hits: int, count: int) -> tuple[float, float]:
     """The 95% interval of a proportion of independent trials."""
-    z = 1.959964
-    centre = (hits + z**2 / 2) / (count + z**2)
-    half = z * np.sqrt(hits * (count - hits) / count + z**2 / 4) / (count + z**2)
-    return max(0.0, float(centre - half)), min(1.0, float(centre + half))
+    low, high = binomtest(hits, count).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def clustered_error(values: np.ndarray, clusters: np.ndarray) -> tuple[float, int]:
@@ -46,9 +47,9 @@ def calibration_error(correct: np.ndarray, confidence: np.ndarray) -> float:
 
 def scores(true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray) -> dict[str, Any]:
     labels = sorted({*true.tolist(), *predicted.tolist()}, key=natural)
-    code = {label: i for i, label in enumerate(labels)}
-    confusion = np.zeros((len(labels), len(labels)), int)
-    np.add.at(confusion, ([code[t] for t in true], [code[p] for p in predicted]), 1)
+    with warnings.catch_warnings(action="ignore"):  # of few recordings for each label
+        confusion = confusion_matrix(true, predicted, labels=labels)
+        macro_f1 = float(f1_score(true, predicted, average="macro"))
     correct, per_class = true == predicted, accuracy_by(true == predicted, true)
     low, high = interval(correct, clusters)
     return {
@@ -56,9 +57,7 @@ def scores(true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray) -> dic
         "accuracy_low": low,
         "accuracy_high": high,
         "balanced_accuracy": float(np.mean(list(per_class.values()))),
-        "macro_f1": float(
-            np.mean(2 * confusion.diagonal() / (confusion.sum(0) + confusion.sum(1)))
-        ),
+        "macro_f1": macro_f1,
         "majority": float(confusion.sum(axis=1).max() / len(true)),
         "tested": len(true),
         "per_class": per_class,

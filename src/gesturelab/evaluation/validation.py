@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 from tqdm import tqdm
 
 from gesturelab.base.errors import InputError
@@ -136,8 +137,6 @@ def _metrics(predictions: list[dict[str, Any]], split: Split) -> dict[str, Any]:
     if not table["learnt"].any():
         raise InputError(f"split={split.title}: no tested gesture has a recording to train on")
     if split.unknown:
-        from sklearn.metrics import roc_auc_score
-
         folds = [table["fold"] == name for name in dict.fromkeys(table["fold"])]
         areas = [
             roc_auc_score(table["learnt"][fold], table["familiarity"][fold])

@@ -4,7 +4,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import soundfile
 
 from gesturelab.acoustic.recording import Clip
 from gesturelab.base.errors import InputError, about
-from gesturelab.base.files import MAX_CLIP_S
+from gesturelab.base.files import MAX_CLIP_S, whole
 
 PAUSE_S = 1.5  # to read the prompt
 
@@ -50,15 +50,9 @@ def _next_seconds(sound: Iterator[Clip], seconds: float) -> Clip:
 
 
 def _save(clip: Clip, folder: Path) -> None:
-    """Under the number after the folder's last, and never over a file."""
-    folder.mkdir(parents=True, exist_ok=True)
-    encoded = io.BytesIO()
-    soundfile.write(encoded, clip.values, round(clip.rate), "PCM_24", format="WAV")
-    numbers = [int(file.stem) for file in folder.glob("*.wav") if file.stem.isdecimal()]
-    for number in count(max(numbers, default=0) + 1):
-        try:
-            with (folder / f"{number:03}.wav").open("xb") as file:
-                file.write(encoded.getvalue())
-            return
-        except FileExistsError:
-            continue
+    """Under the number after the folder's last."""
+    numbers = [int(file.stem) for file in folder.glob("*") if file.stem.isdecimal()]
+    with whole(folder / f"{max(numbers, default=0) + 1:03}.wav") as temporary:
+        encoded = io.BytesIO()  # soundfile's own writing would not name a full disk
+        soundfile.write(encoded, clip.values, round(clip.rate), "PCM_24", format="WAV")
+        temporary.write_bytes(encoded.getvalue())

@@ -62,7 +62,7 @@ class WeightedDTW(Classifier):
 
     def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
         templates = Templates([self.template(clip) for clip in self._clips()])
-        queries, per_step = [self.query(sample) for sample in X], self.dtw.normalise == "mended"
+        queries, per_step = [self.query(sample) for sample in X], self.dtw.mended
         best, near = templates.nearest(queries, per_step=per_step)
         others = self.codes_ != self.codes_[best, None]
         rival, far = templates.nearest(queries, others, per_step)
@@ -74,12 +74,12 @@ class WeightedDTW(Classifier):
     def query(self, sample: Sample) -> np.ndarray:
         views = self._views(sample)
         weights = np.maximum(views["sine"], self.dtw.alpha) * views["reliability"]
-        weights = shares(weights, axis=1 if self.dtw.normalise == "mended" else 0)
+        weights = shares(weights, axis=1 if self.dtw.mended else 0)
         return np.concatenate([views["joints"], weights[..., None]], axis=-1)
 
     def template(self, clip: np.ndarray) -> np.ndarray:
         weights = motion_weight(clip, self.dtw.beta)
-        weights = shares(weights, axis=1 if self.dtw.normalise == "mended" else 0)
+        weights = shares(weights, axis=1 if self.dtw.mended else 0)
         return np.concatenate([clip, weights[..., None]], axis=-1)
 
     def fused(self, sample: Sample) -> np.ndarray:
@@ -100,7 +100,7 @@ class WeightedDTW(Classifier):
     def _prototype(self, samples: Sequence[Sample], clips: Sequence[np.ndarray]) -> np.ndarray:
         peers = [self.query(sample) for sample in samples[:: -(-len(samples) // MEDOID_PEERS)]]
         templates = Templates([self.template(clip) for clip in clips])
-        medoid = clips[templates.distances(peers, self.dtw.normalise == "mended").sum(0).argmin()]
+        medoid = clips[templates.distances(peers, self.dtw.mended).sum(0).argmin()]
         if self.dtw.templates == "medoid":
             return medoid
         with warnings.catch_warnings(action="ignore"):  # it warns of optional packages

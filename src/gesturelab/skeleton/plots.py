@@ -36,7 +36,7 @@ def plot(views: Sequence[View], settings: Settings, figure: FigureBase) -> None:
 
 
 def warping_path(cost: np.ndarray) -> np.ndarray:
-    """Steps × (n, m) of the cheapest path by Eq. 4."""
+    """Steps × (n, m) of the cheapest path by Eq. 4. tslearn's would add seconds to each report."""
     total = np.pad(np.zeros_like(cost), (1, 0), constant_values=np.inf)
     total[0, 0] = 0
     for n, m in np.ndindex(cost.shape):

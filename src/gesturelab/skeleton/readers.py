@@ -24,10 +24,10 @@ def read(path: Path, rate_hz: float | None = None) -> View:
     rate = rate_hz or KINECT_HZ
     if path.suffix.lower() == ".json":
         view = _view(_json_frames(read_text(path)), rate, "nw_ucla")
-    elif (array := arrays.read_array(path)).name == "d_skel" and array.values.shape[:2] == (20, 3):
-        frames = np.moveaxis(np.atleast_3d(array.values), 2, 0)
-        view = _view(frames[:, [3, 2, 1, 0, *range(4, 20)]], rate, "utd_mhad")
     else:
+        array = arrays.read_array(path, _SHAPES)
+        if array.name == "d_skel" and array.values.shape[:2] == (20, 3):
+            array = arrays.Array(array.values[[3, 2, 1, 0, *range(4, 20)]], "utd_mhad")
         view = next(_timed(iter([array]), rate))
     if not view.tracked.any():
         raise InputError("no frame is tracked")
@@ -36,7 +36,7 @@ def read(path: Path, rate_hz: float | None = None) -> View:
 
 def stream(file: BinaryIO, rate_hz: float | None = None) -> Iterator[View]:
     """Text with a frame on each line."""
-    return _timed(arrays.stream_table(file), rate_hz or KINECT_HZ)
+    return _timed(arrays.stream_table(file, _SHAPES), rate_hz or KINECT_HZ)
 
 
 def _json_frames(text: str) -> np.ndarray:
@@ -52,8 +52,6 @@ def _timed(tables: Iterator[arrays.Array], rate: float) -> Iterator[View]:
     origin, done, numbered = 0.0, 0, None
     for table in tables:
         values, counter, times = table.values, table.counter, table.times
-        if values.ndim == 2 and values.shape[1] - 1 in _SHAPES:
-            values, counter = values[:, 1:], values[:, 0]
         if numbered is None:
             numbered = values.shape[1:] == (60,) and counter is not None and _as_utkinect(counter)
         if numbered and counter is not None:
@@ -94,12 +92,11 @@ def _view(values: np.ndarray, rate: float, format: str) -> View:
         )
     with np.errstate(all="ignore"):
         joints = values[..., :3].astype(np.float32)
-    present = (np.abs(joints) < 1e6).all(axis=2) & joints.any(axis=(1, 2), keepdims=True).reshape(
-        -1, 1
-    )
     # A joint at the origin is lost, unless the file is centred on it.
-    origin = ~joints.any(axis=2)
-    present &= ~origin | (origin.all(axis=0) & (np.arange(joints.shape[1]) < 3))
+    origin = np.abs(joints).sum(axis=2) == 0
+    centre = origin.all(axis=0) & (np.arange(joints.shape[1]) < 3)
+    present = (np.abs(joints) < 1e6).all(axis=2) & (~origin | centre)
+    present[origin.all(axis=1)] = False
     joints[~present] = np.nan
     tracked = present
     if values.shape[2] == 4:

@@ -52,13 +52,8 @@ class View(Recording):
     def onset(self) -> np.ndarray:
         return self.joints[: max(1, round(ONSET_S * self.rate))].mean(axis=0).ravel()
 
-    def cut(self, start_s: float, end_s: float) -> Self:
-        frames = slice(*(max(0, round(seconds * self.rate)) for seconds in (start_s, end_s)))
-        return replace(self, values=self.values[frames], tracked=self.tracked[frames])
+    def rows(self, which: slice | np.ndarray) -> Self:
+        return replace(super().rows(which), tracked=self.tracked[which])
 
     def followed_by(self, later: Self) -> Self:
-        return replace(
-            self,
-            values=np.r_[self.values, later.values],
-            tracked=np.r_[self.tracked, later.tracked],
-        )
+        return replace(super().followed_by(later), tracked=np.r_[self.tracked, later.tracked])

@@ -16,6 +16,10 @@ class Dtw(Section):
     normalise: Literal["mended", "printed"]
     templates: Literal["medoid", "all", "barycenter"]
 
+    @property
+    def mended(self) -> bool:
+        return self.normalise == "mended"
+
 
 class Simulator(Section):
     people: int = Field(ge=1, le=100)

@@ -49,10 +49,10 @@ def read(path: Path, rate_hz: float | None = None) -> Capture:
     rows, columns = (*array.values.shape, 0, 0)[:2]
     if rows < columns and rows in _USUAL_WIDTHS and columns not in _USUAL_WIDTHS:
         raise InputError(f"its shape {array.values.shape} looks transposed: packets come first")
-    if array.format == "csv" and rows > 32 and (np.diff(array.values[:, 0].real) > 0).all():
-        clock = arrays.seconds_of(array.values[:, 0].real)  # no amplitude only ever rises
-        array = replace(array, values=array.values[:, 1:], times=clock)
-    return _from_array(array, rate_hz)
+    capture = _from_array(array, rate_hz)
+    if (damaged := capture.skipped.get(DAMAGED, 0)) > rows / 4:
+        raise InputError(f"{damaged} of its {rows} packets are zero or not finite")
+    return capture
 
 
 def stream(file: BinaryIO, rate_hz: float | None = None) -> Iterator[Capture]:
@@ -159,10 +159,8 @@ def _from_array(array: arrays.Array, rate_hz: float | None) -> Capture:
         values = values.astype(np.complex64 if np.iscomplexobj(values) else np.float32)
         values[:, ~np.isfinite(values).any(axis=0)] = 0  # a null subcarrier
         whole = (np.abs(values) < 1e15).all(axis=(1, 2, 3)) & values.any(axis=(1, 2, 3))
-    if whole.mean() < 0.75:
-        raise InputError(f"{np.sum(~whole)} of its {len(whole)} packets are zero or not finite")
     values = values[whole]
-    if not np.iscomplexobj(values) and values.min() < 0:
+    if not np.iscomplexobj(values) and (values < 0).any():
         raise InputError("amplitudes cannot be negative: convert decibels with 10 ** (x / 20)")
     skipped = {} if whole.all() else {DAMAGED: int(np.sum(~whole))}
     if array.times is not None:

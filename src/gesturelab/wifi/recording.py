@@ -57,14 +57,18 @@ class Capture(Recording):
         return self.amplitude[self.times < ONSET_S].mean(axis=0).ravel()
 
     def cut(self, start_s: float, end_s: float) -> Self:
-        return self._packets(slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9])))
+        return self.rows(slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9])))
+
+    def rows(self, which: slice | np.ndarray) -> Self:
+        stamps = None if self.stamps is None else self.stamps[which]
+        return replace(super().rows(which), stamps=stamps)
 
     def followed_by(self, later: Self) -> Self:
-        values = np.concatenate([self.values, later.values])
+        joined = super().followed_by(later)
         if self.stamps is None or later.stamps is None:
-            return replace(self, values=values)
+            return joined
         stamps = np.r_[self.stamps, later.stamps]
-        return self.stamped(values, stamps, self.format, dict(self.skipped))
+        return self.stamped(joined.values, stamps, self.format, dict(self.skipped))
 
     def adapted(self, seen: Layouts) -> Self:
         """Keep the transmit antennas that all captures have, and thin a much faster capture."""
@@ -82,11 +86,5 @@ class Capture(Recording):
         capture = replace(self, values=self.values[..., : transmit[0]])
         if self.rate > 1.5 * rates[-1]:  # the paper's windows are counted in packets
             _, firsts = np.unique((self.times * rates[-1]).astype(int), return_index=True)
-            capture = replace(
-                capture._packets(firsts), rate_hz=rates[-1], stamps=self.times[firsts]
-            )
+            capture = replace(capture.rows(firsts), rate_hz=rates[-1], stamps=self.times[firsts])
         return capture
-
-    def _packets(self, which: slice | np.ndarray) -> Self:
-        stamps = None if self.stamps is None else self.stamps[which]
-        return replace(self, values=self.values[which], stamps=stamps)

@@ -1,13 +1,12 @@
 """A run's folder, and the table that ends a run."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import write_csv, write_json, write_text
+from gesturelab.base.files import read_csv, write_csv, write_json, write_text
 from gesturelab.evaluation.validation import Result
 from gesturelab.workflow.pages import render
 
@@ -24,9 +23,8 @@ def write_outputs(result: Result, folder: Path) -> None:
 def read_predictions(folder: Path) -> list[dict[str, str]]:
     if not (folder / "predictions.csv").is_file():
         raise InputError(f"{folder}: not a run's folder: it has no predictions.csv")
-    with (folder / "predictions.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    if not rows or not {"content", "label", "predicted", "group"} <= set(rows[0]):
+    rows = read_csv(folder / "predictions.csv")
+    if not rows or not all({"content", "label", "predicted", "group"} <= set(row) for row in rows):
         raise InputError(f"{folder}: predictions.csv is no longer as the run wrote it")
     return rows
 

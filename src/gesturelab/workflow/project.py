@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from gesturelab.base.errors import InputError
+from gesturelab.base.files import write_text
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # The one source of params.yaml, dvc.yaml and conf/: the checkout, or its copy in the wheel.
@@ -58,6 +59,5 @@ def init(folder: Path) -> list[str]:
             if done.returncode:
                 raise InputError(f"{folder}: {command[-1]} init failed: {done.stderr.strip()}")
     for name in texts.keys() - kept:
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(texts[name], encoding="utf-8")
+        write_text(folder / name, texts[name])
     return kept

@@ -1,6 +1,5 @@
 """Runs as flat rows: from the store, and from and to the tables committed in results/."""
 
-import csv
 import os
 import sys
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ import pandas as pd
 from filelock import FileLock
 from mlflow.entities import Run
 
-from gesturelab.base.files import file_digest
+from gesturelab.base.files import file_digest, read_csv
 from gesturelab.workflow.project import find_root
 from gesturelab.workflow.store import Store, open_store, project_store
 
@@ -40,8 +39,7 @@ def tracked_runs(experiment: str = "gesturelab") -> pd.DataFrame:
 
 
 def published_rows(table: Path) -> pd.DataFrame:
-    with table.open(encoding="utf-8", newline="") as file:
-        rows = pd.DataFrame(csv.DictReader(file)).replace(r"^'(?=[=+\-@])", "", regex=True)
+    rows = pd.DataFrame(read_csv(table))
     for column in rows.filter(regex=r"^metrics\."):
         rows[column] = pd.to_numeric(rows[column], errors="coerce")
     return rows

@@ -9,10 +9,10 @@ from gesturelab.base.files import read_json, write_csv, write_json, write_text
 from gesturelab.datasets.features import extract
 from gesturelab.datasets.index import Dataset
 from gesturelab.datasets.public import SOURCES
-from gesturelab.sensors import code_digest
+from gesturelab.datasets.simulated import simulation_key
 from gesturelab.workflow.config import plain, read_experiment, read_params
 from gesturelab.workflow.experiment import Experiment, Listed
-from gesturelab.workflow.outputs import numbers, read_predictions, table
+from gesturelab.workflow.outputs import data_title, numbers, read_predictions, table
 from gesturelab.workflow.project import conf_files, find_root
 
 BUILD = Path("build")  # DVC runs a stage in the project's root
@@ -33,8 +33,7 @@ def settings(name: str) -> None:
         )
         write_json(BUILD / "settings" / name / f"{model}.model.json", experiment.model_inputs())
     if about.source == "simulated":
-        code = code_digest(["base", recipe.sensor.name])
-        source: object = [recipe.settings.simulator.model_dump(), recipe.seed, code]
+        source = simulation_key(recipe.sensor, recipe.settings.simulator, recipe.seed)
     elif about.source == "public":  # pinned, and verified at every use, so data/ is no dependency
         source = SOURCES[name].digest
     else:
@@ -64,7 +63,10 @@ def model(name: str, model: str) -> None:
     outcome = Tracked(experiment).evaluate(_open(experiment), BUILD / "features" / key, folder)
     headline = {name: round(value, 4) for name, value in numbers(outcome.metrics).items()}
     write_json(Path("metrics", f"{key}.json"), headline | {"simulated": experiment.simulated})
-    pairs = ({k: row[k] for k in ("label", "predicted")} for row in read_predictions(folder))
+    pairs = (  # dvc.yaml cannot tell which plot's title should say "simulated"
+        {k: data_title(row[k], experiment.simulated) for k in ("label", "predicted")}
+        for row in read_predictions(folder)
+    )
     write_csv(BUILD / "plots" / f"{key}.csv", pairs)
 
 
@@ -92,7 +94,8 @@ def _listed() -> Listed:
 
 def _experiment(name: str, model: str) -> Experiment:
     """A name that conf/dataset does not know is a folder in recordings/."""
-    sensor = _listed().datasets[name]
+    if not (sensor := _listed().datasets.get(name)):
+        raise InputError(f"params.yaml does not list {name} under experiments.datasets")
     if name in conf_files(find_root(), "dataset"):
         experiment = read_experiment(f"dataset={name}", f"model={model}")
     else:

@@ -3,20 +3,20 @@
 import logging
 import os
 import socket
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 from time import time
 from typing import Any
+from urllib.parse import quote
 
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.utils import _initialize_tables
-from sqlalchemy import create_engine
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import whole
@@ -28,6 +28,13 @@ os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 for _name in ("mlflow", "alembic", "urllib3"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)  # what they log, they also raise
 
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
 
 def local_uri(root: Path) -> str:
     """Creates the database if need be: by one process, and all of it or none."""
@@ -35,11 +42,24 @@ def local_uri(root: Path) -> str:
     with FileLock(f"{database}.lock"):
         if not database.exists():
             with whole(database) as temporary:
-                engine = create_engine(f"sqlite:///{temporary}")
-                _initialize_tables(engine)
-                engine.dispose()
-                MlflowClient(f"sqlite:///{temporary}").search_experiments()  # adds "Default"
+                MlflowClient(f"sqlite:///{temporary}").search_experiments()
+        _follow_move(database, root / "mlruns")
     return f"sqlite:///{database}?timeout=120"
+
+
+def _follow_move(database: Path, artifacts: Path) -> None:
+    """MLflow stores absolute paths, by which a moved or copied project would use the old folder."""
+    with closing(sqlite3.connect(database, timeout=120)) as store, store:
+        found = store.execute("SELECT name, artifact_location FROM experiments").fetchall()
+        for name, old in found:
+            new = (artifacts / name).as_uri()
+            if old != new and old.startswith("file:") and old.endswith(f"/mlruns/{quote(name)}"):
+                for table, column in _PATH_COLUMNS:
+                    store.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE instr({column} || '/', :old || '/') = 1",
+                        {"old": old, "new": new},
+                    )
 
 
 @cache
@@ -61,15 +81,16 @@ class Store:
 
     def experiment_id(self, name: str) -> str:
         if self.client.get_experiment_by_name(name) is None:
-            with suppress(MlflowException):  # another worker was first
-                self.client.create_experiment(
+            try:
+                return self.client.create_experiment(
                     name,
                     (self.artifacts / name).as_uri() if self.artifacts else None,
                     {"mlflow.experimentKind": "custom_model_development"},
                 )
+            except MlflowException:
+                if self.client.get_experiment_by_name(name) is None:  # or another worker was first
+                    raise
         experiment = self.client.get_experiment_by_name(name)
-        if experiment is None:
-            raise InputError(f"MLflow could not create the experiment {name!r}")
         if experiment.lifecycle_stage == "deleted":
             raise InputError(
                 f"the MLflow experiment {name!r} was deleted, which blocks its name: restore it "

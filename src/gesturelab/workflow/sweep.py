@@ -4,6 +4,7 @@ import math
 import sys
 import traceback
 import uuid
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +44,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class _Task:
-    """What a launcher calls for each point, perhaps on another machine."""
+    """What a launcher calls for each point, perhaps on another machine, with its config alone."""
 
     root: Path
     paths: Mapping[str, str]
@@ -86,6 +87,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> list[Outcome | Failur
     launcher = Plugins.instance().instantiate_launcher(
         HydraContext(composer.loader, Callbacks(config)), task, config
     )
+    warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown
     return [job.return_value for job in launcher.launch(jobs, initial_job_idx=0)]
 
 

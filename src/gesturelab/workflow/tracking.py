@@ -99,8 +99,9 @@ class Tracked:
         try:
             yield
         except Exception:
-            with self._running(None):
+            with suppress(Exception), self._running(None):  # a failing store must not hide it
                 raise
+            raise
 
     @contextmanager
     def _running(self, dataset: Dataset | None) -> Iterator[str]:
@@ -136,7 +137,10 @@ class Tracked:
         series["fold_accuracy"] = list(metrics["per_fold"].values())
         store.log_metrics(run_id, series | read_json(folder / "curves.json"))
         if metrics["profiles"]:
-            store.client.set_tag(run_id, "profiles", json.dumps(metrics["profiles"]))
+            compact = json.dumps(
+                metrics["profiles"], separators=(",", ":")
+            )  # tags are cut at 8,000
+            store.client.set_tag(run_id, "profiles", compact)
         store.client.set_tag(
             run_id, "mlflow.note.content", "\n\n".join(map(_as_text, metrics["notes"]))[:4000]
         )
