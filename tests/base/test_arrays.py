@@ -5,7 +5,7 @@ from scipy.io import savemat
 
 from gesturelab import InputError
 from gesturelab.base import files
-from gesturelab.base.arrays import read_array
+from gesturelab.base.arrays import read_array, stream_table
 
 TABLE = np.random.default_rng(0).uniform(1, 50, (20, 6)).round(3)
 CLEAN = "\n".join(",".join(map(str, row)) for row in TABLE) + "\n"
@@ -16,6 +16,9 @@ FORMS = {
     "spaces": CLEAN.replace(",", "  "),
     "mark, title, header and empty rows": "\ufeffSession 3\n\na,b,c,d,e,f\n"
     + CLEAN.replace("\n", "\r\n,,,,,\r\n"),
+    "a padded title and no header": "Session 3,,,,,\n" + CLEAN,
+    "labels in words": "a,b,c,d,e,f,Label\n" + CLEAN.replace("\n", ",push\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "pandas": pd.DataFrame(TABLE).to_csv(),
     "pandas without index": pd.DataFrame(TABLE).to_csv(index=False),
@@ -30,6 +33,9 @@ FORMS = {
 def test_tables_as_people_save_them(form, tmp_path):
     (tmp_path / "a.csv").write_text(FORMS[form], encoding="utf-8")
     np.testing.assert_array_equal(read_array(tmp_path / "a.csv").values, TABLE)
+    with (tmp_path / "a.csv").open("rb") as file:
+        np.testing.assert_array_equal(np.vstack([one.values for one in stream_table(file)]), TABLE)
+        assert not file.closed
 
 
 def test_a_time_column_is_no_measurement(tmp_path):

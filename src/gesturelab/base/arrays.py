@@ -12,12 +12,11 @@ import numpy as np
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count, check_size, read_text
 from gesturelab.base.matlab import read_mat
-from gesturelab.base.tables import header_and_rows, stacked, stream_lines
+from gesturelab.base.tables import REMARKS, header_and_rows, stacked, stream_lines
 
 SUFFIXES = (".npy", ".mat", ".csv", ".tsv", ".txt")
 _COUNTERS = {"", "index", "frame", "packet", "id", "n", "no", "#"}
 _CLOCK = re.compile(r"t|t[_ (\[].*|.*time.*|sec(ond)?s?|ms|us")
-_REMARKS = {"label", "class", "gesture", "activity", "person", "subject", "take", "rssi"}
 _SURE_ROWS = 33  # no noisy measurement only ever rises over so many
 
 
@@ -105,7 +104,7 @@ def _text_columns(table: np.ndarray, header: list[str], widths: Collection[int])
         i
         for i in used
         if i not in clocks
-        and header[i] not in _COUNTERS | _REMARKS
+        and header[i] not in _COUNTERS | REMARKS
         and not header[i].startswith("unnamed")
     ]
     if clocks:

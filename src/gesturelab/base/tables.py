@@ -1,6 +1,7 @@
 """Rows of numbers in text, as people and programs write them."""
 
 import csv
+import io
 import math
 import re
 from collections import Counter
@@ -14,24 +15,34 @@ from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count
 
 NumberedRow = tuple[int, np.ndarray]  # a line's number and its values
+# Columns that are not read, and so may hold text.
+REMARKS = {"label", "class", "gesture", "activity", "person", "subject", "take", "rssi", "mac"}
+REMARKS |= {"note", "notes", "comment", "comments"}
 
 
 def stream_lines(file: BinaryIO) -> Iterator[str]:
     """Serial logs hold stray bytes, which are replaced."""
-    while line := file.readline(2**20):
-        yield line.decode("utf-8-sig", errors="replace")
+    text = io.TextIOWrapper(file, "utf-8-sig", errors="replace")
+    try:
+        while line := text.readline(2**20):
+            yield line
+    finally:
+        if not file.closed:
+            text.detach()  # or it would close the caller's file
 
 
 def header_and_rows(lines: Iterable[str]) -> tuple[list[str], Iterator[NumberedRow]]:
-    """The last line of words above the numbers, in lower case, and the rows as they come."""
+    """The columns' names in lower case, if they have any, and the rows as they come."""
     numbered, header = enumerate(lines, 1), []
     for number, line in numbered:
         cells = _cells(line)
         filled, words = sum(map(bool, cells)), len(_words(cells))
         if _numbers_columns(cells) or (words and filled <= max(4, 2 * words)):
             header = [cell.lower() for cell in _cells(line.lstrip("#% "))]
-        elif filled > 1:  # a lone number above the table is a title
-            return header, chain([_row(number, cells)], _rows(numbered))
+        elif filled > 1 and not line.lstrip().startswith("#"):  # a lone number is a title
+            named = sum(map(bool, header)) > filled / 2  # a spreadsheet pads a title with commas
+            header = header if named else []
+            return header, _rows(chain([(number, line)], numbered), header)
     raise InputError("it holds no rows of numbers")
 
 
@@ -45,16 +56,14 @@ def stacked(rows: Sequence[NumberedRow], width: int | None = None) -> np.ndarray
     return np.array([values for _, values in rows])
 
 
-def _rows(numbered: Iterable[tuple[int, str]]) -> Iterator[NumberedRow]:
+def _rows(numbered: Iterable[tuple[int, str]], header: list[str]) -> Iterator[NumberedRow]:
+    remarks = {i for i, name in enumerate(header) if name in REMARKS}
     for number, line in numbered:
         if any(cells := _cells(line)) and not line.lstrip().startswith("#"):
-            yield _row(number, cells)
-
-
-def _row(number: int, cells: list[str]) -> NumberedRow:
-    if (values := _numbers(cells)) is None:
-        raise InputError(f"line {number}: {_words(cells)[0][:40]!r} is not a number")
-    return number, np.array(values)
+            cells = ["" if i in remarks else cell for i, cell in enumerate(cells)]
+            if (values := _numbers(cells)) is None:
+                raise InputError(f"line {number}: {_words(cells)[0][:40]!r} is not a number")
+            yield number, np.array(values)
 
 
 def _cells(line: str) -> list[str]:
@@ -64,9 +73,7 @@ def _cells(line: str) -> list[str]:
         if separator in line:
             quoted = '"' in line and len(line) < csv.field_size_limit()
             cells = (
-                next(csv.reader([line.strip("\r\n").replace("\r", " ")], delimiter=separator))
-                if quoted
-                else line.split(separator)
+                next(csv.reader([line], delimiter=separator)) if quoted else line.split(separator)
             )
             return [cell.strip().replace(",", ".") for cell in cells]
     return line.replace('"', "").split()
