@@ -165,8 +165,10 @@ def ui(args: argparse.Namespace) -> int:
 def init(args: argparse.Namespace) -> int:
     from gesturelab.workflow.project import init
 
-    for name in init(args.folder):
+    for name in (kept := init(args.folder)):
         print(f"Kept the existing {name}")
+    if kept:
+        print("If those are not gesturelab's, merge in what `init` writes to an empty folder.")
     print(f"{args.folder} is a project. In it, commit the files and run `dvc repro`.")
     return 0
 
@@ -189,16 +191,12 @@ def _fetched(source: str, artifact: str, read: Callable[[Path], Any]) -> Any:
     """Read a folder, or what a `runs:/` or `models:/` URI names. A bare run means `artifact`."""
     if not source.startswith(("runs:/", "models:/")):
         return read(Path(source))
-    from tempfile import TemporaryDirectory
-
     from gesturelab.workflow.project import find_root
     from gesturelab.workflow.store import project_store
 
     uri = source.rstrip("/")
     uri += artifact if uri.startswith("runs:/") and uri.count("/") == 1 else ""
-    with TemporaryDirectory() as scratch:
-        path = project_store(find_root()).download(uri, Path(scratch))
-        return read(path if path.is_dir() else path.parent)
+    return project_store(find_root()).read(uri, read)
 
 
 def _positive(text: str) -> float:

@@ -8,10 +8,12 @@ from scipy import stats
 
 import gesturelab
 from gesturelab import InputError, compare
+from gesturelab.acoustic.recording import Clip
 from gesturelab.evaluation.controls import control_notes
 from gesturelab.evaluation.metrics import interval, scores, wilson
 from gesturelab.evaluation.samples import gather
 from gesturelab.evaluation.splits import make_folds
+from gesturelab.wifi.recording import Capture
 
 ROWS = [
     {"file": f"{p}{g}{t}", "person": p, "label": g, "take": str(t), "room": "xy"[t % 2]}
@@ -85,6 +87,22 @@ def test_ranges_that_overlap_are_never_on_both_sides():
 def test_time_is_not_the_default_if_it_would_leave_a_gesture_untested():
     one_day = [row | {"take": "1"} if row["label"] == "b" else row for row in ROWS[:20]]
     assert split().settled(one_day).by == "random"
+
+
+def test_a_set_that_comes_divided_is_tested_on_its_test_part_alone():
+    parts = product(("Test", "train", "val"), "ab", "12")
+    rows = [{"file": p + g + t, "label": g, "part": p, "take": t} for p, g, t in parts]
+    (fold,) = make_folds(rows, split().settled(rows), 0)
+    assert (fold.test.tolist(), fold.train.tolist()) == ([0, 1, 2, 3], list(range(4, 12)))
+
+
+def test_onsets_of_different_layouts_agree_in_what_they_share():
+    values = rng.random((50, 30, 3, 2))
+    two, one = (Capture(values[..., :n], 100).onset() for n in (2, 1))
+    np.testing.assert_allclose(two[:90], one)
+    for rate in (44_100, 48_000, 96_000):
+        tone = np.sin(2 * np.pi * 19_000 * np.arange(rate) / rate)
+        assert Clip(tone, rate).onset().argmax() == 19_000 // 375
 
 
 def test_views_are_fused_and_copies_dropped():

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import mlflow
@@ -123,6 +124,48 @@ def test_a_study_survives_a_failing_point_resumes_and_is_reported(project, cli):
     assert cli("report").status == 0
     page = (project / "build" / "report.html").read_text()
     assert "More columns help" in page and "Chosen without the test fold" in page
+
+
+def test_a_widened_study_resumes_and_the_report_never_pools_two_sweeps(project, cli):
+    study = ["run", "-m", "study=mad_vs_mmad", "dataset=sim_wifi", "model=paper"]
+    for more in (["seed=0"], ["seed=0", "split=person"], ["seed=0,1"]):
+        assert cli(*study, *more).status == 0
+    assert len(runs_in(project, "mad_vs_mmad")) == 6
+    cli("report")
+    assert "4 runs, run here. Split: random." in (project / "build/report.html").read_text()
+
+
+def test_the_report_tells_runs_apart_by_their_settings(project, cli):
+    for m in (29, 2, 29):
+        assert cli("run", "model=paper", f"wifi.subspace.m={m}").err == ""
+    cli("report")
+    page = (project / "build" / "report.html").read_text()
+    assert re.findall("<td>(paper.*?)</td>", page) == [
+        f"paper wifi.subspace.m={m}" for m in (2, 29)
+    ]
+
+
+def test_a_setting_that_the_model_ignores_is_named(project, cli):
+    assert "wifi.hampel.h changes nothing for model=default" in cli("run", "wifi.hampel.h=3").err
+
+
+def test_unknown_gestures_count_in_no_comparison_or_control(project, cli):
+    metrics = gesturelab.run("model=paper", "split.unknown=0.33", "out=out").metrics
+    assert metrics["tested"] == 20 and "over 20 recordings" in cli("compare", "out", "out").out
+    assert all(round(20 * metrics[f"control_{c}"], 6).is_integer() for c in ("onset", "length"))
+
+
+def test_init_keeps_a_gitignore_and_still_ignores_data(project, cli):
+    (project / ".gitignore").write_text("mine")
+    assert cli("init", ".").status == 0 and (project / ".gitignore").read_text() == "mine"
+    assert shell("git check-ignore data mlflow.db").stdout.split() == ["data", "mlflow.db"]
+
+
+def test_the_pipeline_refuses_recordings_that_dvc_cannot_see(project, cli, simulated):
+    (project / "params.yaml").write_text("experiments: {datasets: {mine: wifi}}")
+    (project / "recordings").mkdir()
+    (project / "recordings" / "mine").symlink_to(simulated("wifi").root)
+    assert "move it into recordings/" in cli("stage", "settings", "mine").err
 
 
 def test_labels_stay_text_in_the_report_and_the_csv(project, cli, simulated):

@@ -24,9 +24,10 @@ class Clip(Recording):
         return {"sample rate": round(self.rate)}
 
     def onset(self) -> np.ndarray:
-        """Log power in 64 even bands."""
-        power = np.abs(fft.rfft(self.values[: round(ONSET_S * self.rate)], 8192)[1:]) ** 2
-        return np.log(power.reshape(64, -1).mean(axis=1) + 1e-12)
+        """Log power in bands of 375 Hz."""
+        length = round(self.rate * 64 / 375)
+        power = np.abs(fft.rfft(self.values[: round(ONSET_S * self.rate)], length)[1:]) ** 2
+        return np.log(power[: len(power) // 64 * 64].reshape(-1, 64).mean(axis=1) + 1e-12)
 
     def details(self) -> dict[str, Any]:
         try:

@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from gesturelab.base.errors import InputError
+from gesturelab.base.errors import InputError, about
 
 MAX_BYTES = 512 * 2**20  # of one file
 MAX_VALUES = 100_000_000  # in one recording
@@ -123,6 +123,7 @@ def unguarded(cell: str) -> str:
 
 def read_csv(path: Path) -> list[dict[str, str]]:
     """What `write_csv` wrote, as text."""
-    with path.open(encoding="utf-8", newline="") as file:
-        header, *lines = [[unguarded(cell) for cell in line] for line in csv.reader(file)] or [[]]
+    with about(path):
+        reader = csv.reader(io.StringIO(read_text(path)))
+    header, *lines = [[unguarded(cell) for cell in line] for line in reader] or [[]]
     return [dict(zip(header, line, strict=False)) for line in lines if line]

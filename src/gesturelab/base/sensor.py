@@ -42,7 +42,10 @@ class Recording(ABC):
 
     @abstractmethod
     def onset(self) -> np.ndarray:
-        """A summary of the first tenth of a second, for the control of that name."""
+        """A summary of the first tenth of a second, for the control of that name.
+
+        Summaries of different layouts are cut to the shortest, so what all have must come first.
+        """
 
     @property
     def rate(self) -> float:

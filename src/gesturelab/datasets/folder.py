@@ -16,7 +16,7 @@ def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> 
     root = Path(path).absolute()
     if not root.is_dir():
         raise InputError(f"{path}: no such folder")
-    files = files_in(root)
+    files, suffixes = files_in(root), get_sensor(sensor).suffixes
     by_spelling = {_loosely(file): file for file in files}
     if manifest := by_spelling.get("manifest.csv"):
         with about(root / manifest):
@@ -26,17 +26,20 @@ def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> 
                 row["file"] = by_spelling.get(_loosely(row["file"]), row["file"])
     else:
         with about(root):
-            rows = _rows_from_folders(files, get_sensor(sensor).suffixes)
-    takes: dict[tuple[str, str | None], str] = {}
-    for row in rows:  # an export is rounded, so its content would not show it to be a copy
-        first = takes.setdefault(
-            (row["file"].rpartition(".")[0], row.get("recording")), row["file"]
-        )
-        if first != row["file"] and "." in first:
-            raise InputError(
-                f"{root}: {first} and {row['file']} seem one take in two formats: keep one"
-            )
+            rows = _rows_from_folders(files, suffixes)
+    with about(root):
+        _check_formats(rows, suffixes)
     return Dataset(root.name, root, rows, rate_hz)
+
+
+def _check_formats(rows: list[Row], suffixes: tuple[str, ...]) -> None:
+    """An export is rounded, so its content would not show it to be a copy."""
+    takes: dict[tuple[str, str | None], str] = {}
+    for row in rows:
+        if (file := row["file"]).lower().endswith(suffixes):
+            first = takes.setdefault((file.rpartition(".")[0], row.get("recording")), file)
+            if first != file:
+                raise InputError(f"{first} and {file} seem one take in two formats: keep one")
 
 
 def _loosely(file: str) -> str:

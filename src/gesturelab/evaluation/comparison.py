@@ -59,5 +59,6 @@ def compare(first: Predictions, second: Predictions) -> Comparison:
 def _by_content(predictions: Predictions) -> dict[str, list[bool]]:
     hits: dict[str, list[bool]] = {}
     for row in predictions:
-        hits.setdefault(row["content"], []).append(row["label"] == row["predicted"])
+        if row.get("scored", True):
+            hits.setdefault(row["content"], []).append(row["label"] == row["predicted"])
     return hits

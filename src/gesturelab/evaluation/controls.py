@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gesturelab.datasets.features import Facts
 from gesturelab.evaluation.metrics import wilson
-from gesturelab.evaluation.splits import Fold
+from gesturelab.evaluation.splits import Fold, Split
 
 _MEANINGS = {
     "control_onset": (
@@ -23,7 +23,10 @@ _MEANINGS = {
 }
 
 
-def controls(facts: Sequence[Facts], labels: np.ndarray, folds: Sequence[Fold]) -> dict[str, float]:
+def controls(
+    facts: Sequence[Facts], labels: np.ndarray, folds: Sequence[Fold], split: Split
+) -> dict[str, float]:
+    """Scored on the same recordings as the accuracy is."""
     width = min(len(one.onset) for one in facts)
     onsets = np.array([one.onset[:width] for one in facts], float)
     lengths = np.array([[one.seconds] for one in facts])
@@ -35,9 +38,8 @@ def controls(facts: Sequence[Facts], labels: np.ndarray, folds: Sequence[Fold]) 
         hits = []
         for _, train, test in folds:
             scaled = (X - X[train].mean(axis=0)) / (X[train].std(axis=0) + 1e-9)
-            hits.append(
-                model.fit(scaled[train], labels[train]).predict(scaled[test]) == labels[test]
-            )
+            right = model.fit(scaled[train], labels[train]).predict(scaled[test]) == labels[test]
+            hits.append(right[np.isin(labels[test], labels[train])] if split.unknown else right)
         found[name] = float(np.concatenate(hits).mean())
     return found
 

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -49,6 +49,8 @@ class Split(Section):
         by = "random"
         if len({row.get("person") for row in rows}) > 1:
             by = "person"
+        elif _test_part({row.get("part", "") for row in rows}):
+            by = "part"
         elif all(_ORDERED.fullmatch(row.get("take", "")) for row in rows):
             counts = Counter(row["label"] for row in rows)
             spans = [
@@ -131,8 +133,17 @@ def _groups(rows: Sequence[Row], split: Split) -> _Tests:
     early = (
         _take_ranks(rows, split.by)[0] < split.shots if split.shots else np.zeros(len(rows), bool)
     )
-    for held_out in chosen[split.held_out]:
+    given = _test_part(groups) if split.by == "part" else []
+    for held_out in [given] if given else chosen[split.held_out]:
         yield " ".join(held_out), np.isin(values, held_out) & ~early
+
+
+def _test_part(parts: Collection[str]) -> list[str]:
+    """Of a set that comes already divided, the part to test on. All the others train."""
+    for names in ("test(ing)?", "val(id(ation)?)?|dev") if len(parts) > 1 else ():
+        if found := sorted(part for part in parts if re.fullmatch(names, part.lower())):
+            return found
+    return []
 
 
 def _late(rows: Sequence[Row], fraction: float) -> np.ndarray:

@@ -71,7 +71,7 @@ def evaluate(
 
     facts = [extracted.facts[views[0]] for views in samples.members]
     metrics: dict[str, Any] = (
-        _metrics(predictions, split) | controls(facts, labels, folds) | {"profiles": {}}
+        _metrics(predictions, split) | controls(facts, labels, folds, split) | {"profiles": {}}
     )
     metrics["chance"] = float(np.mean([1 / len(set(labels[fold.train])) for fold in folds]))
     metrics |= recipe.sensor.diagnose(recipe.settings, dataset.rows, extracted.test, model)
@@ -121,6 +121,7 @@ def _predictions(
             "confidence": round(float(p.max()), 4),
             "familiarity": round(float(f), 4),
             "learnt": samples.rows[i]["label"] in classes,
+            "scored": samples.rows[i]["label"] in classes or not split.unknown,
             "person": samples.rows[i].get("person", ""),
             "fold": fold.name,
             "group": samples.rows[i].get(unit, "") if split.by_group else "",
@@ -144,7 +145,7 @@ def _metrics(predictions: list[dict[str, Any]], split: Split) -> dict[str, Any]:
             if len(set(table["learnt"][fold])) == 2
         ]
         found = {"unknown_auroc": float(np.mean(areas))} if areas else {}
-        table = {key: values[table["learnt"]] for key, values in table.items()}
+        table = {key: values[table["scored"]] for key, values in table.items()}
     correct = table["label"] == table["predicted"]
     return (
         scores(table["label"], table["predicted"], table["group"])

@@ -54,7 +54,7 @@ class Capture(Recording):
         }
 
     def onset(self) -> np.ndarray:
-        return self.amplitude[self.times < ONSET_S].mean(axis=0).ravel()
+        return np.abs(self.values[self.times < ONSET_S]).mean(axis=0).T.ravel()
 
     def cut(self, start_s: float, end_s: float) -> Self:
         return self.rows(slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9])))

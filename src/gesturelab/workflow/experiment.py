@@ -113,6 +113,12 @@ class Experiment:
             | {sensor: self.recipe.settings.model_dump(mode="json", exclude=unused)}
         )
 
+    def uses(self, key: str) -> bool:
+        """False for a dotted key of the sensor's section that the model's method never reads."""
+        section, name, *_ = f"{key}.".split(".")
+        read = (*self.recipe.method.extract_keys, *self.recipe.method.build_keys, "simulator")
+        return section != self.recipe.sensor.name or name in read
+
     def feature_inputs(self) -> list[dict[str, Any]]:
         return [extraction_key(self.recipe, "train"), extraction_key(self.recipe, "test")]
 

@@ -1,8 +1,6 @@
 """What a study's runs show: a verdict on each claim, and the best setting, honestly scored."""
 
-import tempfile
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -32,7 +30,8 @@ def findings(study: Study, rows: pd.DataFrame, store: Store) -> dict[str, list[d
     if not study.claims and not study.winner:
         return found
     for data, runs in with_points(rows).groupby("data", sort=False):
-        runs = runs.assign(predictions=[_predictions(store, run_id) for run_id in runs["run_id"]])
+        uris = [f"runs:/{run_id}/predictions.csv" for run_id in runs["run_id"]]
+        runs = runs.assign(predictions=[store.read(uri, read_predictions) for uri in uris])
         for claim in study.claims:
             better, worse = _picked(runs, claim.better), _picked(runs, claim.worse)
             if len(better) and len(worse):
@@ -42,13 +41,6 @@ def findings(study: Study, rows: pd.DataFrame, store: Store) -> dict[str, list[d
         if study.winner and runs["setting"].nunique() > 1:
             found["winners"].append({"data": data} | winner(runs))
     return found
-
-
-def _predictions(store: Store, run_id: str) -> list[dict[str, str]]:
-    with tempfile.TemporaryDirectory() as scratch:
-        return read_predictions(
-            store.download(f"runs:/{run_id}/predictions.csv", Path(scratch)).parent
-        )
 
 
 def _picked(runs: pd.DataFrame, conditions: str) -> pd.DataFrame:

@@ -20,13 +20,15 @@ def write_outputs(result: Result, folder: Path) -> None:
     write_json(folder / "metrics.json", result.metrics)
 
 
-def read_predictions(folder: Path) -> list[dict[str, str]]:
-    if not (folder / "predictions.csv").is_file():
-        raise InputError(f"{folder}: not a run's folder: it has no predictions.csv")
-    rows = read_csv(folder / "predictions.csv")
-    if not rows or not all({"content", "label", "predicted", "group"} <= set(row) for row in rows):
-        raise InputError(f"{folder}: predictions.csv is no longer as the run wrote it")
-    return rows
+def read_predictions(source: Path) -> list[dict[str, str]]:
+    """Those that count toward the accuracy, from a run's folder or its predictions.csv."""
+    file = source if source.is_file() else source / "predictions.csv"
+    if not file.is_file():
+        raise InputError(f"{source}: not a run's folder: it has no predictions.csv")
+    rows, needed = read_csv(file), {"content", "label", "predicted", "group", "scored"}
+    if not rows or not all(needed <= set(row) for row in rows):
+        raise InputError(f"{file} is not as a run wrote it")
+    return [row for row in rows if row["scored"].lower() == "true"]
 
 
 def numbers(metrics: Mapping[str, Any]) -> dict[str, float]:

@@ -53,11 +53,24 @@ def init(folder: Path) -> list[str]:
     kept = [name for name in texts if (folder / name).exists()]
     for made, command in ((".git", ["git"]), (".dvc", [sys.executable, "-m", "dvc"])):
         if not (folder / made).exists():
-            done = subprocess.run(
-                [*command, "init", "-q"], cwd=folder, capture_output=True, text=True
-            )
-            if done.returncode:
-                raise InputError(f"{folder}: {command[-1]} init failed: {done.stderr.strip()}")
+            _output([*command, "init", "-q"], folder)
     for name in texts.keys() - kept:
         write_text(folder / name, texts[name])
+    if ".gitignore" in kept:
+        _exclude(folder, texts[".gitignore"])
     return kept
+
+
+def _exclude(folder: Path, patterns: str) -> None:
+    """Keep data and runs out of commits by git's own list, with the user's .gitignore untouched."""
+    path = folder / _output(["git", "rev-parse", "--git-path", "info/exclude"], folder)
+    listed = path.read_text(encoding="utf-8") if path.exists() else ""
+    if patterns not in listed:
+        write_text(path, f"{listed}\n{patterns}")
+
+
+def _output(command: list[str], folder: Path) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise InputError(f"{folder}: `{' '.join(command)}` failed: {done.stderr.strip()}")
+    return done.stdout.strip()

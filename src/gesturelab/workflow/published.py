@@ -12,7 +12,7 @@ from mlflow.entities import Run
 
 from gesturelab.base.files import file_digest, read_csv
 from gesturelab.workflow.project import find_root
-from gesturelab.workflow.store import Store, open_store, project_store
+from gesturelab.workflow.store import open_store, project_store
 
 FINISHED_HERE = "attributes.status = 'FINISHED' and tags.origin = 'local'"
 _KEPT_TAGS = ("simulated", "point", "data_digest", "profiles")
@@ -29,13 +29,9 @@ def row_of(run: Run) -> dict[str, object]:
     )
 
 
-def local_rows(store: Store, experiment: str) -> pd.DataFrame:
-    return pd.DataFrame(map(row_of, store.runs(experiment, FINISHED_HERE)))
-
-
 def tracked_runs(experiment: str = "gesturelab") -> pd.DataFrame:
     """The finished runs of a study, or of plain runs and sweeps, the newest first."""
-    return local_rows(project_store(find_root()), experiment)
+    return pd.DataFrame(map(row_of, project_store(find_root()).runs(experiment, FINISHED_HERE)))
 
 
 def published_rows(table: Path) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """One self-contained HTML page from the tracked runs."""
 
 import base64
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from mlflow.entities import Run
 
 from gesturelab.base.files import read_json, write_text
 from gesturelab.sensors import get_sensor, sensor_names
@@ -15,7 +16,7 @@ from gesturelab.workflow.findings import findings
 from gesturelab.workflow.outputs import table_rows
 from gesturelab.workflow.pages import render
 from gesturelab.workflow.project import conf_files
-from gesturelab.workflow.published import local_rows, published_rows
+from gesturelab.workflow.published import FINISHED_HERE, published_rows, row_of
 from gesturelab.workflow.steps import simulated_steps
 from gesturelab.workflow.store import Store, project_store
 from gesturelab.workflow.study import read_study
@@ -35,25 +36,42 @@ def write_report(root: Path, path: Path) -> None:
     write_text(path, page)
 
 
-def _newest(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Of runs that were repeated, the last; in the order in which they ran."""
-    return rows if rows.empty else rows.drop_duplicates(by).iloc[::-1]
-
-
 def _runs(store: Store) -> Iterator[dict[str, Any]]:
-    rows = _newest(local_rows(store, DEFAULT_EXPERIMENT), ["name", "params.split"])
-    for row in rows.tail(MAX_RUNS).to_dict("records"):
-        with tempfile.TemporaryDirectory() as scratch:
-            file = store.download(f"runs:/{row['run_id']}/metrics.json", Path(scratch))
-            name = f"{row['params.model']} {row['tags.point']}".strip()
-            yield {"name": name, "metrics": read_json(file)}
+    """In the order in which they ran; of those with the same data, settings and code, the last."""
+    distinct: dict[str, Run] = {}
+    for run in store.runs(DEFAULT_EXPERIMENT, FINISHED_HERE):
+        distinct.setdefault(run.data.tags["key"], run)
+    runs = list(distinct.values())[:MAX_RUNS][::-1]
+    for run in runs:
+        metrics = store.read(f"runs:/{run.info.run_id}/metrics.json", read_json)
+        yield {"name": _name(run, runs), "metrics": metrics}
+
+
+def _name(run: Run, runs: Sequence[Run]) -> str:
+    """The model, and what tells the run from others of that data set, model and split."""
+    own, shown = run.data.params, ("dataset", "model", "split")
+    others = [one.data.params for one in runs if one is not run]
+    others = [other for other in others if all(other[key] == own[key] for key in shown)]
+    differing = [key for key in sorted(own) if any(other.get(key) != own[key] for other in others)]
+    words = [own["model"], *(f"{key}={own[key]}" for key in differing)]
+    if own in others:  # the recordings or the code have changed
+        words.append(f"({datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M:%S})")
+    return " ".join(words)
+
+
+def _last_sweeps(store: Store, study: str) -> pd.DataFrame:
+    """For each data set, the runs of the study's last sweep: those of two may not be comparable."""
+    runs = sorted(store.runs(study, FINISHED_HERE), key=lambda run: run.data.tags["sweep"])
+    last = {run.data.params["dataset"]: run.data.tags["sweep"] for run in runs}
+    runs = [run for run in runs if run.data.tags["sweep"] == last[run.data.params["dataset"]]]
+    return pd.DataFrame(map(row_of, sorted(runs, key=lambda run: run.info.start_time)))
 
 
 def _studies(root: Path, store: Store) -> Iterator[dict[str, Any]]:
     """Each study as run here and, unless all of it was, as published in results/."""
     for name in conf_files(root, "study"):
         study, table = read_study(root, name), root / "results" / f"{name}.csv"
-        rows = _newest(local_rows(store, name), ["name"])
+        rows = _last_sweeps(store, name)
         parts = [] if rows.empty else [("run here", rows, findings(study, rows, store))]
         if table.exists():
             published = published_rows(table)

@@ -1,6 +1,6 @@
 """The stages of dvc.yaml. They call what `gesturelab run` calls, with DVC's folders as caches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,12 +22,7 @@ def settings(name: str) -> None:
     for model in _listed().models:
         experiment = _experiment(name, model)
         about, recipe = experiment.config.dataset, experiment.recipe
-        for path in (*recipe.settings.files(), *([Path(about.path)] if about.path else [])):
-            if (
-                not path.absolute().is_relative_to(Path("recordings").absolute())
-                or ".." in path.parts
-            ):
-                raise InputError(f"{path}: move it into recordings/, where DVC sees it change")
+        _check_watched(recipe.settings.files())
         write_json(
             BUILD / "settings" / name / f"{model}.features.json", experiment.feature_inputs()
         )
@@ -37,7 +32,9 @@ def settings(name: str) -> None:
     elif about.source == "public":  # pinned, and verified at every use, so data/ is no dependency
         source = SOURCES[name].digest
     else:
-        source = experiment.open_dataset().digest
+        dataset = experiment.open_dataset()
+        _check_watched(dataset.root / row["file"] for row in dataset.rows)
+        source = dataset.digest
     write_json(BUILD / "settings" / name / "recordings.json", [source, about.where])
 
 
@@ -86,6 +83,15 @@ def report() -> None:
     write_report(find_root(), BUILD / "report.html")
     where = "Models: build/models    Report: build/report.html    Runs: gesturelab ui"
     write_text(BUILD / "summary.txt", "\n".join([table(runs), "", *notes, where, ""]))
+
+
+def _check_watched(files: Iterable[Path]) -> None:
+    for file in files:
+        if not file.parent.resolve().is_relative_to(Path("recordings").resolve()):
+            raise InputError(
+                f"{file}: move it into recordings/. DVC does not see a change outside it, "
+                "or behind a link to a folder"
+            )
 
 
 def _listed() -> Listed:

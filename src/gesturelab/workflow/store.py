@@ -4,12 +4,13 @@ import logging
 import os
 import socket
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import time
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import psutil
@@ -28,6 +29,7 @@ os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 for _name in ("mlflow", "alembic", "urllib3"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)  # what they log, they also raise
 
+T = TypeVar("T")
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -134,14 +136,15 @@ class Store:
             if here and _process(int(owner.split()[0])) != owner:
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
-    def download(self, uri: str, folder: Path) -> Path:
+    def read(self, uri: str, reader: Callable[[Path], T]) -> T:
+        """What `reader` makes of the file or folder that a `runs:/` or `models:/` URI names."""
         from mlflow.artifacts import download_artifacts
 
-        return Path(
-            download_artifacts(
-                uri, dst_path=str(folder), tracking_uri=self.uri, registry_uri=self.uri
+        with TemporaryDirectory() as scratch:
+            path = download_artifacts(
+                uri, dst_path=scratch, tracking_uri=self.uri, registry_uri=self.uri
             )
-        )
+            return reader(Path(path))
 
 
 def _process(pid: int) -> str:

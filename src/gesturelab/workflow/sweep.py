@@ -3,10 +3,10 @@
 import math
 import sys
 import traceback
-import uuid
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
@@ -33,7 +33,9 @@ def run(*arguments: str) -> Outcome:
     """One tracked experiment, as `gesturelab run` with these arguments."""
     if any(one.startswith(("study=", "hydra/launcher=")) for one in arguments):
         raise InputError("a study or a launcher needs -m, for a sweep")
-    return Tracked(read_experiment(*arguments)).run()
+    experiment = read_experiment(*arguments)
+    _name_idle_settings(arguments, [experiment])
+    return Tracked(experiment).run()
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,14 @@ class _Task:
     root: Path
     paths: Mapping[str, str]
     study: str | None
+    sweep: str
     count: int
     redo: bool
 
     def __call__(self, config: DictConfig) -> Outcome | Failure:
-        point = Tracked(checked(config, self.root, self.paths), config.point, self.study)
+        point = Tracked(
+            checked(config, self.root, self.paths), config.point, self.study, self.sweep
+        )
         progress = f"[{HydraConfig.get().job.num + 1}/{self.count}]"
         try:
             outcome = point.run(self.redo)
@@ -77,18 +82,28 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> list[Outcome | Failur
     experiments = [composer.experiment(job) for job in jobs]
     if study and experiments[0].config.out:
         raise InputError("out: a study keeps its runs in MLflow; see `gesturelab report`")
+    _name_idle_settings(overrides, experiments)
     names = _point_names([settings_of(job) for job in jobs], experiments, bool(study))
     jobs = [
         [*for_loader(job), f"+point={_quoted(name)}"] for job, name in zip(jobs, names, strict=True)
     ]
-    task = _Task(root, composer.paths, study, len(jobs), redo)
-    folder = _quoted(root / "build" / "sweeps" / uuid.uuid4().hex[:8])  # for Slurm's logs
+    begun = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+    task = _Task(root, composer.paths, study, begun, len(jobs), redo)
+    folder = _quoted(root / "build" / "sweeps" / begun)  # for Slurm's logs
     config = composer.compose([f"hydra.sweep.dir={folder}", *for_hydra], RunMode.MULTIRUN)
     launcher = Plugins.instance().instantiate_launcher(
         HydraContext(composer.loader, Callbacks(config)), task, config
     )
     warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown
     return [job.return_value for job in launcher.launch(jobs, initial_job_idx=0)]
+
+
+def _name_idle_settings(arguments: Sequence[str], experiments: Sequence[Experiment]) -> None:
+    """Equal scores must not pass for evidence that a setting does not matter."""
+    for key in settings_of(arguments):
+        if not any(experiment.uses(key) for experiment in experiments):
+            models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
+            print(f"gesturelab: {key} changes nothing for model={models}", file=sys.stderr)
 
 
 def _expanded(grid: Sequence[str]) -> list[list[str]]:

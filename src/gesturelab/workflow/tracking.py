@@ -37,6 +37,7 @@ class Tracked:
     experiment: Experiment
     point: str = ""  # what a sweep varies, as in "wifi.hampel.h=3"
     study: str | None = None
+    sweep: str = ""  # sorts by when the sweep began
 
     @property
     def name(self) -> str:
@@ -52,24 +53,30 @@ class Tracked:
             key = self.key(dataset)
         if not self.study:
             return self.evaluate(dataset, self.experiment.cache, self._folder(dataset))
-        store = project_store(self.experiment.root)
-        with (
-            FileLock(self.experiment.cache / f"{key[:32]}.lock"),
-            tempfile.TemporaryDirectory() as scratch,
-        ):
-            for run in list(store.runs(self.study, f"tags.key = '{key}'")):
-                run_id = run.info.run_id
-                if run.info.status == "FINISHED" and not redo:
-                    file = store.download(f"runs:/{run_id}/metrics.json", Path(scratch))
-                    return Outcome(
-                        self.experiment.config.model.name, self.point, run_id, read_json(file), None
-                    )
-                if run.info.status == "FINISHED":
-                    store.client.delete_run(run_id)
-                elif run.info.status == "RUNNING":  # on a node that is gone, since the lock is free
-                    store.client.set_terminated(run_id, "KILLED")
-            outcome = self.evaluate(dataset, self.experiment.cache, Path(scratch))
+        with FileLock(self.experiment.cache / f"{key[:32]}.lock"):
+            if outcome := self._resumed(key, redo):
+                return outcome
+            with tempfile.TemporaryDirectory() as scratch:
+                outcome = self.evaluate(dataset, self.experiment.cache, Path(scratch))
         return replace(outcome, folder=None)
+
+    def _resumed(self, key: str, redo: bool) -> Outcome | None:
+        """The point's finished run, if there is one, now named and tagged as part of this sweep."""
+        store = project_store(self.experiment.root)
+        for run in list(store.runs(self.study, f"tags.key = '{key}'")):
+            run_id, status = run.info.run_id, run.info.status
+            if status == "RUNNING":  # on a node that is gone, since the lock is free
+                store.client.set_terminated(run_id, "KILLED")
+            elif status == "FINISHED" and redo:
+                store.client.delete_run(run_id)
+            elif status == "FINISHED":
+                if self.sweep > run.data.tags["sweep"]:
+                    store.client.update_run(run_id, name=self.name)
+                    store.client.set_tag(run_id, "point", self.point)
+                    store.client.set_tag(run_id, "sweep", self.sweep)
+                metrics = store.read(f"runs:/{run_id}/metrics.json", read_json)
+                return Outcome(self.experiment.config.model.name, self.point, run_id, metrics, None)
+        return None
 
     def evaluate(self, dataset: Dataset, cache: Path, folder: Path) -> Outcome:
         config = self.experiment.config
@@ -91,7 +98,9 @@ class Tracked:
                 self._log(run_id, folder, {})
 
     def key(self, dataset: Dataset) -> str:
-        return digest_of([self.experiment.key(dataset), self.point])
+        """Equal for runs with equal results. A study also tells points by their idle settings."""
+        parameters = self.experiment.parameters() | {"dataset.path": None} if self.study else None
+        return digest_of([self.experiment.key(dataset), parameters])
 
     @contextmanager
     def failures(self) -> Iterator[None]:
@@ -111,6 +120,7 @@ class Tracked:
             "simulated": str(experiment.simulated).lower(),
             "origin": "local",
             "point": self.point,
+            "sweep": self.sweep,
         }
         if dataset:
             split = experiment.config.split.settled(dataset.rows)
@@ -156,7 +166,8 @@ class Tracked:
         point = point if len(point) < 150 else digest_of(point)[:16]
         if config.out:
             return Path(config.out, point)
-        name = f"{dataset.name}-{config.model.name}-{config.split.settled(dataset.rows).by}"
+        split = "_".join(re.findall(r"\w+", config.split.settled(dataset.rows).title))
+        name = f"{dataset.name}-{config.model.name}-{split}"
         return self.experiment.root / "build" / "runs" / name / point
 
 
