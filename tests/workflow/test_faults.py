@@ -122,7 +122,8 @@ def test_a_killed_stage(stage, built, tmp_path, monkeypatch):
     for _ in range(ROUNDS):
         with started(command):
             time.sleep(seconds * rng.random() ** 0.5)  # mostly late: imports come first
-        shell("dvc repro")
+        if not re.search("Running stage '(model|report)", shell("dvc repro").stdout):
+            shell("gesturelab report")  # DVC's cache had it all, so nothing has opened the store
         assert state(root) == state(built[1])
 
 
