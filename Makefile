@@ -6,6 +6,7 @@ INSTALLED := .venv/installed
 .PHONY: all test lint data results bench ui cluster-test help
 
 all: $(INSTALLED) ## install, run `dvc repro`, and print the results
+	@test -s .dvc/tmp/rwlock || rm -f .dvc/tmp/rwlock  # DVC refuses one that a full disk left empty
 	$(BIN)/dvc repro
 	@test -f build/report.html || $(BIN)/gesturelab report
 	@echo; cat build/summary.txt
