@@ -2,11 +2,13 @@ PYTHON ?= python3.11
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# DVC rewrites these in place, and refuses one that a kill or a full disk has left empty.
+REPAIR := for file in dvc.lock results/dvc.lock .dvc/tmp/rwlock; do test -s $$file || rm -f $$file; done
 
 .PHONY: all test lint data results bench ui cluster-test help
 
 all: $(INSTALLED) ## install, run `dvc repro`, and print the results
-	@test -s .dvc/tmp/rwlock || rm -f .dvc/tmp/rwlock  # DVC refuses one that a full disk left empty
+	@$(REPAIR)
 	$(BIN)/dvc repro
 	@test -f build/report.html || $(BIN)/gesturelab report
 	@echo; cat build/summary.txt
@@ -26,6 +28,7 @@ test: lint ## lint and test; real recordings are tested if GESTURELAB_MIRROR hol
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 data: $(INSTALLED) ## fetch and verify the public data sets
+	@$(REPAIR)
 	$(BIN)/gesturelab fetch all
 	$(BIN)/dvc status --quiet data.dvc || $(BIN)/dvc commit data.dvc
 

@@ -29,6 +29,8 @@ SWEEP = (
     "gesturelab run -m study=subspace dataset=sim_wifi "
     "wifi.subspace.m=3,29 wifi.subspace.n=5 seed=0,1"
 )
+# As docs/workflow.md says and `make` does: DVC does not write its own two files whole.
+REPRO = "for f in dvc.lock .dvc/tmp/rwlock; do test -s $f || rm -f $f; done; dvc repro"
 
 
 @contextmanager
@@ -122,7 +124,7 @@ def test_a_killed_stage(stage, built, tmp_path, monkeypatch):
     for _ in range(ROUNDS):
         with started(command):
             time.sleep(seconds * rng.random() ** 0.5)  # mostly late: imports come first
-        if not re.search("Running stage '(model|report)", shell("dvc repro").stdout):
+        if not re.search("Running stage '(model|report)", shell(REPRO).stdout):
             shell("gesturelab report")  # DVC's cache had it all, so nothing has opened the store
         assert state(root) == state(built[1])
 
@@ -161,7 +163,7 @@ def test_a_sweep_on_a_full_disk(project, expected, tmp_path):
 
 def test_the_pipeline_on_a_full_disk(built, tmp_path):
     for free_kb in rooms(7500):
-        assert state(on_a_full_disk("dvc repro", built[0], free_kb, tmp_path)) == state(built[1])
+        assert state(on_a_full_disk(REPRO, built[0], free_kb, tmp_path)) == state(built[1])
 
 
 def test_two_parallel_sweeps_at_once_on_an_empty_store_and_cache(project, expected):
