@@ -68,7 +68,7 @@ def _panel(axes: Axes, study: Study, runs: pd.DataFrame, metric: str) -> None:
     grid = means.reindex(pd.MultiIndex.from_product([names, xs])).to_numpy()
     grid = grid.reshape(len(names), len(xs), 3) * (100 if metric == "accuracy" else 1)
     at = np.arange(len(xs))
-    crowded = sum(max(map(len, re.split("[,\n]", name))) for name in xs) > 40 and "," not in xs[-1]
+    crowded = sum(max(map(len, re.split("[,\n]", name))) for name in xs) > 30 and "," not in xs[-1]
     axes.set_xticks(
         at,
         [name.replace(",", ",\n") for name in xs],
