@@ -7,12 +7,27 @@ import pytest
 
 import gesturelab
 
-MODELS = sorted(file.parent for file in Path(__file__).parent.glob("*/*/*/model.json"))
+ANSWERS = {
+    f"{file.parent.name}/{case}": answer
+    for file in sorted(Path(__file__).parent.glob("format_*/answers.json"))
+    for case, answer in json.loads(file.read_text()).items()
+}
 
 
-@pytest.mark.parametrize("folder", MODELS, ids=lambda folder: "/".join(folder.parts[-3:]))
-def test_a_released_model_keeps_its_answer(folder):
-    answers = json.loads((folder.parents[1] / "answers.json").read_text())
-    answer = gesturelab.load(folder).predict(next(folder.parent.glob("simulated.*")))._asdict()
-    del answer["unknown"]
-    assert answer == pytest.approx(answers["/".join(folder.parts[-2:])], abs=0.02)
+def model_and_recording(case):
+    folder, name = case.split()
+    folder = Path(__file__).parent / folder
+    return gesturelab.load(folder), folder.parent / name
+
+
+@pytest.mark.parametrize("case", ANSWERS)
+def test_a_released_model_keeps_its_answer(case):
+    model, recording = model_and_recording(case)
+    expected = {key: value for key, value in ANSWERS[case].items() if key != "events"}
+    assert model.predict(recording)._asdict() == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("case", ANSWERS)
+def test_a_released_model_spots_the_same_events(case):
+    events = [list(event) for event in gesturelab.spot(*model_and_recording(case))]
+    assert events == [pytest.approx(event, abs=0.05) for event in ANSWERS[case]["events"]]
