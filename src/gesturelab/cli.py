@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gesturelab.base.errors import InputError, about, describe
+from gesturelab.base.errors import InputError, describe, error_context
 
 if TYPE_CHECKING:
     from gesturelab.recognizer import Recognizer
@@ -115,7 +115,7 @@ def spot(args: argparse.Namespace) -> int:
         events = spotting.spot(
             model, sys.stdin.buffer if args.file == "-" else args.file, args.rate_hz
         )
-    with about(args.file or "the microphone"):
+    with error_context(args.file or "the microphone"):
         for event in events:
             line = json.dumps(event._asdict()) if args.json else "\t".join(map(str, event))
             print(line, flush=True)

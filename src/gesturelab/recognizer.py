@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gesturelab.base.errors import InputError, about
-from gesturelab.base.files import MAX_CLIP_S, file_digest, read_json, whole, write_json
+from gesturelab.base.errors import InputError, error_context
+from gesturelab.base.files import MAX_CLIP_S, atomic_write, file_digest, read_json, write_json
 from gesturelab.base.sensor import Features, Layouts, Method, Recording, Sensor
 from gesturelab.base.settings import Phase, SensorSettings
 from gesturelab.models.classifier import Classifier
@@ -90,7 +90,7 @@ class Recognizer:
         """Label one performance, given as a file or recording, or as several views of it."""
         sample = []
         for view in views:
-            with about("the recording" if isinstance(view, Recording) else view):
+            with error_context("the recording" if isinstance(view, Recording) else view):
                 if not isinstance(view, Recording):
                     view = self.recipe.sensor.read(Path(view), rate_hz or self.rate_hz)
                 sample.append(self.recipe.extract(view, self.layouts))
@@ -100,7 +100,7 @@ class Recognizer:
 
     def save(self, folder: str | Path) -> None:
         arrays = Path(folder, "arrays.npz")
-        with whole(arrays) as temporary:
+        with atomic_write(arrays) as temporary:
             np.savez(temporary, allow_pickle=False, **state_of([self.classifier, self.spotter]))
         description = {
             "format": FORMAT,
@@ -121,7 +121,7 @@ _KEPT = ("layouts", "rate_hz", "unknown_below", "seconds", "trained_on", "still_
 def load(folder: str | Path) -> Recognizer:
     """Open a saved model. Its files name no code, and none is run."""
     folder = Path(folder)
-    with about(folder):
+    with error_context(folder):
         if not (folder / "model.json").is_file():
             if (folder / "model" / "model.json").is_file():  # the `out` folder of a run
                 return load(folder / "model")

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 import gesturelab
-from gesturelab.base.errors import InputError, about
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import check_size, digest_of, file_digest
 from gesturelab.base.sensor import Recording, Sensor
 
@@ -29,7 +29,7 @@ def identify(
     sensors = [get_sensor(name) for name in ([sensor] if sensor else sensor_names())]
     fitting = [one for one in sensors if path.suffix.lower() in one.suffixes] or sensors
     causes: dict[str, str] = {}
-    with about(path):
+    with error_context(path):
         check_size(path)
         for candidate in fitting:
             try:

@@ -9,7 +9,7 @@ import numpy as np
 from gesturelab.acoustic import readers
 from gesturelab.acoustic.recording import Clip
 from gesturelab.acoustic.settings import Settings
-from gesturelab.base.errors import InputError, about
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import file_digest
 
 
@@ -30,7 +30,7 @@ def music(rate_hz: float) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _noise_file(path: Path, _digest: str, rate_hz: float) -> np.ndarray:
-    with about(f"acoustic.noise.file={path}"):
+    with error_context(f"acoustic.noise.file={path}"):
         noise = readers.read(path).at_rate(rate_hz).values
         if not noise.any():
             raise InputError("it is silent")

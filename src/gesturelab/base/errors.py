@@ -10,7 +10,7 @@ class InputError(ValueError):
 
 
 @contextmanager
-def about(subject: object) -> Iterator[None]:
+def error_context(subject: object) -> Iterator[None]:
     """Put a file's or key's name before any InputError raised inside."""
     try:
         yield

@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from gesturelab.base.errors import InputError, about
+from gesturelab.base.errors import InputError, error_context
 
 MAX_BYTES = 512 * 2**20  # of one file
 MAX_VALUES = 100_000_000  # in one recording
@@ -75,7 +75,7 @@ def _file_digest(path: Path, *_version: int) -> str:
 
 
 @contextmanager
-def whole(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
@@ -89,7 +89,7 @@ def whole(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    with whole(path) as temporary:
+    with atomic_write(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
 
 
@@ -123,7 +123,7 @@ def unguarded(cell: str) -> str:
 
 def read_csv(path: Path) -> list[dict[str, str]]:
     """What `write_csv` wrote, as text."""
-    with about(path):
+    with error_context(path):
         reader = csv.reader(io.StringIO(read_text(path)))
     header, *lines = [[unguarded(cell) for cell in line] for line in reader] or [[]]
     return [dict(zip(header, line, strict=False)) for line in lines if line]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from gesturelab.base.files import digest_of, whole
+from gesturelab.base.files import atomic_write, digest_of
 from gesturelab.base.sensor import Features
 
 
@@ -30,7 +30,7 @@ def cached(folder: Path | None, key: object, make: Callable[[], list[Features]])
 
 def _write(path: Path, table: list[Features]) -> None:
     """Per key: the rows' shapes, and their values end to end, written with no second copy."""
-    with whole(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with atomic_write(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for key, first in table[0].items():
             with archive.open(f"{key}.shapes.npy", "w") as entry:
                 np.save(entry, np.array([row[key].shape for row in table], int))

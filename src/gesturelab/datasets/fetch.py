@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from gesturelab.base.errors import InputError, about
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.datasets.public import SOURCES, is_whole, matching_rows
 
 URL = "https://github.com/{}.git"
@@ -22,7 +22,7 @@ def fetch(name: str, target: Path, scratch: Path) -> None:
         raise InputError(f"no public set {name!r}; there are {', '.join(SOURCES)}")
     staging = scratch / name
     scratch.mkdir(parents=True, exist_ok=True)
-    with FileLock(scratch / f"{name}.lock"), about(name):
+    with FileLock(scratch / f"{name}.lock"), error_context(name):
         if is_whole(name, target):
             return
         shutil.rmtree(staging, ignore_errors=True)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from gesturelab.base.errors import InputError, about
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.datasets.index import Dataset, Row, files_in
 from gesturelab.datasets.manifest import one_spelling, read_manifest
 from gesturelab.sensors import get_sensor
@@ -19,15 +19,15 @@ def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> 
     files, suffixes = files_in(root), get_sensor(sensor).suffixes
     by_spelling = {_loosely(file): file for file in files}
     if manifest := by_spelling.get("manifest.csv"):
-        with about(root / manifest):
+        with error_context(root / manifest):
             rows = read_manifest(root / manifest)
         for row in rows:  # written on a system that ignores case
             if not (root / row["file"]).exists():
                 row["file"] = by_spelling.get(_loosely(row["file"]), row["file"])
     else:
-        with about(root):
+        with error_context(root):
             rows = _rows_from_folders(files, suffixes)
-    with about(root):
+    with error_context(root):
         _check_formats(rows, suffixes)
     return Dataset(root.name, root, rows, rate_hz)
 

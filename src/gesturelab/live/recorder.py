@@ -11,8 +11,8 @@ import numpy as np
 import soundfile
 
 from gesturelab.acoustic.recording import Clip
-from gesturelab.base.errors import InputError, about
-from gesturelab.base.files import MAX_CLIP_S, whole
+from gesturelab.base.errors import InputError, error_context
+from gesturelab.base.files import MAX_CLIP_S, atomic_write
 
 PAUSE_S = 1.5  # to read the prompt
 
@@ -33,7 +33,7 @@ def record(
         raise InputError(f"--takes must be at least 1, and --seconds from 0.5 to {MAX_CLIP_S}")
     if (folder / "manifest.csv").exists():
         raise InputError(f"{folder} has a manifest.csv, which would not list the new takes")
-    with about("the microphone"):
+    with error_context("the microphone"):
         _next_seconds(sound, 0.5).tone()
     for take in range(1, takes + 1):
         for gesture in np.random.default_rng().permutation(gestures):
@@ -52,7 +52,7 @@ def _next_seconds(sound: Iterator[Clip], seconds: float) -> Clip:
 def _save(clip: Clip, folder: Path) -> None:
     """Under the number after the folder's last."""
     numbers = [int(file.stem) for file in folder.glob("*") if file.stem.isdecimal()]
-    with whole(folder / f"{max(numbers, default=0) + 1:03}.wav") as temporary:
+    with atomic_write(folder / f"{max(numbers, default=0) + 1:03}.wav") as temporary:
         encoded = io.BytesIO()  # soundfile's own writing would not name a full disk
         soundfile.write(encoded, clip.values, round(clip.rate), "PCM_24", format="WAV")
         temporary.write_bytes(encoded.getvalue())

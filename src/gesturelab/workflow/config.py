@@ -18,7 +18,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from gesturelab.base.errors import InputError, about
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.sensors import sensor_names
 from gesturelab.workflow.experiment import Experiment, flat
 from gesturelab.workflow.project import SHIPPED, conf_files, find_root
@@ -30,7 +30,7 @@ def read_params(root: Path) -> DictConfig:
     """The project's params.yaml over gesturelab's, which supplies any key that it lacks."""
     params = OmegaConf.load(SHIPPED / "params.yaml")
     if (root / "conf").is_dir() and (root / "params.yaml").is_file():
-        with about(root / "params.yaml"):
+        with error_context(root / "params.yaml"):
             try:
                 own = OmegaConf.load(root / "params.yaml")
                 if "experiments" in own and "datasets" in own.experiments:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import read_json, whole, write_csv, write_json, write_text
+from gesturelab.base.files import atomic_write, read_json, write_csv, write_json, write_text
 from gesturelab.workflow.figures import study_figure
 from gesturelab.workflow.findings import findings
 from gesturelab.workflow.project import find_root
@@ -35,7 +35,7 @@ def study(name: str) -> None:
     write_csv(
         table, rows.drop(columns=_UNPUBLISHED).round(4).astype(object).fillna("").to_dict("records")
     )
-    with whole(table.with_suffix(".png")) as temporary:
+    with atomic_write(table.with_suffix(".png")) as temporary:
         temporary.write_bytes(study_figure(design, published_rows(table)))
 
 

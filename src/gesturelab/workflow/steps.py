@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gesturelab.base.files import MAX_CLIP_S, whole
+from gesturelab.base.files import MAX_CLIP_S, atomic_write
 from gesturelab.base.sensor import Recording, Sensor
 from gesturelab.base.settings import SensorSettings
 from gesturelab.workflow.config import plain, read_params
@@ -18,7 +18,7 @@ def plot_recording(sensor: Sensor, recording: Recording, title: str, path: Path)
         recording, title = replace(recording, rate_hz=100), f"{title}, drawn as if at 100 Hz"
     if recording.seconds > MAX_CLIP_S:
         recording, title = recording.cut(0, MAX_CLIP_S), f"{title}, the first {MAX_CLIP_S} s"
-    with whole(path) as temporary:
+    with atomic_write(path) as temporary:
         temporary.write_bytes(_drawn(sensor, [recording], title))
 
 

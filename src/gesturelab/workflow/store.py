@@ -20,7 +20,7 @@ from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import whole
+from gesturelab.base.files import atomic_write
 
 # A server that has gone away is reported in seconds, not after MLflow's minutes of retries.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
@@ -43,7 +43,7 @@ def local_uri(root: Path) -> str:
     database = root / "mlflow.db"
     with FileLock(f"{database}.lock"):
         if not database.exists():
-            with whole(database) as temporary:
+            with atomic_write(database) as temporary:
                 MlflowClient(f"sqlite:///{temporary}").search_experiments()
         _follow_move(database, root / "mlruns")
     return f"sqlite:///{database}?timeout=120"

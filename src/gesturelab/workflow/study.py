@@ -7,7 +7,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import Field
 
-from gesturelab.base.errors import InputError, about
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import read_text
 from gesturelab.base.settings import Section
 from gesturelab.workflow.project import conf_files
@@ -53,7 +53,7 @@ def read_study(root: Path, name: str) -> Study:
     files = conf_files(root, "study")
     if name not in files:
         raise InputError(f"study={name}: there are only {', '.join(files)}")
-    with about(files[name]):
+    with error_context(files[name]):
         try:
             values: Any = yaml.safe_load(read_text(files[name]))
         except yaml.YAMLError as error:
