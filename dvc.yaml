@@ -22,7 +22,7 @@ stages:
         - src/gesturelab/base
         - src/gesturelab/datasets
         - src/gesturelab/evaluation
-        - src/gesturelab/live
+        - src/gesturelab/spotting
         - src/gesturelab/models
         - src/gesturelab/recognizer.py
         - src/gesturelab/workflow/config.py

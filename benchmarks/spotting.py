@@ -14,8 +14,8 @@ import numpy as np
 
 import gesturelab
 from gesturelab.acoustic.noise import stillness
-from gesturelab.live.spotting import pieces_of, spot_pieces
-from gesturelab.live.watch import motion, overlap_share
+from gesturelab.spotting.streams import pieces_of, spot_pieces
+from gesturelab.spotting.watch import motion, overlap_share
 
 rng = np.random.default_rng(0)
 

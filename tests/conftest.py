@@ -69,7 +69,7 @@ def formats():
 
 @pytest.fixture(scope="session")
 def empty_store(scratch):
-    from gesturelab.workflow.store import local_uri
+    from gesturelab.tracking.store import local_uri
 
     local_uri(scratch)
     return scratch / "mlflow.db"

@@ -20,8 +20,8 @@ _HOMES = {
     "read": "sensors",
     "read_experiment": "workflow.config",
     "run": "workflow.sweep",
-    "spot": "live.spotting",
-    "tracked_runs": "workflow.published",
+    "spot": "spotting.streams",
+    "tracked_runs": "tracking.published",
 }
 __all__ = list(_HOMES)
 

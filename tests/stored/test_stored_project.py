@@ -47,7 +47,7 @@ def test_a_new_run_joins_the_old_ones_and_compares_with_them(released, cli):
 
 
 def test_its_published_runs_are_not_loaded_twice(released):
-    from gesturelab.workflow.published import load_published
+    from gesturelab.tracking.published import load_published
 
     assert list(load_published(released)) == []
     assert len(runs_in(released, "mmad_window")) == 15

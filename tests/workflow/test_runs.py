@@ -8,7 +8,7 @@ import pytest
 from helpers import runs_in, shell
 
 import gesturelab
-from gesturelab.workflow.published import load_published
+from gesturelab.tracking.published import load_published
 
 STUDY = """
 title: Subspaces

@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 from helpers import REPOSITORY
 
+from gesturelab.base.project import conf_files
+from gesturelab.evaluation.study import read_study
+from gesturelab.reporting.findings import winner
 from gesturelab.workflow.config import Composer
-from gesturelab.workflow.findings import winner
-from gesturelab.workflow.project import conf_files
-from gesturelab.workflow.study import read_study
 from gesturelab.workflow.sweep import _expanded
 
 

@@ -18,9 +18,9 @@ from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.metrics import accuracy_by, calibration_error, scores
 from gesturelab.evaluation.samples import Samples, gather
 from gesturelab.evaluation.splits import Fold, Split, column, make_folds
-from gesturelab.live.preparation import prepare
 from gesturelab.models.classifier import Classifier
 from gesturelab.recognizer import Recipe, Recognizer
+from gesturelab.spotting.preparation import prepare
 
 REJECTED_SHARE = 0.05  # of learnt gestures, rightly named, that are called unknown
 

@@ -7,10 +7,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from gesturelab.base import arrays
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count, read_text
 from gesturelab.base.timeline import sample_at
+from gesturelab.formats import arrays
 from gesturelab.skeleton.recording import PARENT, View
 
 SUFFIXES = (".json", *arrays.SUFFIXES)

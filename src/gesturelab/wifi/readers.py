@@ -10,9 +10,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from gesturelab.base import arrays
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count, check_size, peek
+from gesturelab.formats import arrays
 from gesturelab.wifi.formats import DAMAGED, Packet, Packets, atheros, esp32, intel, nexmon
 from gesturelab.wifi.recording import Capture
 

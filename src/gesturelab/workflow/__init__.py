@@ -1,1 +1,1 @@
-"""Everything that knows Hydra, DVC or MLflow."""
+"""Hydra, the DVC stages, studies and new projects."""

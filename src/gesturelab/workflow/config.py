@@ -18,28 +18,13 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from gesturelab.base.errors import InputError, error_context
+from gesturelab.base.errors import InputError
+from gesturelab.base.params import read_params
+from gesturelab.base.project import SHIPPED, conf_files, find_root
 from gesturelab.sensors import sensor_names
 from gesturelab.workflow.experiment import Experiment, flat
-from gesturelab.workflow.project import SHIPPED, conf_files, find_root
 
 _PATH_KEY = re.compile(r"out|.*\.(path|file)")
-
-
-def read_params(root: Path) -> DictConfig:
-    """The project's params.yaml over gesturelab's, which supplies any key that it lacks."""
-    params = OmegaConf.load(SHIPPED / "params.yaml")
-    if (root / "conf").is_dir() and (root / "params.yaml").is_file():
-        with error_context(root / "params.yaml"):
-            try:
-                own = OmegaConf.load(root / "params.yaml")
-                if "experiments" in own and "datasets" in own.experiments:
-                    params.experiments.datasets = {}
-                params = OmegaConf.merge(params, own)
-            except (yaml.YAMLError, OmegaConfBaseException, TypeError, UnicodeError) as error:
-                raise InputError(" ".join(str(error).split())) from None
-    assert isinstance(params, DictConfig)
-    return params
 
 
 class Composer:

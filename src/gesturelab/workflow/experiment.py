@@ -127,7 +127,7 @@ class Experiment:
         used = set(self.recipe.method.build_keys)
         return self.config.model_dump(mode="json", include={"model", "seed", "split", "refit"}) | {
             "settings": self.recipe.settings.model_dump(mode="json", include=used),
-            "code": code_digest(["evaluation", *["live"] * self.config.refit]),
+            "code": code_digest(["evaluation", *["spotting"] * self.config.refit]),
         }
 
     def key(self, dataset: Dataset) -> str:

@@ -8,14 +8,14 @@ import pandas as pd
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import atomic_write, read_json, write_csv, write_json, write_text
-from gesturelab.workflow.figures import study_figure
-from gesturelab.workflow.findings import findings
-from gesturelab.workflow.project import find_root
-from gesturelab.workflow.published import published_rows, row_of
-from gesturelab.workflow.store import project_store
-from gesturelab.workflow.study import read_study
+from gesturelab.base.project import find_root
+from gesturelab.evaluation.study import read_study
+from gesturelab.reporting.figures import study_figure
+from gesturelab.reporting.findings import findings
+from gesturelab.reporting.tables import Table, study_tables
+from gesturelab.tracking.published import published_rows, row_of
+from gesturelab.tracking.store import project_store
 from gesturelab.workflow.sweep import Failure, sweep
-from gesturelab.workflow.tables import Table, study_tables
 
 # Times differ at every run, and the last fold's accuracy says little: they stay in MLflow.
 _UNPUBLISHED = ["run_id", "metrics.fit_s_per_fold", "metrics.ms_per_query", "metrics.fold_accuracy"]

@@ -6,14 +6,15 @@ from pathlib import Path
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import read_json, write_csv, write_json, write_text
+from gesturelab.base.params import read_params
+from gesturelab.base.project import conf_files, find_root
 from gesturelab.datasets.features import extract
 from gesturelab.datasets.index import Dataset
 from gesturelab.datasets.public import SOURCES
 from gesturelab.datasets.simulated import simulation_key
-from gesturelab.workflow.config import plain, read_experiment, read_params
+from gesturelab.reporting.outputs import data_title, numbers, read_predictions, table
+from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment, Listed
-from gesturelab.workflow.outputs import data_title, numbers, read_predictions, table
-from gesturelab.workflow.project import conf_files, find_root
 
 BUILD = Path("build")  # DVC runs a stage in the project's root
 
@@ -68,7 +69,7 @@ def model(name: str, model: str) -> None:
 
 
 def report() -> None:
-    from gesturelab.workflow.report import write_report
+    from gesturelab.reporting.report import write_report
     from gesturelab.workflow.tracking import Tracked
 
     listed, runs = _listed(), []
@@ -95,7 +96,7 @@ def _check_watched(files: Iterable[Path]) -> None:
 
 
 def _listed() -> Listed:
-    return Listed.checked(plain(read_params(find_root()))["experiments"], "experiments")
+    return Listed.checked(read_params(find_root())["experiments"], "experiments")
 
 
 def _experiment(name: str, model: str) -> Experiment:

@@ -20,10 +20,10 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
 from gesturelab.base.errors import InputError, describe
+from gesturelab.base.project import find_root
+from gesturelab.evaluation.study import read_study, settings_of
 from gesturelab.workflow.config import Composer, checked, for_loader, read_experiment
 from gesturelab.workflow.experiment import Experiment
-from gesturelab.workflow.project import find_root
-from gesturelab.workflow.study import read_study, settings_of
 from gesturelab.workflow.tracking import Outcome, Tracked
 
 MAX_POINTS = 10_000

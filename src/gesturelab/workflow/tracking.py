@@ -16,11 +16,9 @@ from filelock import FileLock
 from gesturelab.base.files import digest_of, read_json
 from gesturelab.datasets.index import Dataset
 from gesturelab.evaluation.validation import evaluate
+from gesturelab.reporting.outputs import data_title, numbers, write_outputs
+from gesturelab.tracking.store import DEFAULT_EXPERIMENT, project_store
 from gesturelab.workflow.experiment import Experiment
-from gesturelab.workflow.outputs import data_title, numbers, write_outputs
-from gesturelab.workflow.store import project_store
-
-DEFAULT_EXPERIMENT = "gesturelab"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.tables import stream_lines
+from gesturelab.formats.tables import stream_lines
 from gesturelab.wifi.formats import DAMAGED, Packet, Packets
 
 ROW = re.compile(rb'csi_data"?\s?[,;\t][^\n]{0,400}\[', re.IGNORECASE)

@@ -11,8 +11,8 @@ from filelock import FileLock
 from mlflow.entities import Run
 
 from gesturelab.base.files import file_digest, read_csv
-from gesturelab.workflow.project import find_root
-from gesturelab.workflow.store import open_store, project_store
+from gesturelab.base.project import find_root
+from gesturelab.tracking.store import open_store, project_store
 
 FINISHED_HERE = "attributes.status = 'FINISHED' and tags.origin = 'local'"
 _KEPT_TAGS = ("simulated", "point", "data_digest", "profiles")

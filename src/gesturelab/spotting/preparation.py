@@ -9,9 +9,9 @@ import numpy as np
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Recording
 from gesturelab.datasets.index import Dataset, Row, range_of
-from gesturelab.live.watch import motion, overlap_share
-from gesturelab.live.windows import window_lengths
 from gesturelab.recognizer import NO_GESTURE, Recognizer
+from gesturelab.spotting.watch import motion, overlap_share
+from gesturelab.spotting.windows import window_lengths
 
 MAX_FILES = 1500
 

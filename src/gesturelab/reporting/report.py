@@ -10,18 +10,17 @@ import pandas as pd
 from mlflow.entities import Run
 
 from gesturelab.base.files import read_json, write_text
+from gesturelab.base.project import conf_files
+from gesturelab.evaluation.study import read_study
+from gesturelab.reporting.figures import study_figure
+from gesturelab.reporting.findings import findings
+from gesturelab.reporting.outputs import table_rows
+from gesturelab.reporting.pages import render
+from gesturelab.reporting.steps import simulated_steps
+from gesturelab.reporting.tables import study_tables
 from gesturelab.sensors import get_sensor, sensor_names
-from gesturelab.workflow.figures import study_figure
-from gesturelab.workflow.findings import findings
-from gesturelab.workflow.outputs import table_rows
-from gesturelab.workflow.pages import render
-from gesturelab.workflow.project import conf_files
-from gesturelab.workflow.published import FINISHED_HERE, published_rows, row_of
-from gesturelab.workflow.steps import simulated_steps
-from gesturelab.workflow.store import Store, project_store
-from gesturelab.workflow.study import read_study
-from gesturelab.workflow.tables import study_tables
-from gesturelab.workflow.tracking import DEFAULT_EXPERIMENT
+from gesturelab.tracking.published import FINISHED_HERE, published_rows, row_of
+from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
 
 MAX_RUNS = 24  # the newest plain runs that are shown in full
 

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from gesturelab.evaluation.comparison import compare
-from gesturelab.workflow.outputs import data_title, read_predictions
-from gesturelab.workflow.store import Store
-from gesturelab.workflow.study import Claim, Study, settings_of
+from gesturelab.evaluation.study import Claim, Study, settings_of
+from gesturelab.reporting.outputs import data_title, read_predictions
+from gesturelab.tracking.store import Store
 
 
 def with_points(rows: pd.DataFrame) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from helpers import environment, shell, wait_until
 import gesturelab
 from gesturelab import InputError
 from gesturelab.acoustic.recording import Clip
-from gesturelab.live.recorder import record
-from gesturelab.live.spotting import pieces_of, spot_pieces
+from gesturelab.spotting.recorder import record
+from gesturelab.spotting.streams import pieces_of, spot_pieces
 
 
 def take(simulated, sensor, label):

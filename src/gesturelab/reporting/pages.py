@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("gesturelab.workflow"),
+        loader=PackageLoader("gesturelab.reporting"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

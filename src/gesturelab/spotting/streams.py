@@ -8,9 +8,9 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Recording
-from gesturelab.live import bursts, windows
-from gesturelab.live.watch import STEP_S, Event
 from gesturelab.recognizer import Recognizer
+from gesturelab.spotting import bursts, windows
+from gesturelab.spotting.watch import STEP_S, Event
 
 _READ_WHOLE = (".npy", ".mat", ".json")
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from gesturelab.base.files import MAX_CLIP_S, atomic_write
+from gesturelab.base.params import read_params
+from gesturelab.base.project import find_root
 from gesturelab.base.sensor import Recording, Sensor
 from gesturelab.base.settings import SensorSettings
-from gesturelab.workflow.config import plain, read_params
-from gesturelab.workflow.project import find_root
-from gesturelab.workflow.style import png, styled
+from gesturelab.reporting.style import png, styled
 
 
 def plot_recording(sensor: Sensor, recording: Recording, title: str, path: Path) -> None:
@@ -32,7 +32,7 @@ def simulated_steps(sensor: Sensor) -> bytes:
 
 
 def _settings(sensor: Sensor) -> SensorSettings:
-    return sensor.settings.checked(plain(read_params(find_root()))[sensor.name], sensor.name)
+    return sensor.settings.checked(read_params(find_root())[sensor.name], sensor.name)
 
 
 def _drawn(sensor: Sensor, recordings: Sequence[Recording], title: str) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import read_csv, write_csv, write_json, write_text
 from gesturelab.evaluation.validation import Result
-from gesturelab.workflow.pages import render
+from gesturelab.reporting.pages import render
 
 
 def write_outputs(result: Result, folder: Path) -> None:

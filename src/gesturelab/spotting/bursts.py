@@ -7,8 +7,8 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Recording
-from gesturelab.live.watch import Event, Past, motion, watch
 from gesturelab.recognizer import Recognizer
+from gesturelab.spotting.watch import Event, Past, motion, watch
 
 CONTEXT_S = 1.0  # that the motion measure sees
 EDGE_S = 0.12  # at its end, where filters have not settled

@@ -1,4 +1,4 @@
-"""The project folder: finding it, and making a new one."""
+"""Making a new project folder."""
 
 import shutil
 import subprocess
@@ -7,10 +7,8 @@ from pathlib import Path
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import write_text
+from gesturelab.base.project import SHIPPED
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# The one source of params.yaml, dvc.yaml and conf/: the checkout, or its copy in the wheel.
-SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parents[1]
 _COPIED = (
     "params.yaml",
     "dvc.yaml",
@@ -23,21 +21,6 @@ _CONF_README = """\
 Your own Hydra overlays go here, in dataset/, model/, split/ and study/. They are found before
 gesturelab's own.
 """
-
-
-def find_root() -> Path:
-    """The nearest folder upward that has params.yaml and conf/, or else the current one."""
-    here = Path.cwd()
-    for folder in (here, *here.parents):
-        if (folder / "params.yaml").is_file() and (folder / "conf").is_dir():
-            return folder
-    return here
-
-
-def conf_files(root: Path, group: str) -> dict[str, Path]:
-    """A config group's options by name. The project's own hide gesturelab's."""
-    folders = (SHIPPED / "conf" / group, root / "conf" / group)
-    return {file.stem: file for folder in folders for file in sorted(folder.glob("*.yaml"))}
 
 
 def init(folder: Path) -> list[str]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from gesturelab.workflow.findings import with_points
-from gesturelab.workflow.outputs import with_interval
+from gesturelab.reporting.findings import with_points
+from gesturelab.reporting.outputs import with_interval
 
 Table = list[list[str]]  # the first row is the header
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import Recording
-from gesturelab.live.watch import STEP_S, Event, Past, motion, overlap, watch
 from gesturelab.recognizer import NO_GESTURE, Recognizer
+from gesturelab.spotting.watch import STEP_S, Event, Past, motion, overlap, watch
 
 CONFIDENT = 0.6  # a window below this has no vote
 EVIDENCE = 0.15  # that an event needs: the sum of (confidence - CONFIDENT) × √seconds

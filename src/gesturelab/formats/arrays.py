@@ -11,8 +11,8 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count, check_size, read_text
-from gesturelab.base.matlab import read_mat
-from gesturelab.base.tables import REMARKS, header_and_rows, stacked, stream_lines
+from gesturelab.formats.matlab import read_mat
+from gesturelab.formats.tables import REMARKS, header_and_rows, stacked, stream_lines
 
 SUFFIXES = (".npy", ".mat", ".csv", ".tsv", ".txt")
 _COUNTERS = {"", "index", "frame", "packet", "id", "n", "no", "#"}

@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from gesturelab.workflow.findings import value_of, with_points
-from gesturelab.workflow.study import Study
-from gesturelab.workflow.style import png, styled
+from gesturelab.evaluation.study import Study
+from gesturelab.reporting.findings import value_of, with_points
+from gesturelab.reporting.style import png, styled
 
 _ACCURACY = ["metrics.accuracy", "metrics.accuracy_low", "metrics.accuracy_high"]
 

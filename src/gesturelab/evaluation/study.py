@@ -9,8 +9,8 @@ from pydantic import Field
 
 from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import read_text
+from gesturelab.base.project import conf_files
 from gesturelab.base.settings import Section
-from gesturelab.workflow.project import conf_files
 
 
 class Claim(Section):

@@ -30,6 +30,7 @@ for _name in ("mlflow", "alembic", "urllib3"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)  # what they log, they also raise
 
 T = TypeVar("T")
+DEFAULT_EXPERIMENT = "gesturelab"  # of plain runs and sweeps; a study has its own
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),

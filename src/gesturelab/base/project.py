@@ -1,0 +1,22 @@
+"""The project folder, and the files that gesturelab ships for one."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# The one source of params.yaml, dvc.yaml and conf/: the checkout, or its copy in the wheel.
+SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
+
+
+def find_root() -> Path:
+    """The nearest folder upward that has params.yaml and conf/, or else the current one."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / "params.yaml").is_file() and (folder / "conf").is_dir():
+            return folder
+    return here
+
+
+def conf_files(root: Path, group: str) -> dict[str, Path]:
+    """A config group's options by name. The project's own hide gesturelab's."""
+    folders = (SHIPPED / "conf" / group, root / "conf" / group)
+    return {file.stem: file for folder in folders for file in sorted(folder.glob("*.yaml"))}

@@ -1,0 +1,46 @@
+"""The command line. Each command imports what it needs itself, so that `--help` is instant."""
+
+import argparse
+import signal
+from collections.abc import Sequence
+
+from gesturelab.base.errors import describe
+from gesturelab.cli import experiments, models, projects, recordings
+from gesturelab.cli.common import complain
+
+INTERRUPTED, BROKEN_PIPE = 130, 141  # the shell's exit statuses for those signals
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "gesturelab", description="Gesture recognition without wearables."
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for group in (experiments, models, recordings, projects):
+        group.add_commands(commands)
+
+    # argparse stops filling an optional positional argument at the first flag.
+    args, rest = parser.parse_known_args(argv)
+    if hasattr(args, "settings") and not any(one.startswith("-") for one in rest):
+        args.settings += rest
+    elif args.action is models.spot and not args.file and len(rest) == 1 and rest[0][:2] != "--":
+        args.file = rest[0]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return args
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parse(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a run is closed as killed
+    try:
+        return args.action(args)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return BROKEN_PIPE
+    except Exception as error:
+        if not (message := describe(error)):
+            raise
+        complain(message)
+        return 1

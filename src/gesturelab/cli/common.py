@@ -1,0 +1,51 @@
+"""What several commands share."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Commands = Any  # what ArgumentParser.add_subparsers returns; its type is private
+LARGEST_NUMBER = 1e7
+
+
+def add_command(commands: Commands, action: Callable, help: str) -> argparse.ArgumentParser:
+    """A sub-command that has the name of its function."""
+    parser = commands.add_parser(action.__name__, help=help, description=help)
+    parser.set_defaults(action=action)
+    return parser
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument("--rate-hz", type=positive, help="of arrays with no time stamps")
+
+
+def add_sound_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tone-hz", type=positive, default=19_000, help="to play (19000)")
+    parser.add_argument("--device", help="part of a sound device's name")
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < LARGEST_NUMBER:
+        raise argparse.ArgumentTypeError("must be above zero")
+    return float(text)
+
+
+def complain(message: str | None) -> None:
+    print(f"gesturelab: {message}", file=sys.stderr)
+
+
+def read_source(source: str, artifact: str, read: Callable[[Path], T]) -> T:
+    """Read a folder, or what a `runs:/` or `models:/` URI names. A bare run means `artifact`."""
+    if not source.startswith(("runs:/", "models:/")):
+        return read(Path(source))
+    from gesturelab.base.project import find_root
+    from gesturelab.tracking.store import project_store
+
+    uri = source.rstrip("/")
+    if uri.startswith("runs:/") and uri.count("/") == 1:
+        uri = f"{uri}/{artifact}"
+    return project_store(find_root()).read(uri, read)

@@ -1,0 +1,84 @@
+"""The commands that use a saved model."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from gesturelab.base.errors import InputError, describe, error_context
+from gesturelab.cli.common import (
+    Commands,
+    add_command,
+    add_reading_flags,
+    add_sound_flags,
+    complain,
+    read_source,
+)
+
+if TYPE_CHECKING:
+    from gesturelab.recognizer import Recognizer
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, predict, "name the gesture in each file")
+    _add_model(parser)
+    parser.add_argument("files", nargs="+", metavar="file")
+    parser.add_argument(
+        "--views", action="store_true", help="the files are views of one performance"
+    )
+    add_reading_flags(parser)
+
+    parser = add_command(commands, spot, "find gestures in a long recording or a pipe")
+    _add_model(parser)
+    parser.add_argument("file", nargs="?", help="or - for standard input")
+    parser.add_argument("--mic", action="store_true", help="play the tone and listen")
+    add_reading_flags(parser)
+    add_sound_flags(parser)
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="a model's folder, or a runs:/ or models:/ URI")
+
+
+def predict(args: argparse.Namespace) -> int:
+    model, status = _model(args.model), 0
+    for views in [args.files] if args.views else [[file] for file in args.files]:
+        try:
+            answer = model.predict(*views, rate_hz=args.rate_hz)
+        except (InputError, OSError) as error:
+            complain(describe(error))
+            status = 1
+            continue
+        line = {"file": views[0], "label": answer.label, "confidence": round(answer.confidence, 4)}
+        if args.json:
+            print(json.dumps(line | {"unknown": answer.unknown}))
+        else:
+            print(*line.values(), *["unknown"] * answer.unknown, sep="\t")
+    return status
+
+
+def spot(args: argparse.Namespace) -> int:
+    from gesturelab.spotting import streams
+
+    if args.mic == bool(args.file):
+        raise InputError("give a FILE, - for a pipe, or --mic")
+    model = _model(args.model)
+    if args.mic:
+        from gesturelab.spotting.sound import listen
+
+        events = streams.spot_pieces(model, listen(args.tone_hz, args.device))
+    else:
+        events = streams.spot(
+            model, sys.stdin.buffer if args.file == "-" else args.file, args.rate_hz
+        )
+    with error_context(args.file or "the microphone"):
+        for event in events:
+            line = json.dumps(event._asdict()) if args.json else "\t".join(map(str, event))
+            print(line, flush=True)
+    return 0
+
+
+def _model(source: str) -> "Recognizer":
+    from gesturelab.recognizer import load
+
+    return read_source(source, "model", load)

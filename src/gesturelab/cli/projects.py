@@ -1,0 +1,68 @@
+"""The commands that work on a whole project."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.project import find_root
+from gesturelab.cli.common import Commands, add_command
+
+_STAGES = {  # the module of each, and its arguments
+    "settings": ("stages", ["DATASET"]),
+    "recordings": ("stages", ["DATASET"]),
+    "features": ("stages", ["DATASET", "MODEL"]),
+    "model": ("stages", ["DATASET", "MODEL"]),
+    "report": ("stages", []),
+    "study": ("results", ["NAME"]),
+    "tables": ("results", []),
+}
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, report, "write the HTML report of the tracked runs")
+    parser.add_argument("--out", type=Path)
+
+    parser = add_command(commands, ui, "serve the MLflow UI on loopback")
+    parser.add_argument("--port", type=int, default=5000)
+
+    parser = add_command(commands, init, "make a new project folder")
+    parser.add_argument("folder", type=Path)
+
+    parser = add_command(commands, stage, "run one stage of a dvc.yaml; DVC calls this")
+    parser.add_argument("name", choices=_STAGES)
+    parser.add_argument("arguments", nargs="*")
+
+
+def report(args: argparse.Namespace) -> int:
+    from gesturelab.reporting.report import write_report
+
+    path = args.out or find_root() / "build" / "report.html"
+    write_report(find_root(), path)
+    print(f"Report: {path}")
+    return 0
+
+
+def ui(args: argparse.Namespace) -> int:
+    from gesturelab.tracking.published import serve
+
+    serve(find_root(), args.port)
+
+
+def init(args: argparse.Namespace) -> int:
+    from gesturelab.workflow.init import init
+
+    for name in (kept := init(args.folder)):
+        print(f"Kept the existing {name}")
+    if kept:
+        print("If those are not gesturelab's, merge in what `init` writes to an empty folder.")
+    print(f"{args.folder} is a project. In it, commit the files and run `dvc repro`.")
+    return 0
+
+
+def stage(args: argparse.Namespace) -> int:
+    module, names = _STAGES[args.name]
+    if len(args.arguments) != len(names):
+        raise InputError(f"usage: gesturelab stage {' '.join([args.name, *names])}")
+    getattr(import_module(f"gesturelab.workflow.{module}"), args.name)(*args.arguments)
+    return 0

@@ -1,0 +1,78 @@
+"""The commands that look at recordings, make them and fetch them."""
+
+import argparse
+import json
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from gesturelab.cli.common import (
+    Commands,
+    add_command,
+    add_reading_flags,
+    add_sound_flags,
+    positive,
+)
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, inspect, "say what a recording holds")
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--sensor", help="where a plain array could be of several")
+    parser.add_argument("--plot", type=Path, metavar="PNG", help="draw it")
+    add_reading_flags(parser)
+
+    parser = add_command(commands, record, "record acoustic takes with the speaker and microphone")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("gestures", nargs="+", metavar="gesture")
+    parser.add_argument("--person", default="me")
+    parser.add_argument("--takes", type=int, default=10, help="of each gesture (10)")
+    parser.add_argument("--seconds", type=positive, default=2.5, help="of each take (2.5)")
+    add_sound_flags(parser)
+
+    parser = add_command(commands, fetch, "download and verify a public data set")
+    parser.add_argument("name", help="or all")
+
+
+def inspect(args: argparse.Namespace) -> int:
+    from gesturelab.sensors import identify
+
+    sensor, recording = identify(args.file, args.sensor, args.rate_hz)
+    found = {
+        "file": str(args.file),
+        "sensor": sensor.name,
+        "format": recording.format,
+        "shape": list(recording.values.shape),
+        "rate_hz": recording.rate_hz and round(recording.rate_hz, 3),
+        "seconds": recording.rate_hz and round(recording.seconds, 3),
+        "skipped": dict(recording.skipped),
+    } | recording.details()
+    print(json.dumps(found) if args.json else "\n".join(f"{k}: {v}" for k, v in found.items()))
+    if args.plot:
+        from gesturelab.reporting.steps import plot_recording
+
+        plot_recording(sensor, recording, args.file.name, args.plot)
+    return 0
+
+
+def record(args: argparse.Namespace) -> int:
+    from gesturelab.spotting.recorder import record
+    from gesturelab.spotting.sound import listen
+
+    with closing(listen(args.tone_hz, args.device)) as sound:
+        record(args.folder, args.gestures, args.person, args.takes, args.seconds, sound)
+    print(f"Next: gesturelab run dataset=folder dataset.sensor=acoustic dataset.path={args.folder}")
+    return 0
+
+
+def fetch(args: argparse.Namespace) -> int:
+    from gesturelab.base.project import find_root
+    from gesturelab.datasets.fetch import fetch
+    from gesturelab.datasets.public import SOURCES
+
+    root = find_root()
+    for name in SOURCES if args.name == "all" else [args.name]:
+        print(f"Fetching {name}", file=sys.stderr)
+        fetch(name, root / "data" / name, root / "build" / "downloads")
+        print(f"{root / 'data' / name}: verified")
+    return 0

@@ -1,1 +1,0 @@
-"""Long recordings, pipes and microphones."""

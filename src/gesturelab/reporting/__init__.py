@@ -1,0 +1,1 @@
+"""What people read: the report, figures, tables and a run's folder."""

@@ -1,0 +1,1 @@
+"""Events in long recordings, pipes and microphones."""
