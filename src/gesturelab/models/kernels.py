@@ -3,8 +3,9 @@
 from typing import Self
 
 import numpy as np
-from numba import njit, prange
 from sklearn.base import BaseEstimator, TransformerMixin
+
+from gesturelab.base.kernels import compiled, in_threads
 
 STEPS = 64  # of every series
 TAPS = 9
@@ -38,6 +39,7 @@ class RandomKernels(TransformerMixin, BaseEstimator):
         self.weights_ = rng.standard_normal((self.count, self.width, TAPS), dtype=np.float32)
         level_free = rng.random(self.count) < self.level_free
         self.weights_[level_free] -= self.weights_[level_free].mean(axis=-1, keepdims=True)
+        self.biases_ = np.zeros((self.count, BIASES), np.float32)
         examples = self._padded(X[rng.permutation(len(X))[:512]])
         responses = _responses(
             examples, rng.integers(0, len(examples), (self.count, 4)), *self._kernels()
@@ -49,7 +51,14 @@ class RandomKernels(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return _pooled(self._padded(X), self.biases_, *self._kernels()).reshape(len(X), -1)
+        padded, kernels = self._padded(X), self._kernels()
+        pooled = np.empty((len(X), len(self.biases_), BIASES, 2), np.float32)
+
+        def work(start: int, stop: int) -> None:
+            _pool(padded[start:stop], pooled[start:stop], self.biases_, *kernels)
+
+        in_threads(work, len(X), least=8)
+        return pooled.reshape(len(X), -1)
 
     def _padded(self, X: np.ndarray) -> np.ndarray:
         padded = np.zeros((*X.shape[:2], STEPS + 2 * _MARGIN), np.float32)
@@ -59,7 +68,8 @@ class RandomKernels(TransformerMixin, BaseEstimator):
     def _kernels(self) -> tuple[np.ndarray, ...]:
         """The kernels, within bounds: compiled code would follow a damaged model out of them."""
         count, width = self.channels_.shape
-        if self.weights_.shape != (count, width, TAPS) or len(self.widths_) != count:
+        shapes = (self.weights_.shape, self.widths_.shape, self.biases_.shape)
+        if shapes != ((count, width, TAPS), (count,), (count, BIASES)):
             raise ValueError("the kernels' arrays do not match")
         return (
             self.channels_.clip(0, len(self.mean_) - 1),
@@ -69,7 +79,7 @@ class RandomKernels(TransformerMixin, BaseEstimator):
         )
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _convolve(
     series: np.ndarray, channels: np.ndarray, dilation: int, weights: np.ndarray, out: np.ndarray
 ) -> None:
@@ -84,7 +94,7 @@ def _convolve(
             out[t] = total
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _responses(
     X: np.ndarray,
     examples: np.ndarray,
@@ -101,28 +111,25 @@ def _responses(
     return out
 
 
-@njit(cache=True, fastmath=True, parallel=True)
-def _pooled(
+@compiled(fastmath=True)
+def _pool(
     X: np.ndarray,
+    out: np.ndarray,
     biases: np.ndarray,
     channels: np.ndarray,
     widths: np.ndarray,
     dilations: np.ndarray,
     weights: np.ndarray,
-) -> np.ndarray:
-    count = min(len(channels), biases.size // BIASES)
-    biases = biases.ravel()
-    out = np.empty((len(X), count, BIASES, 2), np.float32)
-    for i in prange(len(X)):
-        response = np.empty(STEPS, np.float32)
-        for k in range(count):
+) -> None:
+    response = np.empty(STEPS, np.float32)
+    for i in range(len(X)):
+        for k in range(len(channels)):
             _convolve(X[i], channels[k, : widths[k]], dilations[k], weights[k], response)
             for b in range(BIASES):
-                bias, above, late = biases[k * BIASES + b], np.float32(0), np.float32(0)
+                bias, above, late = biases[k, b], np.float32(0), np.float32(0)
                 for t in range(STEPS):
                     hit = np.float32(response[t] > bias)
                     above += hit
                     late += hit * np.float32(t)
                 out[i, k, b, 1] = late / (STEPS - 1)
                 out[i, k, b, 0] = above - late / (STEPS - 1)
-    return out

@@ -8,8 +8,8 @@ A query is frames × sensors × joints × (x, y, z, v). A template is frames × 
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit, prange
 
+from gesturelab.base.kernels import compiled, in_threads
 from gesturelab.skeleton.lanes import LANES, block_cost
 
 _NEVER = 1e30
@@ -32,7 +32,15 @@ class Templates:
 
     def distances(self, queries: Sequence[np.ndarray], per_step: bool = True) -> np.ndarray:
         """Queries × templates, in full. `per_step` divides a path's total by N + M."""
-        return _distances(*self._packed(queries), self.blocks, self.starts, self.lengths, per_step)
+        frames, query_starts = self._packed(queries)
+        layout = (self.blocks, self.starts, self.lengths, per_step)
+        out = np.empty((len(queries), len(self.lengths)))
+
+        def work(first: int, last: int) -> None:
+            _distances(frames, query_starts[first : last + 1], *layout, out[first:last])
+
+        in_threads(work, len(queries))
+        return out
 
     def nearest(
         self,
@@ -48,8 +56,20 @@ class Templates:
             np.stack([end(template, axis=0) for template in self.templates], axis=-1, dtype="f4")
             for end in (np.min, np.max)
         ]
-        layout = (self.blocks, self.starts, self.lengths, per_step, *boxes)
-        return _nearest(*self._packed(queries), *layout, mask.copy())
+        frames, query_starts = self._packed(queries)
+        layout = (self.blocks, self.starts, self.lengths, per_step)
+        winners, distances = np.empty(len(queries), int), np.empty(len(queries))
+        # Neighbours are alike in length, so they are shared out among the threads.
+        order = np.argsort(np.arange(len(queries)) % 16)
+
+        def work(first: int, last: int) -> None:
+            for q in order[first:last]:
+                query = frames[query_starts[q] : query_starts[q + 1]]
+                bounds = _row_bounds(query, *boxes)
+                winners[q], distances[q] = _search(query, *layout, bounds, mask[q].copy())
+
+        in_threads(work, len(queries))
+        return winners, distances
 
     def _packed(self, queries: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         starts = np.cumsum([0, *map(len, queries)])
@@ -66,7 +86,7 @@ def cost_matrix(query: np.ndarray, template: np.ndarray) -> np.ndarray:
     return np.einsum("nmsj,nsj,mj->nm", gaps, query[..., 3], template[..., 3])
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _warp(query: np.ndarray, blocks: np.ndarray, length: int, budgets: np.ndarray) -> float:
     """The least path total, or _NEVER if every path passes its row's budget.
 
@@ -99,7 +119,7 @@ def _warp(query: np.ndarray, blocks: np.ndarray, length: int, budgets: np.ndarra
     return totals[length - 1] if totals[length - 1] <= budgets[-1] else _NEVER
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _row_bounds(query: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Frames × templates: the least that the rows from each frame on can cost."""
     bounds = np.zeros((len(query) + 1, low.shape[2]), np.float32)
@@ -123,7 +143,7 @@ def _row_bounds(query: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndar
     return bounds
 
 
-@njit(cache=True, parallel=True)
+@compiled()
 def _distances(
     frames: np.ndarray,
     query_starts: np.ndarray,
@@ -131,17 +151,16 @@ def _distances(
     starts: np.ndarray,
     lengths: np.ndarray,
     per_step: bool,
-) -> np.ndarray:
-    out = np.empty((len(query_starts) - 1, len(lengths)))
-    for pair in prange(out.size):
-        q, k = np.int64(pair) // len(lengths), np.int64(pair) % len(lengths)
+    out: np.ndarray,
+) -> None:
+    for q in range(len(out)):
         query = frames[query_starts[q] : query_starts[q + 1]]
-        total = _warp(query, blocks[starts[k] :], lengths[k], np.full(len(query), _NEVER / 2))
-        out[q, k] = total / (len(query) + lengths[k] if per_step else 1)
-    return out
+        for k in range(len(lengths)):
+            total = _warp(query, blocks[starts[k] :], lengths[k], np.full(len(query), _NEVER / 2))
+            out[q, k] = total / (len(query) + lengths[k] if per_step else 1)
 
 
-@njit(cache=True)
+@compiled()
 def _search(
     query: np.ndarray,
     blocks: np.ndarray,
@@ -162,28 +181,3 @@ def _search(
             if distance < best or (distance == best and k < winner):
                 winner, best = k, distance
     return winner, best
-
-
-@njit(cache=True, parallel=True)
-def _nearest(
-    frames: np.ndarray,
-    query_starts: np.ndarray,
-    blocks: np.ndarray,
-    starts: np.ndarray,
-    lengths: np.ndarray,
-    per_step: bool,
-    low: np.ndarray,
-    high: np.ndarray,
-    allowed: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    count = len(allowed)
-    winners, distances = np.empty(count, np.int64), np.empty(count)
-    order = np.argsort(np.arange(count) % 16)  # neighbours are alike in length: share them out
-    for turn in prange(count):
-        q = order[turn]
-        query = frames[query_starts[q] : query_starts[q + 1]]
-        bounds = _row_bounds(query, low, high)
-        winners[q], distances[q] = _search(
-            query, blocks, starts, lengths, per_step, bounds, allowed[q]
-        )
-    return winners, distances

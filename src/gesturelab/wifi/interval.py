@@ -1,10 +1,10 @@
 """The motion interval of each series (sec. 3.2). Arrays are packets × series."""
 
 import numpy as np
-from numba import njit
 from scipy.interpolate import CubicSpline
 
 from gesturelab.base.errors import InputError
+from gesturelab.base.kernels import compiled
 from gesturelab.wifi.settings import Interval
 
 POINTS = 50
@@ -17,7 +17,7 @@ def deviation(x: np.ndarray, c: int, method: str) -> np.ndarray:
     return _deviation(np.ascontiguousarray(x), c, c if method == "mmad" else 0)
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _deviation(x: np.ndarray, c: int, shift: int) -> np.ndarray:
     out = np.zeros((len(x) - 4 * c, x.shape[1]))
     mean = np.empty(x.shape[1])
