@@ -56,7 +56,7 @@ skeleton:
   swap_below: 0.7                     # mirror a view when that shrinks its distance to this share
   dtw:
     alpha: 0.3                        # floor of the viewpoint weight; 1 turns it off
-    beta: 0.1                         # floor of the motion weight; 1 turns it off
+    beta: 0.4                         # floor of the motion weight; 1 turns it off
     reliability: true                 # Eq. 7
     views: all                        # all, or the first sensor only
     normalise: mended                 # Eq. 6 as the text describes it, or as printed

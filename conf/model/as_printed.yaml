@@ -7,4 +7,4 @@ wifi:
 skeleton:
   front: frame
   swap_below: 1.0
-  dtw: {beta: 0.4, normalise: printed}
+  dtw: {normalise: printed}
