@@ -178,6 +178,7 @@ def test_fetch_takes_the_sets_files_from_its_commit_and_mends_an_altered_one(sou
         public.open_public("tiny", target)
     fetch.fetch("tiny", target, tmp_path / "scratch")
     assert public.open_public("tiny", target).rows == [{"file": "a1.dat", "label": "1"}]
+    assert [file.read_text() for file in target.glob("a1.dat.altered-*")] == ["ONE"]
 
 
 def test_an_altered_or_cut_archive_leaves_nothing(source, tmp_path, monkeypatch):

@@ -1,7 +1,9 @@
 """The command line. Each command imports what it needs itself, so that `--help` is instant."""
 
 import argparse
+import io
 import signal
+import sys
 from collections.abc import Sequence
 
 from gesturelab.base.errors import describe
@@ -32,6 +34,9 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # names that the terminal cannot show
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a run is closed as killed
     try:
         return args.action(args)

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gesturelab.base.errors import InputError
+from gesturelab.base.outputs import check_replaceable
+
 T = TypeVar("T")
 Commands = Any  # what ArgumentParser.add_subparsers returns; its type is private
 LARGEST_NUMBER = 1e7
@@ -32,6 +35,13 @@ def positive(text: str) -> float:
     if not 0 < float(text) < LARGEST_NUMBER:
         raise argparse.ArgumentTypeError("must be above zero")
     return float(text)
+
+
+def check_output(path: Path, flag: str, *suffixes: str) -> None:
+    """Refuse a file name of another kind than the output, and a file that is not ours."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{flag} {path}: the output's name must end in {suffixes[0]}")
+    check_replaceable(path)
 
 
 def complain(message: str | None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.project import find_root
-from gesturelab.cli.common import Commands, add_command
+from gesturelab.cli.common import Commands, add_command, check_output
 
 _STAGES = {  # the module of each, and its arguments
     "settings": ("stages", ["DATASET"]),
@@ -38,6 +38,7 @@ def report(args: argparse.Namespace) -> int:
     from gesturelab.reporting.report import write_report
 
     path = args.out or find_root() / "build" / "report.html"
+    check_output(path, "--out", ".html", ".htm")
     write_report(find_root(), path)
     print(f"Report: {path}")
     return 0

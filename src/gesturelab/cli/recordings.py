@@ -11,6 +11,7 @@ from gesturelab.cli.common import (
     add_command,
     add_reading_flags,
     add_sound_flags,
+    check_output,
     positive,
 )
 
@@ -37,6 +38,8 @@ def add_commands(commands: Commands) -> None:
 def inspect(args: argparse.Namespace) -> int:
     from gesturelab.sensors import identify
 
+    if args.plot:
+        check_output(args.plot, "--plot", ".png")
     sensor, recording = identify(args.file, args.sensor, args.rate_hz)
     found = {
         "file": str(args.file),

@@ -5,12 +5,14 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
 from filelock import FileLock
 
 from gesturelab.base.errors import InputError, error_context
+from gesturelab.base.files import file_digest
 from gesturelab.datasets.public import SOURCES, is_whole, matching_rows
 
 URL = "https://github.com/{}.git"
@@ -35,11 +37,19 @@ def fetch(name: str, target: Path, scratch: Path) -> None:
             raise InputError("the download is incomplete or altered: its digest differs")
         # File by file, so that anything else that someone keeps there survives.
         for row in matching_rows(name, staging):
-            (target / row["file"]).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(staging / row["file"], target / row["file"])
+            _move_in(staging / row["file"], target / row["file"])
         shutil.rmtree(staging)
         if not is_whole(name, target):
             raise InputError(f"{target} holds further files named like the set's: move them away")
+
+
+def _move_in(verified: Path, target: Path) -> None:
+    """A file that someone has changed is kept beside the verified one."""
+    if target.is_file() and (digest := file_digest(target)) != file_digest(verified):
+        kept = target.replace(target.with_name(f"{target.name}.altered-{digest[:8]}"))
+        print(f"Kept the altered file as {kept}", file=sys.stderr)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(verified, target)
 
 
 def _unpack(name: str, mirror: Path, staging: Path) -> None:

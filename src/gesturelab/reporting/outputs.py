@@ -7,17 +7,20 @@ from typing import Any
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import read_csv, write_csv, write_json, write_text
+from gesturelab.base.outputs import RUN_FILES, replace_together
 from gesturelab.evaluation.validation import Result
 from gesturelab.reporting.pages import render
 
 
 def write_outputs(result: Result, folder: Path) -> None:
-    (folder / "metrics.json").unlink(missing_ok=True)  # written last, it marks a whole folder
-    result.recognizer.save(folder / "model")
-    write_csv(folder / "predictions.csv", result.predictions)
-    write_json(folder / "curves.json", {k: v.round(5).tolist() for k, v in result.curves.items()})
-    write_text(folder / "confusion.html", render("confusion.html", metrics=result.metrics))
-    write_json(folder / "metrics.json", result.metrics)
+    """Replace an earlier run's files in `folder`, all of them or none."""
+    curves = {name: values.round(5).tolist() for name, values in result.curves.items()}
+    with replace_together(folder, RUN_FILES) as new:
+        result.recognizer.save(new / "model")
+        write_csv(new / "predictions.csv", result.predictions)
+        write_json(new / "curves.json", curves)
+        write_text(new / "confusion.html", render("confusion.html", metrics=result.metrics))
+        write_json(new / "metrics.json", result.metrics)
 
 
 def read_predictions(source: Path) -> list[dict[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gesturelab.base.files import MAX_CLIP_S, atomic_write
+from gesturelab.base.files import MAX_CLIP_S, printable, write_bytes
 from gesturelab.base.params import read_params
 from gesturelab.base.project import find_root
 from gesturelab.base.sensor import Recording, Sensor
@@ -18,8 +18,7 @@ def plot_recording(sensor: Sensor, recording: Recording, title: str, path: Path)
         recording, title = replace(recording, rate_hz=100), f"{title}, drawn as if at 100 Hz"
     if recording.seconds > MAX_CLIP_S:
         recording, title = recording.cut(0, MAX_CLIP_S), f"{title}, the first {MAX_CLIP_S} s"
-    with atomic_write(path) as temporary:
-        temporary.write_bytes(_drawn(sensor, [recording], title))
+    write_bytes(path, _drawn(sensor, [recording], printable(title)))
 
 
 def simulated_steps(sensor: Sensor) -> bytes:

@@ -8,6 +8,8 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from gesturelab.base.outputs import MAKER
+
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]  # Okabe and Ito
 _STYLE = {
     "font.size": 9,
@@ -28,5 +30,5 @@ def styled(width: float = 11, height: float = 3.3) -> Iterator[Figure]:
 
 def png(figure: Figure) -> bytes:
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
+    figure.savefig(image, format="png", dpi=110, metadata={"Software": MAKER})
     return image.getvalue()

@@ -20,7 +20,7 @@ from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import atomic_write
+from gesturelab.base.files import atomic_write, printable
 
 # A server that has gone away is reported in seconds, not after MLflow's minutes of retries.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
@@ -117,10 +117,12 @@ class Store:
     ) -> str:
         owner = {"host": socket.gethostname(), "process": _process(os.getpid())}
         run = self.client.create_run(
-            self.experiment_id(experiment), tags={**tags, **owner}, run_name=name
+            self.experiment_id(experiment),
+            tags={key: printable(value) for key, value in {**tags, **owner}.items()},
+            run_name=printable(name),
         )
         self.client.log_batch(
-            run.info.run_id, params=[Param(k, str(v)) for k, v in parameters.items()]
+            run.info.run_id, params=[Param(k, printable(str(v))) for k, v in parameters.items()]
         )
         return run.info.run_id
 

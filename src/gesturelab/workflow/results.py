@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import atomic_write, read_json, write_csv, write_json, write_text
+from gesturelab.base.files import read_json, write_bytes, write_csv, write_json, write_text
 from gesturelab.base.project import find_root
 from gesturelab.evaluation.study import read_study
 from gesturelab.reporting.figures import study_figure
@@ -35,8 +35,7 @@ def study(name: str) -> None:
     write_csv(
         table, rows.drop(columns=_UNPUBLISHED).round(4).astype(object).fillna("").to_dict("records")
     )
-    with atomic_write(table.with_suffix(".png")) as temporary:
-        temporary.write_bytes(study_figure(design, published_rows(table)))
+    write_bytes(table.with_suffix(".png"), study_figure(design, published_rows(table)))
 
 
 def tables() -> None:

@@ -14,6 +14,7 @@ from typing import Any
 from filelock import FileLock
 
 from gesturelab.base.files import digest_of, read_json
+from gesturelab.base.outputs import RUN_FILES, check_replaceable
 from gesturelab.datasets.index import Dataset
 from gesturelab.evaluation.validation import evaluate
 from gesturelab.reporting.outputs import data_title, numbers, write_outputs
@@ -78,6 +79,7 @@ class Tracked:
 
     def evaluate(self, dataset: Dataset, cache: Path, folder: Path) -> Outcome:
         config = self.experiment.config
+        check_replaceable(*(folder / name for name in RUN_FILES))
         with self._running(dataset) as run_id:
             result = evaluate(dataset, self.experiment.recipe, config.split, cache, config.refit)
             # Two runs may share a folder: neither may log the other's files.
