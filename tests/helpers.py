@@ -11,6 +11,7 @@ from pathlib import Path
 
 import yaml
 
+import gesturelab
 from gesturelab.evaluation.splits import Split
 from gesturelab.recognizer import Recipe
 from gesturelab.sensors import get_sensor
@@ -52,6 +53,13 @@ def recipe(sensor, method="default", changes=None, small=True):
 
 def split(**changes):
     return Split.checked(params()["split"] | changes)
+
+
+def take(simulated, sensor, label):
+    dataset = simulated(sensor)
+    return gesturelab.read(
+        dataset.root / next(r["file"] for r in dataset.rows if r["label"] == label)
+    )
 
 
 def environment(**more):

@@ -9,12 +9,16 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from filelock import FileLock
 
 from gesturelab.acoustic.recording import Clip
 from gesturelab.base.errors import InputError, error_context
-from gesturelab.base.files import MAX_CLIP_S, atomic_write
+from gesturelab.base.files import MAX_CLIP_S, write_bytes
+from gesturelab.spotting.sound import DROPOUTS
 
 PAUSE_S = 1.5  # to read the prompt
+SHORTEST_S = 0.5
+TRIES = 5  # at one take, before a sound card that keeps losing samples is given up
 
 
 def record(
@@ -29,30 +33,46 @@ def record(
     for name in (person, *gestures):
         if not re.fullmatch(r"[^./\\][^/\\]*", name):
             raise InputError(f"{name!r} cannot be a folder's name")
-    if takes < 1 or not 0.5 <= seconds <= MAX_CLIP_S:
-        raise InputError(f"--takes must be at least 1, and --seconds from 0.5 to {MAX_CLIP_S}")
+    if takes < 1 or not SHORTEST_S <= seconds <= MAX_CLIP_S:
+        raise InputError(
+            f"--takes must be at least 1, and --seconds from {SHORTEST_S} to {MAX_CLIP_S}"
+        )
     if (folder / "manifest.csv").exists():
         raise InputError(f"{folder} has a manifest.csv, which would not list the new takes")
     with error_context("the microphone"):
-        _next_seconds(sound, 0.5).tone()
+        _next_seconds(sound, SHORTEST_S).tone()
     for take in range(1, takes + 1):
         for gesture in np.random.default_rng().permutation(gestures):
-            print(f"[{take}/{takes}] Next: {gesture} ... ", end="", file=sys.stderr, flush=True)
-            _next_seconds(sound, PAUSE_S)
-            print("now", file=sys.stderr, flush=True)
-            _save(_next_seconds(sound, seconds), folder / person / gesture)
+            clip = _prompted_take(f"[{take}/{takes}] Next: {gesture} ... ", sound, seconds)
+            _save(clip, folder / person / gesture)
+
+
+def _prompted_take(prompt: str, sound: Iterator[Clip], seconds: float) -> Clip:
+    """A take in which no sample was lost. A gap breaks the tone, and looks like a fast hand."""
+    for _ in range(TRIES):
+        print(prompt, end="", file=sys.stderr, flush=True)
+        _next_seconds(sound, PAUSE_S)
+        print("now", file=sys.stderr, flush=True)
+        clip = _next_seconds(sound, seconds)
+        if not clip.skipped:
+            return clip
+        print("The sound card lost samples, so that take is not kept.", file=sys.stderr)
+    raise InputError(f"the sound card lost samples in {TRIES} takes in a row: close other programs")
 
 
 def _next_seconds(sound: Iterator[Clip], seconds: float) -> Clip:
     first = next(sound)
-    rest = islice(sound, max(0, round(seconds / first.seconds) - 1))
-    return Clip(np.concatenate([first.values, *(piece.values for piece in rest)]), first.rate)
+    pieces = [first, *islice(sound, max(0, round(seconds / first.seconds) - 1))]
+    dropouts = sum(piece.skipped.get(DROPOUTS, 0) for piece in pieces)
+    samples = np.concatenate([piece.values for piece in pieces])
+    return Clip(samples, first.rate, skipped={DROPOUTS: dropouts} if dropouts else {})
 
 
 def _save(clip: Clip, folder: Path) -> None:
-    """Under the number after the folder's last."""
-    numbers = [int(file.stem) for file in folder.glob("*") if file.stem.isdecimal()]
-    with atomic_write(folder / f"{max(numbers, default=0) + 1:03}.wav") as temporary:
-        encoded = io.BytesIO()  # soundfile's own writing would not name a full disk
-        soundfile.write(encoded, clip.values, round(clip.rate), "PCM_24", format="WAV")
-        temporary.write_bytes(encoded.getvalue())
+    """Under the number after the folder's last. The lock keeps a second recorder from taking it."""
+    encoded = io.BytesIO()  # soundfile's own writing would not name a full disk
+    soundfile.write(encoded, clip.values, round(clip.rate), "PCM_24", format="WAV")
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        numbers = [int(file.stem) for file in folder.iterdir() if file.stem.isdecimal()]
+        write_bytes(folder / f"{max(numbers, default=0) + 1:03}.wav", encoded.getvalue())

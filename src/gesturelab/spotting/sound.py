@@ -10,37 +10,46 @@ from gesturelab.acoustic.recording import LOWEST_TONE_HZ, Clip
 from gesturelab.base.errors import InputError
 
 RATE_HZ = 48_000
-VOLUME = 0.25
+HIGHEST_TONE_HZ = 22_000
+BLOCK = RATE_HZ // 10  # samples in each exchange with the sound card
+LATENCY_S = 0.2
+VOLUME = 0.25  # of full scale
+FADE_IN_S = 0.1  # a sudden start would click
 WARM_UP_S = 1.0  # while the devices start and their gain settles
+PATIENCE_S = 10  # for a microphone that delivers nothing
+DROPOUTS = "dropouts"  # the key in `skipped` of a piece in which the sound card lost samples
 
 
 def listen(tone_hz: float, device: str | None = None) -> Generator[Clip, None, None]:
     """Play the tone without a break, and yield what is heard, a tenth of a second at a time."""
-    if not LOWEST_TONE_HZ <= tone_hz <= 22_000:
-        raise InputError(f"--tone-hz must be from {LOWEST_TONE_HZ} to 22000")
+    if not LOWEST_TONE_HZ <= tone_hz <= HIGHEST_TONE_HZ:
+        raise InputError(f"--tone-hz must be from {LOWEST_TONE_HZ} to {HIGHEST_TONE_HZ}")
     try:
         import sounddevice
     except (ImportError, OSError) as error:
         raise InputError(
             f"sound needs gesturelab's extra `live`, and PortAudio ({error})"
         ) from None
-    heard: queue.Queue[np.ndarray] = queue.Queue()
-    played = 0
+    heard: queue.Queue[Clip] = queue.Queue()
+    played, damaged_until = 0, 0.0
 
-    def exchange(recorded: np.ndarray, to_play: np.ndarray, frames: int, *_: Any) -> None:
-        nonlocal played
+    def exchange(
+        recorded: np.ndarray, to_play: np.ndarray, frames: int, _: Any, faults: Any
+    ) -> None:
+        nonlocal played, damaged_until
         t = (played + np.arange(frames)) / RATE_HZ
-        to_play[:, 0] = (
-            VOLUME * np.minimum(1, t / 0.1) * np.sin(2 * np.pi * tone_hz * t)
-        )  # no click
+        to_play[:, 0] = VOLUME * np.minimum(1, t / FADE_IN_S) * np.sin(2 * np.pi * tone_hz * t)
         played += frames
+        if faults:  # a gap in what is played comes back through both buffers
+            damaged_until = t[-1] + 2 * LATENCY_S
         if played > WARM_UP_S * RATE_HZ:
-            heard.put(recorded[:, 0].copy())
+            skipped = {DROPOUTS: 1} if t[0] < damaged_until else {}
+            heard.put(Clip(recorded[:, 0].copy(), RATE_HZ, "microphone", skipped))
 
     try:
-        with sounddevice.Stream(RATE_HZ, RATE_HZ // 10, device, 1, latency=0.2, callback=exchange):
+        with sounddevice.Stream(RATE_HZ, BLOCK, device, 1, latency=LATENCY_S, callback=exchange):
             while True:
-                yield Clip(heard.get(timeout=WARM_UP_S + 10), RATE_HZ, "microphone")
+                yield heard.get(timeout=WARM_UP_S + PATIENCE_S)
     except queue.Empty:
         raise InputError("the microphone has stopped delivering sound") from None
     except (sounddevice.PortAudioError, ValueError) as error:
