@@ -16,6 +16,17 @@ def find_root() -> Path:
     return here
 
 
+def home_of(root: Path) -> Path:
+    """The project that keeps the runs, the public sets and the cache for `root`.
+
+    That is `root` itself, except in the throwaway copy of `dvc exp run --temp` or `--queue`.
+    """
+    for folder in root.parents:
+        if folder.parts[-3:] == (".dvc", "tmp", "exps"):
+            return folder.parents[2]
+    return root
+
+
 def conf_files(root: Path, group: str) -> dict[str, Path]:
     """A config group's options by name. The project's own hide gesturelab's."""
     folders = (SHIPPED / "conf" / group, root / "conf" / group)

@@ -21,6 +21,7 @@ from mlflow.exceptions import MlflowException
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import atomic_write, printable
+from gesturelab.base.project import home_of
 
 # A server that has gone away is reported in seconds, not after MLflow's minutes of retries.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
@@ -73,7 +74,7 @@ def open_store(root: Path, uri: str | None) -> "Store":
 
 
 def project_store(root: Path) -> "Store":
-    return open_store(root, os.environ.get("MLFLOW_TRACKING_URI") or None)
+    return open_store(home_of(root), os.environ.get("MLFLOW_TRACKING_URI") or None)
 
 
 class Store:

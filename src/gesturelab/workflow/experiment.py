@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of
+from gesturelab.base.project import home_of
 from gesturelab.base.settings import Section
 from gesturelab.datasets.features import extraction_key
 from gesturelab.datasets.folder import open_folder
@@ -86,7 +87,7 @@ class Experiment:
 
     @property
     def cache(self) -> Path:
-        return self.root / "build" / "cache"
+        return home_of(self.root) / "build" / "cache"
 
     def open_dataset(self, simulations: Path | None = None) -> Dataset:
         about, recipe, name = self.config.dataset, self.recipe, self.dataset_name
@@ -96,7 +97,7 @@ class Experiment:
                 name, recipe.sensor, recipe.settings.simulator, recipe.seed, folder
             )
         elif about.source == "public":
-            dataset = open_public(name, self.root / "data" / name)
+            dataset = open_public(name, home_of(self.root) / "data" / name)
         else:
             dataset = replace(
                 open_folder(str(about.path), recipe.sensor.name, about.rate_hz), name=name
