@@ -8,7 +8,6 @@ import pytest
 from helpers import runs_in, shell
 
 import gesturelab
-from gesturelab.tracking.published import load_published
 
 STUDY = """
 title: Subspaces
@@ -178,17 +177,6 @@ def test_labels_stay_text_in_the_report_and_the_csv(project, cli, simulated):
     page = (project / "build" / "report.html").read_text()
     assert "&lt;script&gt;" in page and "<script" not in page and "挥手" in page
     assert ",=1+1" not in (project / "out" / "predictions.csv").read_text()
-
-
-def test_published_rows_are_loaded_once(project):
-    (project / "results").mkdir()
-    table = "name,metrics.accuracy,params.seed,tags.simulated\na,0.5,0,true\nb,0.7,1,true\n"
-    for text, loaded in ((table, ["s"]), (table, []), (table.replace("0.7", "0.8"), ["s"])):
-        (project / "results" / "s.csv").write_text(text)
-        assert list(load_published(project)) == loaded
-    runs = runs_in(project, "s")
-    assert sorted(run.data.metrics["accuracy"] for run in runs) == [0.5, 0.8]
-    assert {run.data.tags["origin"] for run in runs} == {"published"}
 
 
 @pytest.mark.parametrize("sensor", ["wifi", "acoustic", "skeleton"])

@@ -8,11 +8,11 @@ from typing import NoReturn
 
 import pandas as pd
 from filelock import FileLock
-from mlflow.entities import Run
+from mlflow.entities import Run, ViewType
 
 from gesturelab.base.files import file_digest, read_csv
 from gesturelab.base.project import find_root
-from gesturelab.tracking.store import open_store, project_store
+from gesturelab.tracking.store import Store, open_store, project_store
 
 FINISHED_HERE = "attributes.status = 'FINISHED' and tags.origin = 'local'"
 _KEPT_TAGS = ("simulated", "point", "data_digest", "profiles")
@@ -42,24 +42,46 @@ def published_rows(table: Path) -> pd.DataFrame:
 
 
 def load_published(root: Path) -> Iterator[str]:
-    """Bring the local store's published runs in step with results/*.csv. Yields what it loads."""
+    """Bring the local store's published runs in step with results/*.csv. Yields what it loads.
+
+    What the user has renamed or deleted in the UI stays so.
+    """
     store = open_store(root, None)
     with FileLock(root / "mlflow.db.published.lock"):
         for table in sorted((root / "results").glob("*.csv")):
-            version, present = file_digest(table), set()
-            for run in list(store.runs(table.stem, "tags.origin = 'published'")):
-                if run.data.tags["table"] == version and run.info.status == "FINISHED":
-                    present.add(run.info.run_name)
-                else:
-                    store.client.delete_run(run.info.run_id)
+            experiment = store.client.get_experiment_by_name(table.stem)
+            if experiment and experiment.lifecycle_stage == "deleted":
+                continue
+            version = file_digest(table)
+            _delete_outdated(store, table.stem, version)
+            loaded = store.runs(None, f"tags.table = '{version}'", ViewType.ALL)
+            present = {_identity(row_of(run)) for run in loaded}
             rows = published_rows(table).to_dict("records")
-            if missing := [row for row in rows if row["name"] not in present]:
+            if missing := [row for row in rows if _identity(row) not in present]:
                 yield table.stem
             for row in missing:
-                tags = _section(row, "tags.") | {"origin": "published", "table": version}
-                run_id = store.start(table.stem, row["name"], _section(row, "params."), tags)
-                store.log_metrics(run_id, {k: [v] for k, v in _section(row, "metrics.").items()})
-                store.client.set_terminated(run_id)
+                _load_row(store, table.stem, row, version)
+
+
+def _identity(row: dict) -> frozenset:
+    """What tells a published run from the others of its study, whatever it is now called."""
+    point = ("point", row.get("tags.point", ""))
+    return frozenset([point, *_section(row, "params.").items()])
+
+
+def _delete_outdated(store: Store, study: str, version: str) -> None:
+    """The runs of another version of the table, and those whose loading was cut short."""
+    for run in list(store.runs(study, "tags.origin = 'published'")):
+        if run.data.tags["table"] != version or run.info.status != "FINISHED":
+            store.client.set_tag(run.info.run_id, "table", "outdated")  # not deleted by the user
+            store.client.delete_run(run.info.run_id)
+
+
+def _load_row(store: Store, study: str, row: dict, version: str) -> None:
+    tags = _section(row, "tags.") | {"origin": "published", "table": version}
+    run_id = store.start(study, row["name"], _section(row, "params."), tags)
+    store.log_metrics(run_id, {key: [value] for key, value in _section(row, "metrics.").items()})
+    store.client.set_terminated(run_id)
 
 
 def _section(row: dict, prefix: str) -> dict:

@@ -6,7 +6,7 @@ import socket
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time
@@ -16,7 +16,7 @@ from urllib.parse import quote
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
 
 from gesturelab.base.errors import InputError
@@ -32,6 +32,7 @@ for _name in ("mlflow", "alembic", "urllib3"):
 
 T = TypeVar("T")
 DEFAULT_EXPERIMENT = "gesturelab"  # of plain runs and sweeps; a study has its own
+_EXPERIMENTS_PER_SEARCH = 500  # databases limit the values in one query
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -102,16 +103,18 @@ class Store:
             )
         return experiment.experiment_id
 
-    def runs(self, experiment: str | None, condition: str) -> Iterator[Run]:
-        """The runs of one experiment, or of all, that meet a search filter; the newest first."""
-        everyone = self.client.search_experiments()
-        ids = [one.experiment_id for one in everyone if experiment in (None, one.name)]
-        token = None
-        while ids:
-            page = self.client.search_runs(ids, condition, page_token=token)
-            yield from page
-            if not (token := page.token):
-                return
+    def runs(
+        self, experiment: str | None, condition: str, view: int = ViewType.ACTIVE_ONLY
+    ) -> Iterator[Run]:
+        """The runs of one experiment, the newest first, or of all, that meet a search filter."""
+        if experiment is None:
+            found = list(_all_pages(partial(self.client.search_experiments, view)))
+        else:
+            found = [self.client.get_experiment_by_name(experiment)]
+        ids = [one.experiment_id for one in found if one]
+        for start in range(0, len(ids), _EXPERIMENTS_PER_SEARCH):
+            some = ids[start : start + _EXPERIMENTS_PER_SEARCH]
+            yield from _all_pages(partial(self.client.search_runs, some, condition, view))
 
     def start(
         self, experiment: str, name: str, parameters: Mapping[str, Any], tags: Mapping[str, str]
@@ -149,6 +152,15 @@ class Store:
                 uri, dst_path=scratch, tracking_uri=self.uri, registry_uri=self.uri
             )
             return reader(Path(path))
+
+
+def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:
+    """MLflow answers a search 1,000 results at a time."""
+    page = search()
+    yield from page
+    while page.token:
+        page = search(page_token=page.token)
+        yield from page
 
 
 def _process(pid: int) -> str:
