@@ -7,6 +7,7 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.base.sensor import ONSET_S, Layout, Layouts, Recording
+from gesturelab.wifi.timing import packet_rate
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,7 @@ class Capture(Recording):
     @classmethod
     def stamped(cls, values: np.ndarray, stamps: np.ndarray, format: str, skipped: dict) -> Self:
         """A capture whose rate is that of its stamps, gaps aside."""
-        steps = np.diff(stamps)
-        usual = steps[steps <= np.quantile(steps, 0.95)] if len(steps) else steps
-        rate = float(1 / usual.mean()) if usual.any() else None
-        return cls(values, rate, format, skipped, stamps=stamps)
+        return cls(values, packet_rate(stamps), format, skipped, stamps=stamps)
 
     @property
     def times(self) -> np.ndarray:
