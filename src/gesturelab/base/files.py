@@ -12,11 +12,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from gesturelab.base.errors import InputError, error_context
+from gesturelab.base.errors import InputError
 
 MAX_BYTES = 512 * 2**20  # of one file
 MAX_VALUES = 100_000_000  # in one recording
 MAX_CLIP_S = 120  # of one gesture; `spot` takes recordings of any length
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
 _FORMULA = tuple("=+-@\t\r")  # what a spreadsheet would run begins so
 
 
@@ -36,11 +38,15 @@ def check_count(values: int) -> None:
 
 
 def read_text(path: Path) -> str:
+    """Text in UTF-8, UTF-16 or one of the usual Windows code pages."""
+    import chardet
+
     check_size(path)
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError('it is not UTF-8 text: save it as "CSV UTF-8"') from None
+    data = path.read_bytes()
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError("it is not text")
+    return data.decode(encoding, "replace")
 
 
 def peek(file: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
@@ -132,7 +138,6 @@ def unguarded(cell: str) -> str:
 
 def read_csv(path: Path) -> list[dict[str, str]]:
     """What `write_csv` wrote, as text."""
-    with error_context(path):
-        reader = csv.reader(io.StringIO(read_text(path)))
+    reader = csv.reader(io.StringIO(path.read_text("utf-8-sig"), newline=""))
     header, *lines = [[unguarded(cell) for cell in line] for line in reader] or [[]]
     return [dict(zip(header, line, strict=False)) for line in lines if line]

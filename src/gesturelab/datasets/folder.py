@@ -1,38 +1,110 @@
-"""A user's own data set: a manifest, or folders named `label/` or `person/label/`."""
+"""A user's own data set: described by a manifest, by a pattern, or by the names of its folders."""
 
-import re
 import unicodedata
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
 
 from gesturelab.base.errors import InputError, error_context
-from gesturelab.datasets.index import Dataset, Row, files_in
-from gesturelab.datasets.manifest import one_spelling, read_manifest
+from gesturelab.base.files import printable
+from gesturelab.datasets import manifest
+from gesturelab.datasets.columns import Row, standard_rows
+from gesturelab.datasets.index import Dataset, files_in
+from gesturelab.datasets.layout import rows_from_folders
+from gesturelab.datasets.pattern import rows_from_pattern
 from gesturelab.sensors import get_sensor
 
-_PARTS = {"train", "training", "val", "valid", "validation", "dev", "test", "testing"}
+_NO_RECORDINGS = ("readme", "notes", "license", "thumbs", "desktop")  # whatever their suffix
 
 
-def open_folder(path: str | Path, sensor: str, rate_hz: float | None = None) -> Dataset:
-    root = Path(path).absolute()
-    if not root.is_dir():
+def open_folder(
+    path: str | Path,
+    sensor: str,
+    rate_hz: float | None = None,
+    *,
+    pattern: str | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> Dataset:
+    """The index of a folder of recordings. No recording is read yet.
+
+    Args:
+        path: the folder, or its manifest.
+        sensor: "wifi", "acoustic", "skeleton", or one of the project's own.
+        rate_hz: of arrays with no time stamps.
+        pattern: what the paths mean, as in `{person}/{label}/{take}.dat`.
+        columns: which column holds a standard one, as in `{"person": "subject_id"}`.
+
+    Example:
+        >>> open_folder("takes", "wifi").rows[0]
+        {'file': 'ann/swing/1.dat', 'label': 'swing', 'person': 'ann', 'take': '1'}
+    """
+    path, columns = Path(path).absolute(), columns or {}
+    if not path.exists():
         raise InputError(f"{path}: no such folder")
+    root = path if path.is_dir() else path.parent
     files, suffixes = files_in(root), get_sensor(sensor).suffixes
-    by_spelling = {_loosely(file): file for file in files}
-    if manifest := by_spelling.get("manifest.csv"):
-        with error_context(root / manifest):
-            rows = read_manifest(root / manifest)
-        for row in rows:  # written on a system that ignores case
-            if not (root / row["file"]).exists():
-                row["file"] = by_spelling.get(_loosely(row["file"]), row["file"])
-    else:
-        with error_context(root):
-            rows = _rows_from_folders(files, suffixes)
+    recordings = recordings_among(files, suffixes)
     with error_context(root):
+        if path.is_file():
+            listing = path.name
+        else:
+            listing = None if pattern else manifest.find_manifest(root, files, columns)
+        if listing:
+            with error_context(listing):
+                rows = _from_manifest(root, listing, files, columns)
+        elif pattern:
+            rows = standard_rows(rows_from_pattern(pattern, recordings), columns)
+        else:
+            rows = standard_rows(_from_folders(files, suffixes), columns)
+        if "label" not in rows[0]:
+            raise InputError(f"no column holds the label; there are {', '.join(rows[0])}")
         _check_formats(rows, suffixes)
-    return Dataset(root.name, root, rows, rate_hz)
+    source = listing or ("dataset.pattern" if pattern else "a folder")
+    notes = _left_out(set(recordings) - {listing}, rows, source)
+    return Dataset(printable(root.name), root, rows, rate_hz, notes=notes)
 
 
-def _check_formats(rows: list[Row], suffixes: tuple[str, ...]) -> None:
+def recordings_among(files: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
+    """The files that have one of a sensor's suffixes, but for a README and the like."""
+    return [file for file in _without_remarks(files) if file.lower().endswith(suffixes)]
+
+
+def _without_remarks(files: Sequence[str]) -> list[str]:
+    return [file for file in files if PurePosixPath(file).stem.lower() not in _NO_RECORDINGS]
+
+
+def _from_manifest(
+    root: Path, name: str, files: Sequence[str], columns: Mapping[str, str]
+) -> list[Row]:
+    rows = manifest.read_manifest(root / name, columns)
+    by_spelling = {_loosely(file): file for file in files}
+    for row in rows:  # written on a system that ignores case
+        if not (root / row["file"]).exists():
+            row["file"] = by_spelling.get(_loosely(row["file"]), row["file"])
+    return rows
+
+
+def _loosely(file: str) -> str:
+    return unicodedata.normalize("NFC", file).casefold()
+
+
+def _from_folders(files: Sequence[str], suffixes: tuple[str, ...]) -> list[Row]:
+    nested = [file for file in _without_remarks(files) if "/" in file]
+    recordings = recordings_among(nested, suffixes)
+    if not recordings:
+        raise InputError(
+            f"no manifest.csv, and no {', '.join(suffixes)} files in label/ or person/label/. If "
+            "the files' names hold the labels, say how, as in "
+            "dataset.pattern='{person}_{label}_{take}'"
+        )
+    folders = {PurePosixPath(file).parent for file in recordings}
+    depths = {file.count("/") for file in recordings}
+    for file in nested:
+        if file.count("/") in depths and (path := PurePosixPath(file)).parent not in folders:
+            raise InputError(f"{path.parent} holds no {', '.join(suffixes)} file, only {path.name}")
+    return rows_from_folders(recordings)
+
+
+def _check_formats(rows: Sequence[Row], suffixes: tuple[str, ...]) -> None:
     """An export is rounded, so its content would not show it to be a copy."""
     takes: dict[tuple[str, str | None], str] = {}
     for row in rows:
@@ -42,45 +114,11 @@ def _check_formats(rows: list[Row], suffixes: tuple[str, ...]) -> None:
                 raise InputError(f"{first} and {file} seem one take in two formats: keep one")
 
 
-def _loosely(file: str) -> str:
-    return unicodedata.normalize("NFC", file).casefold()
-
-
-def _rows_from_folders(files: list[str], suffixes: tuple[str, ...]) -> list[Row]:
-    runs = tuple(
-        file.removesuffix("model/model.json")
-        for file in files
-        if file.endswith("/model/model.json")
+def _left_out(recordings: set[str], rows: Sequence[Row], source: str) -> tuple[str, ...]:
+    unlisted = sorted(recordings - {row["file"] for row in rows})
+    if not unlisted:
+        return ()
+    example = printable(unlisted[0])
+    return (
+        f"{len(unlisted)} files, such as {example}, are not named by {source}, and are left out.",
     )
-    candidates = [
-        path
-        for path in (Path(file) for file in files if not file.startswith(runs))
-        if len(path.parts) > 1 and path.stem.lower() not in ("readme", "notes", "license", "thumbs")
-    ]
-    paths = [path for path in candidates if path.suffix.lower() in suffixes]
-    depths = {len(path.parts): path for path in paths}
-    if not paths:
-        raise InputError(
-            f"no manifest.csv, and no {', '.join(suffixes)} files in label/ or person/label/"
-        )
-    if len(depths) > 1 or max(depths) > 3:
-        raise InputError(
-            "recordings must all be in label/ or all in person/label/, unless manifest.csv lists "
-            f"them; found {' and '.join(map(str, depths.values()))}"
-        )
-    folders = {path.parent for path in paths}
-    for path in candidates:
-        if len(path.parts) in depths and path.parent not in folders:
-            raise InputError(f"{path.parent} holds no {', '.join(suffixes)} file, only {path.name}")
-    # train/ and test/ are no people, and must not pass for a person split.
-    outer = "part" if {path.parts[0].lower() for path in paths} <= _PARTS else "person"
-    rows = [
-        {"file": path.as_posix()} | dict(zip(("label", outer), path.parts[-2::-1], strict=False))
-        for path in paths
-    ]
-    # Names that differ in nothing but their last number tell the order of the takes.
-    names = [re.fullmatch(r"(.*?)([0-9]+)([^0-9]*)", path.stem) for path in paths]
-    series = {(path.parent, name and name[1]) for path, name in zip(paths, names, strict=True)}
-    if all(names) and len(series) == len(folders):
-        rows = [row | {"take": name[2]} for row, name in zip(rows, names, strict=True) if name]
-    return one_spelling(rows)

@@ -3,16 +3,16 @@
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import digest_of, file_digest
-
-Row = dict[str, str]  # `file`, `label`, and where known `person`, `take`, `recording`, `view`, …
+from gesturelab.base.files import digest_of, file_digest, printable
+from gesturelab.base.outputs import MODEL_FILES, RUN_FILES, is_own_output
+from gesturelab.datasets.columns import Row, comparable
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Dataset:
     rows: list[Row]
     rate_hz: float | None = None  # of arrays with no time stamps
     simulated: bool = False
+    notes: tuple[str, ...] = ()  # what the user should know about the index
 
     @cached_property
     def digest(self) -> str:
@@ -34,28 +35,65 @@ class Dataset:
         return float(row.get("rate_hz") or 0) or self.rate_hz
 
     def where(self, conditions: Mapping[str, object]) -> Self:
-        """Only the rows that have these values, or one of a list."""
+        """Only the rows that have these values, or one of a list. Each value must occur."""
         rows = self.rows
         for column, value in conditions.items():
-            wanted = {str(one) for one in (value if isinstance(value, list) else [value])}
-            rows = [row for row in rows if row.get(column) in wanted]
-            if not rows:
-                raise InputError(f"dataset.where.{column}={value}: no row of {self.name} has that")
+            if column not in self.rows[0]:
+                raise InputError(
+                    f"dataset.where.{column}: {self.name} has only {', '.join(self.rows[0])}"
+                )
+            wanted = {
+                _match(column, str(one), self.rows)
+                for one in (value if isinstance(value, list) else [value])
+            }
+            rows = [row for row in rows if row[column] in wanted]
+            if not rows or wanted - {row[column] for row in rows}:
+                raise InputError(f"dataset.where.{column}={value}: the other conditions leave none")
         return replace(self, rows=rows)
 
 
+def _match(column: str, value: str, rows: list[Row]) -> str:
+    """The index's own spelling of a value. Hydra reads a typed `01` as the number 1."""
+    present = {row[column] for row in rows}
+    alike = [one for one in present if comparable("", one) == comparable("", value)]
+    if value in present or len(alike) == 1:
+        return value if value in present else alike[0]
+    raise InputError(
+        f"dataset.where.{column}={value}: no row has that; there are {listed(present)}"
+    )
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    """Distinct names in their natural order, for a message."""
+    names = sorted(set(names), key=natural)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def files_in(root: Path) -> list[str]:
-    """All below `root` that are not hidden, in their natural order. Links are followed once."""
+    """All below `root` in their natural order, but for hidden files and gesturelab's own outputs.
+
+    Links are followed once.
+    """
     found, visited = [], set()
-    for folder, folders, names in os.walk(root, followlinks=True):
-        if Path(folder).resolve() in visited:
+    for top, folders, names in os.walk(root, followlinks=True):
+        folder = Path(top)
+        if folder.resolve() in visited:
             folders.clear()
             continue
-        visited.add(Path(folder).resolve())
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
-        found += [prefix + name for name in names if name[0] != "."]
+        visited.add(folder.resolve())
+        folders[:] = sorted(name for name in folders if not _is_passed_over(folder, name))
+        prefix = "".join(f"{part}/" for part in folder.relative_to(root).parts)
+        found += [prefix + name for name in names if not _is_passed_over(folder, name)]
     return sorted(found, key=natural)
+
+
+def _is_passed_over(folder: Path, name: str) -> bool:
+    if name.startswith((".", "__MACOSX", "__pycache__", "mlflow.db")) or name == "mlruns":
+        return True
+    if name == "build":  # of a project whose root holds the recordings
+        return (folder / "build" / "cache").is_dir()
+    return name in (*RUN_FILES, *MODEL_FILES) and is_own_output(folder / name)
 
 
 def natural(text: str) -> list[str | int]:
@@ -73,4 +111,4 @@ def range_of(row: Row, seconds: float = math.inf) -> tuple[float, float] | None:
 def name_of(row: Row) -> str:
     """Tells a row from every other, even those cut from the same file."""
     cut = range_of(row)
-    return f"{row['file']}@{cut[0]:g}-{cut[1]:g}" if cut else row["file"]
+    return printable(f"{row['file']}@{cut[0]:g}-{cut[1]:g}" if cut else row["file"])

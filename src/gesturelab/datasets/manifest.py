@@ -1,73 +1,136 @@
-"""manifest.csv, as people and spreadsheets write it."""
+"""A manifest: a table with a row for each recording, as people and spreadsheets write it."""
 
 import csv
 import io
 import math
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from difflib import SequenceMatcher
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import read_text, unguarded
-from gesturelab.datasets.index import Row
+from gesturelab.base.files import check_size, read_text, unguarded
+from gesturelab.datasets.columns import Row, column_name, could_be, standard_rows
 
-_OTHER_NAMES = {"filename": "file", "file_name": "file", "path": "file", "gesture": "label"}
-_OTHER_NAMES |= dict.fromkeys(("subject", "participant", "user"), "person")
-_OTHER_NAMES |= {"start": "start_s", "end": "end_s"}  # as `spot` prints them
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_HEADER_WITHIN = 50  # lines; titles and notes may stand above it
+_ALIKE = 0.8  # a name this similar to "manifest" is a slip of the hand
+_LARGEST_NUMBER = 1e7
+Lines = list[tuple[int, list[str]]]  # each line's number and cells
 
 
-def read_manifest(path: Path) -> list[Row]:
-    columns, lines = _table(read_text(path))
+def find_manifest(root: Path, files: Sequence[str], declared: Mapping[str, str]) -> str | None:
+    """Which of a folder's files is its manifest. A table that may be one is never passed over."""
+    named = [file for file in files if _is_named_manifest(file)]
+    at_top = [file for file in named if "/" not in file]
+    if exact := [file for file in at_top if file.lower() == "manifest.csv"]:
+        return exact[0]
+    if len(at_top) == 1:
+        return at_top[0]
+    tables = (file for file in files if "/" not in file and file.lower().endswith(SUFFIXES))
+    listing = (
+        file for file in islice(tables, _HEADER_WITHIN) if _has_header(root / file, declared)
+    )
+    if doubtful := named or list(listing):
+        raise InputError(
+            f"is {' or '.join(doubtful[:3])} the manifest? If so, name that file in dataset.path. "
+            "If not, say what the paths mean, as in dataset.pattern='{person}/{label}/*'"
+        )
+    return None
+
+
+def _is_named_manifest(file: str) -> bool:
+    name = PurePosixPath(file).name.lower()
+    if name.startswith("~$") or name.endswith(("~", ".bak", ".dvc", ".py", ".json", ".md")):
+        return False  # a lock or backup of an editor, or no table at all
+    return (
+        "manifest" in name
+        or SequenceMatcher(None, name.split(".")[0], "manifest").ratio() >= _ALIKE
+    )
+
+
+def _has_header(path: Path, declared: Mapping[str, str]) -> bool:
+    with suppress(InputError):
+        return bool(_table(path, declared))
+    return False
+
+
+def read_manifest(path: Path, declared: Mapping[str, str]) -> list[Row]:
+    """The rows, with standard column names. `declared` is `dataset.columns`."""
+    columns, lines = _table(path, declared)
+    if not lines:
+        raise InputError("it lists no file")
     rows = []
     for number, cells in lines:
         if any(cells[len(columns) :]):
             raise InputError(f"line {number} has more cells than the header")
         row = dict(zip(columns, cells + [""] * len(columns), strict=False))
         row.pop("", None)
+        rows.append(row)
+    rows = standard_rows(rows, declared)
+    for (number, _), row in zip(lines, rows, strict=True):
         if not row["file"] or not row["label"]:
             raise InputError(f"line {number} lacks a {'label' if row['file'] else 'file'}")
         row["file"] = Path(row["file"].replace("\\", "/")).as_posix()
         for key in ("start_s", "end_s", "rate_hz"):
             if row.get(key):
                 row[key] = _number(row[key], f"line {number}: {key}")
-        rows.append(row)
-    if not rows:
-        raise InputError("it lists no file")
-    filled = [column for column in rows[0] if any(row[column] for row in rows)]
-    return one_spelling([{column: row[column] for column in filled} for row in rows])
+    return rows
 
 
-def _table(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The header's columns, and the numbered lines below it that are not empty."""
+def _table(path: Path, declared: Mapping[str, str]) -> tuple[list[str], Lines]:
+    """The header's columns, and the lines below it that hold something."""
+    for lines in _sheets(path) if path.suffix.lower() == ".xlsx" else _splittings(read_text(path)):
+        for position, (_, header) in enumerate(lines[:_HEADER_WITHIN]):
+            columns = [column_name(cell) for cell in header]
+            if not (could_be("file", columns, declared) and could_be("label", columns, declared)):
+                continue
+            if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
+                raise InputError(f"the column {twice[0]!r} stands twice")
+            return columns, [
+                (number, cells)
+                for number, cells in lines[position + 1 :]
+                if any(cells) and cells != header and not _is_comment(cells)
+            ]
+    raise InputError(
+        "no header row names the columns `file` and `label`. If they have other names, give "
+        "dataset.columns.file and dataset.columns.label"
+    )
+
+
+def _splittings(text: str) -> Iterator[Lines]:
+    """The text split into cells by each separator in turn."""
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
         try:
-            lines = [(reader.line_num, [unguarded(c.strip()) for c in cells]) for cells in reader]
+            yield [
+                (reader.line_num, [unguarded(cell.strip()) for cell in cells]) for cells in reader
+            ]
         except csv.Error as error:
             raise InputError(f"line {reader.line_num}: {error}") from None
-        for position, (_, header) in enumerate(lines[:50]):
-            columns = _columns(header)
-            if {"file", "label"} <= set(columns):
-                if twice := [name for name, n in Counter(columns).items() if name and n > 1]:
-                    raise InputError(f"the column {twice[0]!r} stands twice")
-                return columns, [
-                    (number, cells)
-                    for number, cells in lines[position + 1 :]
-                    if any(cells) and cells != header and not _is_comment(cells)
-                ]
-    raise InputError("no header row names the columns `file` and `label`")
+
+
+def _sheets(path: Path) -> Iterator[Lines]:
+    import pandas as pd
+
+    check_size(path)
+    try:
+        sheets = pd.read_excel(
+            path, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except Exception as error:  # openpyxl raises many kinds on a damaged file
+        raise InputError(f"not a whole .xlsx workbook ({error})") from None
+    for sheet in sheets.values():
+        yield [
+            (number, [cell.strip() for cell in cells])
+            for number, cells in enumerate(sheet.to_numpy(), 1)
+        ]
 
 
 def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and not any(cells[1:])
-
-
-def _columns(header: list[str]) -> list[str]:
-    names = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in header]
-    return [
-        name if _OTHER_NAMES.get(name) in names else _OTHER_NAMES.get(name, name) for name in names
-    ]
 
 
 def _number(text: str, where: str) -> str:
@@ -75,28 +138,6 @@ def _number(text: str, where: str) -> str:
         value = float(text.replace(",", "."))
     except ValueError:
         value = math.nan
-    if not 0 <= value < 1e7:
+    if not 0 <= value < _LARGEST_NUMBER:
         raise InputError(f"{where} is {text!r}, not a plain number")
     return repr(value)
-
-
-def one_spelling(rows: list[Row]) -> list[Row]:
-    """Give values that differ only in case, spacing or a trailing `.0` their usual spelling.
-
-    "Ann" and "ann" as two people would put one person on both sides of a split. Labels of a
-    single letter keep their case: people draw both A and a.
-    """
-
-    def plain(column: str, value: str) -> str:
-        value = " ".join(unicodedata.normalize("NFC", value).split())
-        if column == "label":
-            return value if len(value) == 1 else value.casefold()
-        return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", value.casefold())
-
-    for column in set(rows[0]) - {"file"}:
-        spellings: dict[str, Counter[str]] = defaultdict(Counter)
-        for row in rows:
-            spellings[plain(column, row[column])][row[column]] += 1
-        for row in rows:
-            row[column] = spellings[plain(column, row[column])].most_common(1)[0][0]
-    return rows

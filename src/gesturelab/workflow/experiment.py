@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import digest_of
+from gesturelab.base.files import digest_of, printable
 from gesturelab.base.project import home_of
 from gesturelab.base.settings import Section
 from gesturelab.datasets.features import extraction_key
@@ -27,6 +27,8 @@ class DatasetConfig(Section):
     source: Literal["simulated", "public", "folder"]
     path: str | None
     rate_hz: float | None = Field(gt=0, le=1e6)
+    pattern: str | None
+    columns: dict[str, str | None]
     where: dict[str, str | int | float | list[str | int | float]]
 
     @model_validator(mode="after")
@@ -79,7 +81,9 @@ class Experiment:
 
     @property
     def dataset_name(self) -> str:
-        return self.config.dataset.name or Path(str(self.config.dataset.path)).resolve().name
+        return self.config.dataset.name or printable(
+            Path(str(self.config.dataset.path)).resolve().name
+        )
 
     @property
     def simulated(self) -> bool:
@@ -100,7 +104,14 @@ class Experiment:
             dataset = open_public(name, home_of(self.root) / "data" / name)
         else:
             dataset = replace(
-                open_folder(str(about.path), recipe.sensor.name, about.rate_hz), name=name
+                open_folder(
+                    str(about.path),
+                    recipe.sensor.name,
+                    about.rate_hz,
+                    pattern=about.pattern,
+                    columns={k: v or "" for k, v in about.columns.items()},
+                ),
+                name=name,
             )
         return dataset.where(about.where)
 
