@@ -4,7 +4,7 @@ from functools import reduce
 import csiread
 import numpy as np
 import pytest
-from captures import atheros, esp32_rows, intel, nexmon, random_csi
+from captures import atheros, esp32_rows, intel, nexmon, random_csi, stream_log
 
 import gesturelab
 from gesturelab import InputError
@@ -63,8 +63,8 @@ def test_atheros_is_not_taken_for_intel(order, read):
 def test_nexmon_with_longer_frames_and_an_unknown_chip(read):
     csi = random_csi(6, 64)
     capture = read(nexmon(csi, longer=[0, 3]), "a.pcap")
-    np.testing.assert_array_equal(capture.values[:, 33:61, 0, 0], csi[:, 1:29])
-    assert not capture.values[:, [0, 3, 32, 61]].any() and not capture.skipped
+    np.testing.assert_array_equal(capture.values[:, 33:60, 0, 0], csi[:, 1:28])
+    assert not capture.values[:, [0, 3, 32, 60, 61]].any() and not capture.skipped
     with pytest.raises(InputError, match=r"a\.pcap: Nexmon chip version 0x1234 is unknown"):
         read(nexmon(csi, chip=0x1234), "a.pcap")
 
@@ -105,7 +105,7 @@ def test_a_stream_gives_what_the_file_gives(read):
     log = intel(random_csi(123, 30, 3, 1), 2**32 - 700_000)
     whole, joined = (
         read(log),
-        reduce(lambda a, b: a.followed_by(b), readers.stream(io.BytesIO(log))),
+        reduce(lambda a, b: a.followed_by(b), stream_log(log)),
     )
     np.testing.assert_array_equal(joined.values, whole.values)
     np.testing.assert_allclose(joined.times, whole.times, atol=1e-6)
@@ -162,6 +162,9 @@ def test_an_array_needs_a_rate_and_linear_amplitudes(tmp_path):
         ("nexmon/example_4366c0.pcap", "nexmon", (293, 256, 1, 1)),
         ("esp32/example_data.csv", "esp32", (60, 64, 1, 1)),
         ("esp32/example_csi.csv", "esp32", (13, 64, 1, 1)),
+        ("feitcsi/HT20_2452.csi", "feitcsi", (48, 56, 2, 1)),
+        ("feitcsi/VHT160_5500.csi", "feitcsi", (35, 484, 2, 1)),
+        ("picoscenes/picoscenes_iwl5300_example.csi", "picoscenes", (95, 30, 2, 1)),
         ("arrays/3-1-5-1.mat", "mat", (950, 52, 1, 1)),
     ],
 )

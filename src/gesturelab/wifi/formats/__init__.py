@@ -1,52 +1,40 @@
-"""Capture formats. Each module turns a stream into packets, which `readers` assembles.
+"""Capture formats. Each module turns a stream into packets, which `captures` assembles.
 
-csiread decodes the values, but trusts every length in a file and can crash on a damaged one. So
-the records are framed and checked here, and csiread is handed one sound record at a time.
+No length in a file is trusted. csiread trusts them all and can crash on a damaged file, so where
+it decodes the values, it is handed one checked record at a time.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from typing import BinaryIO, NamedTuple
+import math
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+DAMAGED, CUT_SHORT, EMPTY = "damaged", "cut short", "empty"
+
+
+class Kind(NamedTuple):
+    """What all packets of one capture have in common."""
+
+    shape: tuple[int, ...]  # subcarriers × receive × transmit antennas
+    sender: Hashable = None
+    antennas: tuple[int, ...] = ()  # which of the card's antennas received, if that can change
+    encoding: str = ""  # of the values, if the format has several
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
 
 class Packet(NamedTuple):
-    csi: np.ndarray  # subcarriers × receive × transmit antennas
+    csi: np.ndarray | bytes  # bytes, in a format that decodes many packets in one step
     microseconds: float  # by the card's clock
-    sender: Hashable = None
+    kind: Kind
 
 
-# Records yield packets, and in place of each unusable one the reason.
+class Unreadable(str):
+    """Why a sound record cannot be used, and what to do. If most say so, the log is refused."""
+
+
+# A format yields packets, and in place of each unusable one the reason.
 Packets = Iterator[Packet | str]
-DAMAGED, CUT_SHORT = "damaged", "cut short"
-
-
-def records(
-    file: BinaryIO, header: int, length: Callable[[bytes], int | None]
-) -> Iterator[bytes | str]:
-    """Split a stream into records; `length(first bytes)` is None where none can start.
-
-    After damage, the search for the next record goes on byte by byte, for a limited distance.
-    """
-    head, lost = b"", 0
-    while True:
-        head += file.read(header - len(head))
-        if len(head) < header:
-            if head or lost:
-                yield DAMAGED if lost else CUT_SHORT
-            return
-        size = length(head)
-        if size is None:
-            head, lost = head[1:], lost + 1
-            if lost > 2**16:
-                yield from [DAMAGED] * (lost // header)
-                return
-            continue
-        if lost:
-            yield DAMAGED
-        record = head + file.read(max(size - header, 0))
-        if len(record) < size:
-            yield CUT_SHORT
-            return
-        yield record[:size]
-        head, lost = record[size:], 0

@@ -4,38 +4,52 @@ import struct
 from functools import partial
 from typing import BinaryIO
 
-import csiread
 import numpy as np
 
-from gesturelab.wifi.formats import Packet, Packets, records
+from gesturelab.wifi.formats import EMPTY, Kind, Packet, Packets
+from gesturelab.wifi.formats.framing import begins_with_records, records
 
-HEADER = 27
+HEADER = 27  # bytes: the length, and a status of 25
+SUBCARRIER_COUNTS = (56, 114)  # at 20 and 40 MHz
+BITS = 10  # of a real or an imaginary part
 
 
-def length(head: bytes, order: str) -> int | None:
-    size, values, tones, receive, transmit, payload = struct.unpack_from(
-        order + "H8xH6xBBB4xH", head
-    )
-    sound = tones in (56, 114) and 0 < receive <= 3 and 0 < transmit <= 3
-    if size == 25 + values + payload and (
-        values == 0 or (sound and 0 <= values - tones * receive * transmit * 20 // 8 < 8)
-    ):
-        return size + 2
-    return None
+def recognises(head: bytes, order: str) -> bool:
+    return begins_with_records(head, HEADER, partial(_length, order=order))
 
 
 def packets(file: BinaryIO, order: str) -> Packets:
-    parsers = {n: csiread.Atheros(None, 3, 3, tones=n, if_report=False) for n in (56, 114)}
-    for record in records(file, HEADER, partial(length, order=order)):
+    for record in records(file, HEADER, partial(_length, order=order)):
         if isinstance(record, str):
             yield record
             continue
-        microseconds, values, tones, receive, transmit = struct.unpack_from(
-            order + "2xQH6xBBB", record
-        )
-        if values == 0:
-            yield "empty"
+        microseconds, size, *shape = struct.unpack_from(order + "2xQH6xBBB", record)
+        if size == 0:
+            yield EMPTY
             continue
-        parsers[tones].pmsg(record[2:] + bytes(4), "little" if order == "<" else "big")
-        csi = parsers[tones].csi[0, :, :receive, :transmit]
-        yield Packet(csi.astype(np.complex64), microseconds % 2**32)
+        csi = unpack(record[HEADER : HEADER + size], *shape)
+        yield Packet(csi, microseconds % 2**32, Kind(csi.shape))
+
+
+def packed_size(subcarriers: int, receive: int, transmit: int) -> int:
+    return subcarriers * receive * transmit * 2 * BITS // 8
+
+
+def unpack(data: bytes, *shape: int) -> np.ndarray:
+    """The card's pairs of 10-bit numbers, imaginary part first, as a complex array of `shape`."""
+    bits = np.unpackbits(np.frombuffer(data, np.uint8, packed_size(*shape)), bitorder="little")
+    weights = 2 ** np.arange(BITS)
+    weights[-1] *= -1  # two's complement
+    parts = bits.reshape(*shape, 2, BITS) @ weights
+    return (parts[..., 1] + 1j * parts[..., 0]).astype(np.complex64)
+
+
+def _length(head: bytes, order: str) -> int | None:
+    size, values, subcarriers, receive, transmit, payload = struct.unpack_from(
+        order + "H8xH6xBBB4xH", head
+    )
+    if size + 2 != HEADER + values + payload:
+        return None
+    sound = subcarriers in SUBCARRIER_COUNTS and 0 < receive <= 3 and 0 < transmit <= 3
+    padding = values - packed_size(subcarriers, receive, transmit)
+    return size + 2 if values == 0 or (sound and 0 <= padding < 8) else None
