@@ -3,31 +3,25 @@
 # `settings` checks a data set's parameters, and writes for each later stage a small file of just
 # the parameters, data and code that it uses. A stage reruns only when its own file changes.
 vars:
-  - stage: env PATH=".venv/bin:$PATH" gesturelab stage
+  - stage: gesturelab stage
 
 stages:
+  code:
+    cmd: ${stage} code
+    deps: [src, constraints.txt]
+    outs:
+      - build/code.json
+
   settings:
     foreach: ${experiments.datasets}
     do:
       cmd: ${stage} settings ${key}
       params:
-        - experiments.models
-        - seed
-        - split
-        - ${item}
+        - params.yaml:
       deps:
+        - build/code.json
         - conf
         - recordings
-        - src/gesturelab/${item}
-        - src/gesturelab/base
-        - src/gesturelab/datasets
-        - src/gesturelab/evaluation
-        - src/gesturelab/spotting
-        - src/gesturelab/models
-        - src/gesturelab/recognizer.py
-        - src/gesturelab/workflow/config.py
-        - src/gesturelab/workflow/experiment.py
-        - src/gesturelab/workflow/stages.py
       outs:
         - build/settings/${key}
 

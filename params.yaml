@@ -15,8 +15,8 @@ seed: 0
 
 split:
   by: auto                  # auto (the strictest that the data allows), time, random, or an index column
-  held_out: each            # of that column's values: each in turn, the last, or the even ones
-  folds: 5                  # random
+  held_out: each            # of that column's values: each in turn, the last, the even ones, or folds
+  folds: 5                  # of a random split, and the most that auto makes of people
   test_fraction: 0.3        # time: the share of late takes
   shots: 0                  # early takes per gesture of the held-out group that join the training
   train_size: null          # train on this many recordings only

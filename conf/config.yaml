@@ -11,10 +11,23 @@ dataset:
   path: null          # folder: where the recordings are
   pattern: null       # what their paths mean, as in {person}/{label}/{take}.dat
   columns: {}         # which column holds what, as in dataset.columns.person=subject_id
-  rate_hz: null       # of arrays with no time stamps
   where: {}           # keep only the rows with these values, as in dataset.where.room=lab
+  # What the files do not say about themselves; docs/data.md explains each.
+  rate_hz: null
+  variable: null
+  axes: null
+  units: null
+  time_column: null
+  time_unit: null
+  up: null
+  joints: null
+model:
+  method: null
+  features: null
+  estimator: null
 out: null             # build/runs/<dataset>-<model>-<split> unless given
 refit: true           # false keeps the last fold's model, and fits none on all recordings
+cache_gb: 10          # the size of build/cache, past which the oldest entries are deleted
 
 hydra:
   output_subdir: null

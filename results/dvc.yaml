@@ -1,7 +1,7 @@
 # Every accuracy in the docs: `make results`. A stage per study, then the tables of docs/results.md.
 # The public sets are pinned by their digests in src/gesturelab/datasets, so data/ is no dependency.
 vars:
-  - stage: env PATH=".venv/bin:$PATH" gesturelab stage
+  - stage: gesturelab stage
 
 stages:
   study:

@@ -30,7 +30,7 @@ def scratch(tmp_path_factory):
 @pytest.fixture(scope="session")
 def simulated(scratch):
     return lambda sensor: open_simulated(
-        f"sim_{sensor}", get_sensor(sensor), settings(sensor).simulator, 0, scratch
+        f"sim_{sensor}", get_sensor(sensor), settings(sensor), 0, scratch
     )
 
 

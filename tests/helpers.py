@@ -6,14 +6,14 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import chdir, suppress
+from functools import cache
 from pathlib import Path
 
 import yaml
 
 import gesturelab
 from gesturelab.evaluation.splits import Split
-from gesturelab.recognizer import Recipe
 from gesturelab.sensors import get_sensor
 
 REPOSITORY = Path(__file__).parents[1]
@@ -47,8 +47,18 @@ def settings(sensor, changes=None, small=True):
     return get_sensor(sensor).settings.checked(params(changes, small)[sensor], sensor)
 
 
-def recipe(sensor, method="default", changes=None, small=True):
-    return Recipe(get_sensor(sensor), method, settings(sensor, changes, small), 0)
+def recipe(sensor, model="default", changes=None, small=True):
+    """As the command line builds it. `changes` are keys of the sensor's section."""
+    keys = {key: value for key, value in SMALL.items() if small and key.startswith(sensor)}
+    keys |= {f"{sensor}.{key}": value for key, value in (changes or {}).items()}
+    arguments = [f"{key}={value}" for key, value in keys.items()]
+    return _recipe(f"dataset=sim_{sensor}", f"model={model}", *arguments)
+
+
+@cache
+def _recipe(*arguments):
+    with chdir(REPOSITORY):
+        return gesturelab.read_experiment(*arguments).recipe
 
 
 def split(**changes):
@@ -103,10 +113,11 @@ def answers(url):
     return False
 
 
-def runs_in(root, experiment="gesturelab"):
-    """Read back with MLflow's own client."""
+def runs_in(root, experiment="gesturelab", parents=False):
+    """Read back with MLflow's own client: the experiments, or else the parents of sweeps."""
     from mlflow import MlflowClient
 
     client = MlflowClient(f"sqlite:///{root}/mlflow.db?timeout=60")
     found = client.get_experiment_by_name(experiment)
-    return client.search_runs([found.experiment_id]) if found else []
+    runs = client.search_runs([found.experiment_id]) if found else []
+    return [run for run in runs if (run.data.tags.get("origin") == "sweep") == parents]

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from gesturelab import InputError, open_folder
+from gesturelab.base.description import FileDescription
 from gesturelab.sensors import get_sensor
 
 
@@ -46,6 +47,7 @@ VALID = {
     "a.flac": ("acoustic", written(lambda f: soundfile.write(f, SOUND, 44_100, format="FLAC"))),
     "manifest.csv": (None, b'file,label,start_s\na.dat,push,0.5\n"b.dat",pull,1\n'),
 }
+AT_30_HZ = FileDescription(rate_hz=30)
 PLACES = st.integers(0, 300) | st.integers(0, 10_000)  # headers matter most
 
 
@@ -64,13 +66,13 @@ def test_a_damaged_file(name, scratch, changes, length):
     try:
         with suppress(InputError):
             assert (
-                get_sensor(sensor).read(folder / name, 30).values.size
+                get_sensor(sensor).load(folder / name, AT_30_HZ).values.size
                 if sensor
                 else open_folder(folder, "wifi").rows
             )
         with suppress(InputError):
             if sensor:
-                list(islice(get_sensor(sensor).stream(io.BytesIO(data[:length]), 30), 50))
+                list(islice(get_sensor(sensor).stream(io.BytesIO(data[:length]), AT_30_HZ), 50))
         assert tracemalloc.get_traced_memory()[1] < 200e6
     finally:
         tracemalloc.stop()

@@ -2,8 +2,10 @@
 
 import re
 import shutil
+from itertools import product
 
 import nbformat
+import numpy as np
 import pytest
 from helpers import REPOSITORY, runs_in, shell
 from nbclient import NotebookClient
@@ -42,22 +44,44 @@ def test_the_api_page(takes):
     assert scope["answer"].label == "swing"
 
 
-def test_extending_with_a_model_a_data_set_a_study_and_a_sensor(takes, project):
-    (project / "recordings").mkdir()
-    shutil.move("takes", "recordings/takes")
-    shutil.copytree(REPOSITORY / "src", "src", ignore=shutil.ignore_patterns("*.pyc"))
-    shutil.copytree(REPOSITORY / "conf", "conf", dirs_exist_ok=True)
+def test_extending_in_a_fresh_project(takes, project, cli, monkeypatch, empty_store):
+    assert cli("init", "lab").status == 0
+    shutil.move("takes", "lab/recordings/takes")
+    shutil.copy(empty_store, "lab")
+    monkeypatch.chdir(lab := project / "lab")
+    rng = np.random.default_rng(0)
+    for person, waves, take in product(("ann", "bob"), (1, 2), range(5)):
+        (folder := lab / "recordings" / "shades" / person / f"wave{waves}").mkdir(
+            parents=True, exist_ok=True
+        )
+        shade = np.sin(np.linspace(0, np.pi * waves, 100)) ** 2
+        np.save(folder / f"{take}.npy", rng.normal(300 - 200 * shade[:, None], 10, (100, 2)))
     page = (REPOSITORY / "docs" / "extending.md").read_text()
-    for name, text in re.findall(
-        r"```(?:yaml|python)\n# (?:add to |file )(\S+)\n(.*?)```", page, re.DOTALL
-    ):
-        (project / name).parent.mkdir(exist_ok=True)
-        with (project / name).open("a") as file:
-            file.write(text)
-    shell("".join(blocks("extending.md", "sh")), PYTHONPATH=str(project / "src"))
-    runs = {run.info.run_name: run.data.metrics["accuracy"] for run in runs_in(project)}
-    assert set(runs) == {"takes wide", "sim_light (simulated) default"}
-    assert runs["sim_light (simulated) default"] > 0.9 and len(runs_in(project, "windows")) == 2
+    for name, text in re.findall(r"```(?:yaml|python)\n# file (\S+)\n(.*?)```", page, re.DOTALL):
+        (lab / name).parent.mkdir(exist_ok=True)
+        (lab / name).write_text(text)
+
+    # In this process, since each command would spend seconds on imports.
+    done = [cli(*line.split()[1:]) for line in "".join(blocks("extending.md", "sh")).splitlines()]
+    assert [one.err for one in done if one.status] == []
+    assert sum("points (95% interval" in one.out for one in done) == 4
+    runs = runs_in(lab)
+    assert len(runs) == 7 and len(runs_in(lab, "windows")) == 2
+    assert (
+        min(run.data.metrics["accuracy"] for run in runs if run.data.params["dataset"] == "shades")
+        > 0.9
+    )
+    assert {run.data.params.get("model.estimator.learning_rate") for run in runs} == {
+        None,
+        "0.001",
+        "0.01",
+    }
+
+    for model in ("trees", "spectrum", "net/model.estimator.learning_rate=0.01"):
+        assert cli("predict", f"runs/{model}", "../new.dat").out.split()[1] == "swing"
+    assert cli("spot", "runs/trees", "recordings/takes/ann/slide/2.dat").status == 0
+    shade = "recordings/shades/ann/wave2/1.npy"
+    assert "wave2" in shell(f"gesturelab predict runs/light {shade}").stdout
 
 
 @pytest.mark.parametrize(

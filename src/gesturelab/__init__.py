@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.2.0"
+
 # Set before any library that would call home can be imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
@@ -11,17 +13,24 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 
 # Imported on first use, so that `gesturelab --help` loads no numerical library.
 _HOMES = {
+    "CrossGroupSplitter": "evaluation.splitters",
     "InputError": "base.errors",
+    "LateTakesSplitter": "evaluation.splitters",
+    "Network": "models.network",
+    "RandomSplitter": "evaluation.splitters",
     "Recognizer": "recognizer",
+    "Recording": "base.recording",
+    "Sensor": "base.sensor",
     "compare": "evaluation.comparison",
     "evaluate": "evaluation.validation",
-    "load": "recognizer",
+    "load": "loading",
     "open_folder": "datasets.folder",
     "read": "sensors",
     "read_experiment": "workflow.config",
-    "run": "workflow.sweep",
+    "run": "workflow.runs",
     "spot": "spotting.streams",
     "tracked_runs": "tracking.published",
+    "train": "training",
 }
 __all__ = list(_HOMES)
 

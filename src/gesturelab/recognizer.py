@@ -1,153 +1,152 @@
-"""A trained model: the whole way from a raw file to a label, saved as JSON and plain arrays."""
+"""A trained model: the whole way from a raw file to a label."""
 
-import zipfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gesturelab.base.errors import InputError, error_context
-from gesturelab.base.files import MAX_CLIP_S, atomic_write, file_digest, read_json, write_json
-from gesturelab.base.sensor import Features, Layouts, Method, Recording, Sensor
-from gesturelab.base.settings import Phase, SensorSettings
+from gesturelab.base.code import code_digest
+from gesturelab.base.description import FileDescription
+from gesturelab.base.errors import error_context
+from gesturelab.base.files import file_digest, write_json
+from gesturelab.base.outputs import MODEL_FILES, replace_together
+from gesturelab.base.recording import Layouts, Recording
+from gesturelab.base.sensor import Sensor
+from gesturelab.base.steps import Sample
+from gesturelab.base.user_code import is_user_module
+from gesturelab.base.versions import library_versions
 from gesturelab.models.classifier import Classifier
-from gesturelab.models.saving import restore, state_of
-from gesturelab.sensors import get_sensor
+from gesturelab.models.saving import Writer
+from gesturelab.models.trust import Trust
+from gesturelab.recipe import Extractor
+from gesturelab.sensors import BUILT_IN
 
-FORMAT = 1
+FORMAT = 2
 NO_GESTURE = ""  # no label can be empty
-MAX_MODEL_BYTES = 4 * 2**30
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """An untrained model: one of a sensor's methods, with its settings."""
-
-    sensor: Sensor
-    method_name: str
-    settings: SensorSettings
-    seed: int
-
-    def __post_init__(self) -> None:
-        if self.method_name not in self.sensor.methods:
-            raise InputError(
-                f"model: {self.sensor.name} has no method {self.method_name!r}, "
-                f"only {', '.join(self.sensor.methods)}"
-            )
-
-    @property
-    def method(self) -> Method:
-        return self.sensor.methods[self.method_name]
-
-    def extraction_settings(self, phase: Phase) -> SensorSettings:
-        return self.settings.during(phase).only(self.method.extract_keys)
-
-    def extract(self, recording: Recording, layouts: Layouts, phase: Phase = "use") -> Features:
-        if len(recording.values) == 0:
-            raise InputError("the clip is empty")
-        if recording.seconds > MAX_CLIP_S:
-            raise InputError(
-                f"{recording.seconds:.0f} s is past the limit of {MAX_CLIP_S} s for one gesture: "
-                "cut it with start_s and end_s in the manifest, or use `spot`"
-            )
-        features = self.method.extract(recording.adapted(layouts), self.extraction_settings(phase))
-        # As the cache returns them: sums round differently in another memory order.
-        return {key: np.ascontiguousarray(values) for key, values in features.items()}
-
-    def build(self) -> Classifier:
-        return self.method.build(self.settings.only(self.method.build_keys), self.seed)
-
-    def build_spotter(self) -> Classifier | None:
-        build = self.method.build_spotter
-        return build(self.settings.only(self.method.build_keys), self.seed) if build else None
 
 
 class Prediction(NamedTuple):
     label: str  # the best guess, even if unknown
-    confidence: float
-    unknown: bool
-    familiarity: float
+    confidence: float  # its probability
+    unknown: bool  # whether the recording is unlike every learnt gesture
+    familiarity: float  # what `unknown` is judged by
 
 
 @dataclass
 class Recognizer:
-    recipe: Recipe
+    """A trained model, as `gesturelab.train` and `gesturelab.load` return it.
+
+    Attributes:
+        extractor: from a recording to its features.
+        classifier: from features to labels.
+        layouts: of the training set, such as its number of subcarriers.
+        description: how its files are read. The rate is assumed for arrays that have none.
+        unknown_below: the familiarity under which a recording is called unknown.
+        seconds: per label, the shortest, median and longest training clip.
+        trained_on: the data set's name, digest and size and, after a run, its split and accuracy.
+        contents: a short digest of each training recording.
+        still_below: for spotting, the level of motion that counts as stillness.
+        spotter: for spotting, a classifier that also knows NO_GESTURE.
+    """
+
+    extractor: Extractor
     classifier: Classifier
     layouts: Layouts
-    rate_hz: float  # of the training set, assumed for arrays that have none
-    unknown_below: float  # a familiarity
-    seconds: dict[str, list[float]]  # per label: the shortest, median and longest training clip
+    description: FileDescription
+    unknown_below: float
+    seconds: dict[str, list[float]]
     trained_on: dict[str, Any]
-    still_below: float | None = None  # for spotting: a level of the sensor's `motion`
-    spotter: Classifier | None = None  # for spotting: also knows NO_GESTURE
+    contents: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+    still_below: float | None = None
+    spotter: Classifier | None = None
+
+    @property
+    def sensor(self) -> Sensor:
+        return self.extractor.sensor
 
     @property
     def labels(self) -> list[str]:
         return self.classifier.classes_.tolist()
 
-    def predict(self, *views: str | Path | Recording, rate_hz: float | None = None) -> Prediction:
-        """Label one performance, given as a file or recording, or as several views of it."""
-        sample = []
+    def predict(self, *views: str | Path | Recording, **keys: Any) -> Prediction:
+        """Label one performance.
+
+        Args:
+            views: a file or a recording, or several that are views of the same performance.
+            keys: what describes the files, such as `rate_hz=100`, where the training set differs.
+
+        Example:
+            >>> model.predict("new.dat")
+            Prediction(label='swing', confidence=0.98, unknown=False, familiarity=0.4)
+        """
+        description, sample = self.description.updated(**keys), []
         for view in views:
             with error_context("the recording" if isinstance(view, Recording) else view):
                 if not isinstance(view, Recording):
-                    view = self.recipe.sensor.read(Path(view), rate_hz or self.rate_hz)
-                sample.append(self.recipe.extract(view, self.layouts))
-        (probabilities,), (familiarity,) = (x.tolist() for x in self.classifier.assess([sample]))
-        label = self.labels[np.argmax(probabilities)]
-        return Prediction(label, max(probabilities), familiarity < self.unknown_below, familiarity)
+                    view = self.sensor.load(Path(view), description)
+                sample.append(self.extractor.for_model(view, self.layouts))
+        return self.answers([sample])[0]
+
+    def answers(self, samples: Sequence[Sample]) -> list[Prediction]:
+        """The predictions for features that have been extracted already."""
+        if len(samples) == 0:
+            return []
+        probabilities, familiarity = self.classifier.assess(samples)
+        labels = self.classifier.classes_[probabilities.argmax(axis=1)].tolist()
+        columns = (
+            labels,
+            probabilities.max(axis=1).tolist(),
+            (familiarity < self.unknown_below).tolist(),
+            familiarity.tolist(),
+        )
+        return [Prediction(*one) for one in zip(*columns, strict=True)]
 
     def save(self, folder: str | Path) -> None:
-        arrays = Path(folder, "arrays.npz")
-        with atomic_write(arrays) as temporary:
-            np.savez(temporary, allow_pickle=False, **state_of([self.classifier, self.spotter]))
+        """Write model.json and arrays.npz. They replace an earlier model, and nothing else."""
+        writer = Writer()
+        steps = {
+            "features": writer.encode(self.extractor.function),
+            "classifier": writer.encode(self.classifier),
+            "spotter": writer.encode(self.spotter),
+            "contents": writer.encode(self.contents),
+        }
         description = {
             "format": FORMAT,
-            "sensor": self.recipe.sensor.name,
-            "method": self.recipe.method_name,
-            "seed": self.recipe.seed,
-            "settings": self.recipe.settings.during("use").model_dump(mode="json"),
+            "sensor": self.sensor.name,
             "labels": self.labels,
-            "spotter": self.spotter is not None,
-            "arrays_sha256": file_digest(arrays),
+            "trained_on": self.trained_on,
+            "versions": library_versions(),
+            "own_code": self._own_code(writer.names),
+            "files": self.description.model_dump(mode="json", exclude_none=True),
+            "layouts": self.layouts,
+            "preparation": dict(self.extractor.preparation),
+            "unknown_below": self.unknown_below,
+            "seconds": self.seconds,
+            "still_below": self.still_below,
+            "names": sorted(writer.names),
+            "steps": steps,
         }
-        write_json(Path(folder, "model.json"), description | {k: getattr(self, k) for k in _KEPT})
+        with replace_together(Path(folder), MODEL_FILES) as new:
+            np.savez(new / "arrays.npz", allow_pickle=False, **writer.arrays)
+            write_json(
+                new / "model.json", description | {"arrays_sha256": file_digest(new / "arrays.npz")}
+            )
+
+    def packages(self) -> list[str]:
+        """What `load` must be told to trust, within the current project."""
+        writer = Writer()
+        writer.encode([self.extractor.function, self.classifier, self.spotter])
+        return Trust().missing(writer.names)
+
+    def _own_code(self, names: set[str]) -> dict[str, str]:
+        """The digest of each function and class of the user's own that the model runs."""
+        found = {name: Trust().resolve(name) for name in sorted(names) if is_user_module(name)}
+        if self.sensor.name not in BUILT_IN:
+            found[self.sensor.name] = self.sensor.read
+        return {name: own_code_digest(function) for name, function in found.items()}
 
 
-_KEPT = ("layouts", "rate_hz", "unknown_below", "seconds", "trained_on", "still_below")
-
-
-def load(folder: str | Path) -> Recognizer:
-    """Open a saved model. Its files name no code, and none is run."""
-    folder = Path(folder)
-    with error_context(folder):
-        if not (folder / "model.json").is_file():
-            if (folder / "model" / "model.json").is_file():  # the `out` folder of a run
-                return load(folder / "model")
-            raise InputError("not a model: it has no model.json")
-        try:
-            return _load(folder)
-        except InputError:
-            raise
-        except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-            raise InputError(f"a damaged model ({type(error).__name__}: {error})") from None
-
-
-def _load(folder: Path) -> Recognizer:
-    description = read_json(folder / "model.json")
-    if description["format"] != FORMAT:
-        raise InputError(f"its format {description['format']} needs a newer gesturelab")
-    if file_digest(folder / "arrays.npz") != description["arrays_sha256"]:
-        raise InputError("arrays.npz is not the file that model.json was saved with")
-    sensor = get_sensor(description["sensor"])
-    settings = sensor.settings.checked(description["settings"], sensor.name)
-    recipe = Recipe(sensor, description["method"], settings, int(description["seed"]))
-    classifier, spotter = recipe.build(), recipe.build_spotter() if description["spotter"] else None
-    with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-        if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
-            raise InputError(f"it is past the limit of {MAX_MODEL_BYTES >> 30} GiB")
-        restore([classifier, spotter], arrays)
-    return Recognizer(
-        recipe, classifier, spotter=spotter, **{key: description[key] for key in _KEPT}
-    )
+def own_code_digest(function: Any) -> str:
+    return code_digest([function], follow=is_user_module)

@@ -1,39 +1,53 @@
-"""The sensors: every sub-package with a `sensor.py` is one."""
+"""The sensors: gesturelab's own, and the modules of a project's src/ that define a SENSOR."""
 
-from collections.abc import Iterable
-from functools import cache
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-import gesturelab
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError, error_context
-from gesturelab.base.files import check_size, digest_of, file_digest
-from gesturelab.base.sensor import Recording, Sensor
+from gesturelab.base.files import check_size
+from gesturelab.base.project import PACKAGE, find_root
+from gesturelab.base.recording import Recording
+from gesturelab.base.sensor import Sensor
+from gesturelab.base.user_code import current_project, is_user_module, use_project
 
-
-def sensor_names() -> list[str]:
-    found = (file for root in gesturelab.__path__ for file in Path(root).glob("*/sensor.py"))
-    return sorted({file.parent.name for file in found} - {"base"})
+BUILT_IN = tuple(sorted({file.parent.name for file in PACKAGE.glob("*/sensor.py")} - {"base"}))
 
 
 def get_sensor(name: str) -> Sensor:
-    if name not in sensor_names():
-        raise InputError(f"no sensor {name!r}; there are {', '.join(sensor_names())}")
-    return import_module(f"gesturelab.{name}.sensor").SENSOR
+    """A built-in sensor, or the SENSOR of the module `name` in the project's src/."""
+    if name in BUILT_IN:
+        return sensor_in(f"gesturelab.{name}.sensor", name)
+    if current_project()[0] is None:
+        use_project(find_root())
+    if not is_user_module(name):
+        raise InputError(
+            f"no sensor {name!r}: there are {', '.join(BUILT_IN)}, and no src/{name}.py"
+        )
+    return sensor_in(name, name)
+
+
+def sensor_in(module: str, name: str) -> Sensor:
+    sensor = getattr(import_module(module), "SENSOR", None)
+    if not isinstance(sensor, Sensor):
+        raise InputError(f"the module {module} must define SENSOR = gesturelab.Sensor(…)")
+    return replace(sensor, name=name)
 
 
 def identify(
-    path: Path, sensor: str | None = None, rate_hz: float | None = None
+    path: Path, sensor: str | None = None, description: FileDescription = UNDESCRIBED
 ) -> tuple[Sensor, Recording]:
     """Read a file with the first sensor that can. A plain array must pass that sensor's checks."""
-    sensors = [get_sensor(name) for name in ([sensor] if sensor else sensor_names())]
+    sensors = [get_sensor(name) for name in ([sensor] if sensor else BUILT_IN)]
     fitting = [one for one in sensors if path.suffix.lower() in one.suffixes] or sensors
     causes: dict[str, str] = {}
     with error_context(path):
         check_size(path)
         for candidate in fitting:
             try:
-                return candidate, candidate.read(path, rate_hz)
+                return candidate, candidate.load(path, description)
             except InputError as error:
                 causes.setdefault(str(error), candidate.name)
         if len(causes) == 1:
@@ -41,22 +55,20 @@ def identify(
         raise InputError("; ".join(f"as {name}: {cause}" for cause, name in causes.items()))
 
 
-def read(path: str | Path, sensor: str | None = None, rate_hz: float | None = None) -> Recording:
-    """The recording in a file. `rate_hz` is for arrays with no time stamps."""
-    return identify(Path(path), sensor, rate_hz)[1]
+def read(
+    path: str | Path, sensor: str | None = None, rate_hz: float | None = None, **keys: Any
+) -> Recording:
+    """The recording in a file.
 
+    Args:
+        path: the file.
+        sensor: needed only where a plain array could be of several, and for one's own sensor.
+        rate_hz: of an array with no time stamps.
+        keys: what else describes the file, such as `axes=("subcarrier", "time")` or `units="db"`.
 
-def code_digest(parts: Iterable[str]) -> str:
-    """Changes with the source of these sub-packages or modules, and so keeps caches honest."""
-    return digest_of([_source_digest(part) for part in parts])
-
-
-@cache
-def _source_digest(part: str) -> str:
-    files = [
-        file
-        for root in gesturelab.__path__
-        for pattern in (f"{part}.py", f"{part}/**/*.py")
-        for file in sorted(Path(root).glob(pattern))
-    ]
-    return digest_of([file_digest(file) for file in files])
+    Example:
+        >>> read("new.dat").values.shape  # packets × subcarriers × receive × transmit
+        (400, 30, 3, 1)
+    """
+    use_project(find_root())
+    return identify(Path(path), sensor, UNDESCRIBED.updated(rate_hz=rate_hz, **keys))[1]

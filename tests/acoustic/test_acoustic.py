@@ -11,10 +11,12 @@ import gesturelab
 from gesturelab import InputError
 from gesturelab.acoustic import readers, simulator
 from gesturelab.acoustic.doppler import SPEEDS, doppler
-from gesturelab.acoustic.noise import music, prepared
+from gesturelab.acoustic.noise import music, prepare
 from gesturelab.acoustic.recording import Clip
 from gesturelab.acoustic.settings import Stft
 from gesturelab.acoustic.spectrogram import spectrogram
+from gesturelab.datasets.cache import Cache
+from gesturelab.datasets.examples import Examples
 
 
 def tone(hz=19_000, rate=44_100, seconds=1.0):
@@ -104,23 +106,25 @@ def test_wrong_header_sizes_lose_no_sample(declared, tmp_path):
 def test_noise_has_the_stated_level(own_file, tmp_path):
     soundfile.write(tmp_path / "hum.wav", tone(300, 16_000).values, 16_000)
     chosen = {"noise.snr_db": 12, "noise.file": str(tmp_path / "hum.wav") if own_file else None}
-    noise = prepared(tone(), settings("acoustic", chosen))[0].values - tone().values
+    noise = (
+        prepare(tone(), **settings("acoustic", chosen).preparation("test")).values - tone().values
+    )
     assert 20 * np.log10(tone().values.std() / noise.std()) == pytest.approx(12, abs=0.1)
 
 
 def test_noise_can_be_for_testing_only(simulated, scratch):
-    from gesturelab.datasets.features import extract
+    def first_image(recipe, phase):
+        examples = Examples(simulated("acoustic"), recipe, Cache(scratch))
+        return examples.samples([0], examples.layouts([0]), phase)[0][0]["values"]
 
+    clean = recipe("acoustic", "svm")
     noisy = recipe("acoustic", "svm", {"noise.snr_db": -30, "noise.during": "test"})
-    clean, mixed = (
-        extract(simulated("acoustic"), one, scratch) for one in (recipe("acoustic", "svm"), noisy)
-    )
-    np.testing.assert_array_equal(mixed.train[0]["input"], clean.train[0]["input"])
-    assert mixed.test[0]["input"].mean() > clean.test[0]["input"].mean() + 1
+    np.testing.assert_array_equal(first_image(noisy, "train"), first_image(clean, "train"))
+    assert first_image(noisy, "test").mean() > first_image(clean, "test").mean() + 1
 
 
 def test_padding_continues_the_tone_without_a_click():
-    padded = prepared(tone(), settings("acoustic", {"pad_s": 3}))[0]
+    padded = prepare(tone(), pad_s=3)
     assert padded.seconds == 3 and doppler(padded, 19_000).power.max() < 20
 
 

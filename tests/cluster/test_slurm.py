@@ -17,7 +17,9 @@ def test_eight_slurm_jobs_on_an_empty_server_and_cache_give_the_serial_numbers(p
     assert len(list(project.glob("build/sweeps/*/.submitit/*/*_result.pkl"))) == 8
     shell(f"rm -r build && {STUDY}")
     client = MlflowClient(uri)
-    on_slurm = client.search_runs([client.get_experiment_by_name("mad_vs_mmad").experiment_id])
+    on_slurm = client.search_runs(
+        [client.get_experiment_by_name("mad_vs_mmad").experiment_id], "tags.origin = 'local'"
+    )
     slurm, serial = (
         sorted((run.info.run_name, run.info.status, run.data.metrics["macro_f1"]) for run in runs)
         for runs in (on_slurm, runs_in(project, "mad_vs_mmad"))

@@ -10,8 +10,7 @@ from helpers import commit, recipe, shell, split
 import gesturelab
 from gesturelab import InputError, open_folder
 from gesturelab.datasets import fetch, public
-from gesturelab.datasets.features import extract
-from gesturelab.wifi import paper
+from gesturelab.datasets.examples import Examples
 
 
 @pytest.fixture
@@ -26,7 +25,7 @@ def test_all_bad_files_are_listed_at_once(own):
     files[2].write_bytes(intel(random_csi(300, 30, 2, 1)))
     files[3].write_bytes(intel(random_csi(12, 30, 3, 1)))
     with pytest.raises(InputError, match="4 of the 30 files") as error:
-        extract(own, recipe("wifi", "paper"))
+        Examples(own, recipe("wifi", "paper"))
     for cause in (
         "no such file",
         "not an Intel",
@@ -34,23 +33,6 @@ def test_all_bad_files_are_listed_at_once(own):
         "12 packets are too few",
     ):
         assert cause in str(error.value)
-
-
-def test_features_are_cached_by_content_and_by_the_settings_they_use(own, tmp_path, monkeypatch):
-    calls, hampel = [], paper.hampel
-    monkeypatch.setattr(paper, "hampel", lambda *arguments: calls.append(1) or hampel(*arguments))
-
-    def filtered(changes=None):
-        calls.clear()
-        extract(open_folder(own.root, "wifi"), recipe("wifi", "paper", changes), tmp_path / "cache")
-        return len(calls)
-
-    assert [filtered(), filtered({"subspace.m": 3}), filtered({"hampel.h": 3})] == [30, 0, 30]
-    for table in (tmp_path / "cache").glob("*.npz"):
-        table.write_bytes(table.read_bytes()[:-100])
-    assert [filtered(), filtered()] == [30, 0]
-    shutil.copy(own.root / own.rows[0]["file"], own.root / own.rows[1]["file"])
-    assert filtered() == 30
 
 
 def test_amplitudes_of_one_antenna_work_with_the_default_model(simulated, tmp_path):

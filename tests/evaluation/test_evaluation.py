@@ -1,17 +1,20 @@
 import shutil
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 from helpers import recipe, split
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
 import gesturelab
 from gesturelab import InputError, compare
 from gesturelab.acoustic.recording import Clip
+from gesturelab.datasets.performances import gather
 from gesturelab.evaluation.controls import control_notes
 from gesturelab.evaluation.metrics import interval, scores, wilson
-from gesturelab.evaluation.samples import gather
 from gesturelab.evaluation.splits import make_folds
 from gesturelab.wifi.recording import Capture
 
@@ -19,6 +22,7 @@ ROWS = [
     {"file": f"{p}{g}{t}", "person": p, "label": g, "take": str(t), "room": "xy"[t % 2]}
     for p, g, t in product("1234", "ab", range(1, 11))
 ]
+ONE_ROOM = [row | {"room": "x"} for row in ROWS[:20]]
 rng = np.random.default_rng(0)
 
 
@@ -36,7 +40,8 @@ def test_every_recording_is_tested_once_and_no_group_is_on_both_sides(by, count)
 
 def test_time_shots_odd_even_and_train_size():
     assert values(make_folds(ROWS, split(by="time"), 0)[0].test, "take") == {"8", "9", "10"}
-    _, train, test = make_folds(ROWS, split(by="person", shots=2), 0)[0]
+    in_one_room = [row | {"room": "x"} for row in ROWS]
+    _, train, test, *_ = make_folds(in_one_room, split(by="person", shots=2), 0)[0]
     assert {ROWS[i]["file"] for i in train if ROWS[i]["person"] == "1"} == {
         "1a1",
         "1a2",
@@ -54,8 +59,9 @@ def test_time_shots_odd_even_and_train_size():
 
 def test_the_default_is_the_strictest_split_that_the_index_allows():
     bare = [{"file": row["file"], "label": row["label"]} for row in ROWS]
-    assert [split().settled(rows).by for rows in (ROWS, ROWS[:20], bare)] == [
+    assert [split().resolved(rows).by for rows in (ROWS, ROWS[:20], ONE_ROOM, bare)] == [
         "person",
+        "room",
         "time",
         "random",
     ]
@@ -79,20 +85,20 @@ def test_ranges_that_overlap_are_never_on_both_sides():
         {"file": f"{take}", "label": "ab"[take % 2], "start_s": f"{at}", "end_s": f"{at + 2}"}
         for take, at in product(range(10), (0, 1, 3))
     ]
-    for _, train, test in make_folds(rows, split(by="random"), 0):
+    for _, train, test, *_ in make_folds(rows, split(by="random"), 0):
         assert not {i // 3 for i in train if i % 3 < 2} & {i // 3 for i in test if i % 3 < 2}
         assert set(range(2, 30, 3)) <= {*train, *test}
 
 
 def test_time_is_not_the_default_if_it_would_leave_a_gesture_untested():
-    one_day = [row | {"take": "1"} if row["label"] == "b" else row for row in ROWS[:20]]
-    assert split().settled(one_day).by == "random"
+    one_day = [row | {"take": "1"} if row["label"] == "b" else row for row in ONE_ROOM]
+    assert split().resolved(one_day).by == "random"
 
 
 def test_a_set_that_comes_divided_is_tested_on_its_test_part_alone():
     parts = product(("Test", "train", "val"), "ab", "12")
     rows = [{"file": p + g + t, "label": g, "part": p, "take": t} for p, g, t in parts]
-    (fold,) = make_folds(rows, split().settled(rows), 0)
+    (fold,) = make_folds(rows, split().resolved(rows), 0)
     assert (fold.test.tolist(), fold.train.tolist()) == ([0, 1, 2, 3], list(range(4, 12)))
 
 
@@ -169,3 +175,59 @@ def test_a_control_far_above_chance_gets_a_sentence():
         {"tested": 200, "majority": 0.25, "control_onset": 0.3, "control_length": 0.7}
     )
     assert "Clip length alone scores 70%" in note
+
+
+def test_shots_are_that_many_takes_where_take_numbers_repeat():
+    rows = [row | {"take": str((int(row["take"]) + 1) // 2)} for row in ROWS]
+    fold = make_folds(rows, split(by="person", shots=2), 0)[0]
+    assert sorted(rows[i]["label"] for i in fold.shots) == list("aabb") and len(fold.test) == 16
+    assert values(fold.shots, "room") == {"x"} and values(fold.last_third, "room") == {"y"}
+
+
+def test_a_new_person_in_a_new_room():
+    folds = make_folds(ROWS, split(by=["room", "person"]), 0)
+    assert sorted(i for fold in folds for i in fold.test) == list(range(80))
+    for fold, column in product(folds, ("room", "person")):
+        assert not values(fold.train, column) & values(fold.test, column)
+
+
+def test_forty_people_are_tested_in_five_folds_unless_each_is_asked_for():
+    rows = [{"file": f"{p}{g}", "person": str(p), "label": g} for p, g in product(range(40), "ab")]
+    folds = make_folds(rows, split().resolved(rows), 0)
+    assert len(folds) == 5 and sorted(i for fold in folds for i in fold.test) == list(range(80))
+    assert not any(set(fold.train // 2) & set(fold.test // 2) for fold in folds)
+    assert len(make_folds(rows, split(by="person").resolved(rows), 0)) == 40
+
+
+def test_a_recording_with_no_person_is_not_taken_for_one():
+    rows = [row | {"person": ""} if row["take"] == "1" else row for row in ROWS]
+    with pytest.raises(InputError, match="8 have none"):
+        make_folds(rows, split().resolved(rows), 0)
+
+
+def test_a_splitter_is_a_scikit_learn_cross_validator():
+    X, y = rng.normal(size=(80, 3)), [row["label"] for row in ROWS]
+    people = [row["person"] for row in ROWS]
+    ours = cross_val_score(LogisticRegression(), X, y, cv=gesturelab.CrossGroupSplitter(ROWS))
+    theirs = cross_val_score(LogisticRegression(), X, y, groups=people, cv=LeaveOneGroupOut())
+    np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("model", ["default", "paper"])
+def test_a_folds_model_is_the_one_that_its_recordings_give(model, simulated, scratch):
+    dataset = simulated("wifi")
+    dataset = replace(
+        dataset, rows=[row | {"room": "xy"[row["take"] > "3"]} for row in dataset.rows]
+    )
+    fold = gesturelab.evaluate(
+        dataset, recipe("wifi", model), split(by="room", held_out="last"), scratch, False
+    )
+    plain = gesturelab.train(dataset.where({"room": "x"}), recipe("wifi", model), scratch)
+    assert plain.unknown_below == fold.recognizer.unknown_below
+    assert fold.metrics["held_out"] == {"room": {"y": fold.metrics["accuracy"]}}
+    for row in fold.predictions:
+        answer = plain.predict(dataset.root / row["file"])
+        assert (answer.label, answer.confidence) == (
+            row["predicted"],
+            pytest.approx(row["confidence"], abs=1e-3),
+        )

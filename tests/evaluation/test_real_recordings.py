@@ -25,6 +25,8 @@ def test_accuracy(name, sensor, method, how, floor, public, scratch):
     assert metrics["accuracy"] >= floor
     assert method != "default" or metrics["calibration_error"] < 0.08
     assert len(metrics["duplicates"]) == (95 if name == "nw_ucla" else 0)
+    # Person 1's standing up and sitting down were cut from one stream, and share frames.
+    assert all("_s01_" in file for family in metrics["near_copies"] for file in family)
     if name == "hn_gestures":
         assert "first tenth of a second" in metrics["notes"][0]
 

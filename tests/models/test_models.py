@@ -1,25 +1,32 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import recipe, split
+from helpers import REPOSITORY, recipe, split
 from scipy.stats import binomtest
 from sklearn.linear_model import Ridge
+from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier
 
 import gesturelab
 from gesturelab import InputError
 from gesturelab.base.files import file_digest
-from gesturelab.datasets.features import extract
+from gesturelab.datasets.examples import Examples
 from gesturelab.models import ensemble
-from gesturelab.models.classical import SubspaceKNN
+from gesturelab.models.cnn import SmallCNN
 from gesturelab.models.kernels import STEPS, RandomKernels
 from gesturelab.models.ridge import fit_ridge
-from gesturelab.models.saving import state_of
-from gesturelab.sensors import get_sensor, sensor_names
+from gesturelab.models.subspace import SubspaceKNN
+from gesturelab.training import read_examples, training_set
 
-EVERY_MODEL = [(name, method) for name in sensor_names() for method in get_sensor(name).methods]
+EVERY_MODEL = [
+    (sensor, file.stem)
+    for sensor in ("wifi", "acoustic", "skeleton")
+    for file in sorted(REPOSITORY.glob(f"conf/method/{sensor}/*.yaml"))
+    if file.stem != "weighted_dtw"  # the paper's, under the name that its variants use
+] + [("wifi", "cnn")]
 rng = np.random.default_rng(0)
 
 
@@ -109,13 +116,15 @@ def test_nothing_fitted_sees_a_test_recording(sensor, method, simulated, scratch
         result = gesturelab.evaluate(
             replace(dataset, rows=rows), recipe(sensor, method), held_out, scratch, False
         )
-        states.append(state_of([result.recognizer.classifier]))
-    assert len(states[0]) > 2
-    np.testing.assert_equal(*states)
+        model = result.recognizer
+        answers = [model.predict(dataset.root / row["file"]) for row in dataset.rows[::7]]
+        states.append((answers, model.unknown_below, model.layouts, model.seconds))
+    assert states[0] == states[1]
 
 
 def test_a_prediction_does_not_depend_on_its_neighbours(trained, simulated, scratch):
-    samples = [[one] for one in extract(simulated("wifi"), recipe("wifi"), scratch).test]
+    examples = Examples(simulated("wifi"), recipe("wifi"))
+    samples = examples.samples(range(10), examples.layouts([0]), "test")
     model = trained("wifi").recognizer.classifier
     np.testing.assert_allclose(
         model.predict_proba(samples)[3], model.predict_proba(samples[3:4])[0], atol=1e-5
@@ -125,13 +134,30 @@ def test_a_prediction_does_not_depend_on_its_neighbours(trained, simulated, scra
 def test_a_damaged_pickled_or_newer_model_is_refused(trained, tmp_path):
     trained("wifi").recognizer.save(tmp_path)
     description = json.loads((tmp_path / "model.json").read_text())
-    np.savez(tmp_path / "arrays.npz", **{"0.mix_": np.array([print], object)})
+    np.savez(tmp_path / "arrays.npz", **{"0": np.array([print], object)})
     with pytest.raises(InputError, match="not the file"):
         gesturelab.load(tmp_path)
     for change, cause in (
         ({"arrays_sha256": file_digest(tmp_path / "arrays.npz")}, "allow_pickle"),
-        ({"format": 2}, "newer"),
+        ({"format": 3}, "newer"),
     ):
         (tmp_path / "model.json").write_text(json.dumps(description | change))
         with pytest.raises(InputError, match=cause):
             gesturelab.load(tmp_path)
+
+
+def test_a_network_stops_on_people_that_it_does_not_train_on():
+    X, y, people = rng.normal(size=(60, 2, 16)), np.arange(60) % 2, np.arange(60) // 10
+    network = gesturelab.Network(partial(SmallCNN, width=4), epochs=50, patience=3, random_state=0)
+    losses = network.fit(X, y, people).epoch_curves["validation_loss"]
+    (person,) = set(people[network.validation_rows])
+    assert len(network.validation_rows) == 10 and len(losses) == losses.argmin() + 4
+    kept = log_loss(y[people == person], network.predict_proba(X[people == person]))
+    assert kept == pytest.approx(losses.min(), abs=1e-4)
+
+
+def test_the_spotter_trains_on_every_file(simulated, scratch):
+    dataset = simulated("skeleton")
+    examples = read_examples(dataset, recipe("skeleton"), scratch)
+    spotting = training_set(examples, np.arange(len(examples.rows)), for_spotting=True).spotting
+    assert len(spotting.windows) == len(spotting.levels) == len(dataset.rows)

@@ -3,7 +3,7 @@ import warnings
 
 import numpy as np
 import pytest
-from helpers import settings
+from helpers import recipe
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
@@ -94,18 +94,18 @@ def test_the_weights_on_worked_examples():
     )
 
 
-def features(joints, tracked=True, chosen=None):
+def features(joints, tracked=True):
     view = View(
         joints[..., :3].astype("f4"), 30, tracked=np.broadcast_to(tracked, joints.shape[:2])
     )
-    return paper.extract(view, settings("skeleton", chosen))
+    return paper.extract(view, "clip")
 
 
 @pytest.mark.parametrize(
     ("normalise", "over_input", "over_template"), [("mended", 1, 1), ("printed", 0, 0)]
 )
 def test_eq_6_normalises_over_sensors_and_joints_or_over_time(normalise, over_input, over_template):
-    model = paper.WeightedDTW(settings("skeleton", {"dtw.normalise": normalise}).dtw, 0.7)
+    model = recipe("skeleton", "paper", {"dtw.normalise": normalise}).build()
     sample = [features(BODY), features(BODY[::2] + 0.5, np.arange(20) != 7)]
     query, template = model.query(sample), model.template(model.fused(sample))
     assert query.shape == (30, 2, 20, 4) and not query[:, 1, 7, 3].any()
@@ -199,7 +199,7 @@ def test_another_joint_count_is_refused_and_one_frame_is_not(method, trained, tm
 def test_each_kind_of_template(templates):
     kick = simulator.perform(simulator.GESTURES["kick_left"], np.linspace(0, 1, 24))
     clips = [[features(clip * [1, 1, depth])] for clip in (BODY, kick) for depth in (0.8, 1, 1.3)]
-    model = paper.WeightedDTW(settings("skeleton", {"dtw.templates": templates}).dtw, 0.7)
+    model = recipe("skeleton", "paper", {"dtw.templates": templates}).build()
     model.fit(clips, np.repeat(["jab", "kick"], 3))
     assert model.predict([[features(BODY[::2])], [features(kick[::2])]]).tolist() == ["jab", "kick"]
     assert len(model.ends_) == (6 if templates == "all" else 2)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import mlflow
 import pytest
-from helpers import runs_in
+import yaml
+from helpers import params, runs_in, shell
 
 import gesturelab
 
@@ -60,3 +61,12 @@ def test_its_manifest_gives_the_same_index(released):
         ["ann/1.dat", "swing", "Ann", "1", "lab", "7"],
         ["bob/1.dat", "01", "Bob", "2", "hall", "8"],
     ]
+
+
+def test_its_pipeline_runs_as_it_is_and_init_upgrades_it(released, cli):
+    small = {"experiments.datasets": {"sim_wifi": "wifi"}, "experiments.models": ["paper"]}
+    (released / "params.yaml").write_text(yaml.safe_dump(params(small)))
+    shell("git init -q && dvc repro")
+    assert "sim_wifi (simulated)" in (released / "build" / "summary.txt").read_text()
+    assert "Kept the existing dvc.yaml" not in cli("init", ".").out
+    assert "always_changed" in (released / "dvc.yaml").read_text()

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -53,7 +54,7 @@ def lab(installed, tmp_path, empty_store):
     run("gesturelab init 'my lab'", tmp_path)
     shutil.copy(empty_store, root)
     run.root, run.configure = root, configure
-    run.repro = lambda: set(re.findall(r"Running stage '(.*)'", run("dvc repro")))
+    run.repro = lambda: set(re.findall(r"Running stage '(.*)'", run("dvc repro"))) - {"code"}
     run.accuracy = lambda name, at=root: json.loads((at / "metrics" / f"{name}.json").read_text())[
         "accuracy"
     ]
@@ -75,7 +76,12 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     )
 
     lab.configure(datasets, {"skeleton.dtw.alpha": 0.9})
-    assert lab.repro() == {"settings@sim_skeleton", "model@sim_skeleton-paper", "report"}
+    assert lab.repro() == {
+        "settings@mine",
+        "settings@sim_skeleton",
+        "model@sim_skeleton-paper",
+        "report",
+    }
     lab("git checkout -q . && dvc exp run -q -S wifi.subcarrier.rank=30")
     assert "mine-paper.json" in lab("dvc metrics diff") and "index.html" in lab("dvc plots show")
     assert len(runs_in(lab.root)) == 4
@@ -83,7 +89,7 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     lab(f"dvc remote add -q -d shelf '{tmp_path}/shelf' && dvc push -q")
     commit(lab.root)
     lab("git clone -q 'my lab' copy && cd copy && dvc pull -q", tmp_path)
-    assert "up to date" in lab("dvc status", tmp_path / "copy")
+    assert list(json.loads(lab("dvc status --json", tmp_path / "copy"))) == ["code"]
     lab("dvc repro --force --single-item report", tmp_path / "copy")
     assert "mine paper" in (tmp_path / "copy" / "build" / "report.html").read_text()
     lab(
@@ -92,6 +98,31 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     )
     direct = json.loads((tmp_path / "copy" / "recordings" / "out" / "metrics.json").read_text())
     assert round(direct["accuracy"], 4) == lab.accuracy("mine-paper")
+
+
+def test_an_edit_an_upgrade_and_a_temporary_experiment(lab, installed):
+    (lab.root / "src" / "mylab.py").write_text(
+        "def mean(x): return abs(x.values).mean(0).ravel()\n"
+    )
+    (lab.root / "conf" / "model").mkdir()
+    (lab.root / "conf" / "model" / "mine.yaml").write_text(
+        "name: mine\nfeatures: {_target_: mylab.mean}\n"
+        "estimator: {_target_: sklearn.linear_model.RidgeClassifier}"
+    )
+    lab.configure({"sim_wifi": "wifi"}, {"experiments.models": ["mine"]})
+    lab.repro()
+    (lab.root / "src" / "mylab.py").write_text("def mean(x): return abs(x.values).std(0).ravel()\n")
+    assert {"features@sim_wifi-mine", "model@sim_wifi-mine"} <= lab.repro()
+
+    training = Path(installed, "gesturelab", "training.py")
+    training.write_text(
+        training.read_text().replace("UNKNOWN_SHARE = 0.05", "UNKNOWN_SHARE = 0.051")
+    )
+    assert lab.repro() == {"settings@sim_wifi", "model@sim_wifi-mine", "report"}
+
+    commit(lab.root)
+    lab("dvc exp run -q --temp -S split.by=time")
+    assert runs_in(lab.root)[0].data.params["split"] == "time"
 
 
 def test_real_wifi_captures_through_the_pipeline_and_a_sweep(lab, public):

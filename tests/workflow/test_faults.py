@@ -53,7 +53,9 @@ def started(command, **more):
 def scores(runs):
     """Of the finished runs, once none is left running and none stands twice."""
     assert "RUNNING" not in {run.info.status for run in runs}
-    finished = [run for run in runs if run.info.status == "FINISHED"]
+    finished = [
+        run for run in runs if run.info.status == "FINISHED" and run.data.tags["origin"] == "local"
+    ]
     found = {
         run.info.run_name: (run.data.metrics["accuracy"], run.data.metrics["calibration_error"])
         for run in finished

@@ -5,23 +5,31 @@ from helpers import REPOSITORY
 from gesturelab.base.project import conf_files
 from gesturelab.evaluation.study import read_study
 from gesturelab.reporting.findings import winner
-from gesturelab.workflow.config import Composer
-from gesturelab.workflow.sweep import _expanded
+from gesturelab.workflow.composer import Composer, as_overrides
+from gesturelab.workflow.config import experiment_of
+from gesturelab.workflow.points import parsed, points_of
+
+
+def expanded(grid):
+    return points_of(parsed(as_overrides(grid)))
 
 
 @pytest.mark.parametrize("name", conf_files(REPOSITORY, "study"))
 def test_every_study_composes_and_has_a_stage(name):
     composer = Composer(REPOSITORY)
     for grid in read_study(REPOSITORY, name).sweeps([]):
-        points = _expanded(grid)
-        assert all(not composer.experiment(point).config.refit for point in (points[0], points[-1]))
+        points = expanded(grid)
+        assert all(
+            not experiment_of(composer.compose(point), REPOSITORY).config.refit
+            for point in (points[0], points[-1])
+        )
     assert f"results/{name}.csv" in (REPOSITORY / "results" / "dvc.yaml").read_text()
 
 
 def test_a_users_data_set_replaces_the_studys():
     (grid,) = read_study(REPOSITORY, "stft_vs_raw").sweeps(["dataset=folder"])
     assert all(
-        "dataset=folder" in point and "simulator" not in str(point) for point in _expanded(grid)
+        "dataset=folder" in point and "simulator" not in str(point) for point in expanded(grid)
     )
 
 

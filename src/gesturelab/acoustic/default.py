@@ -3,22 +3,20 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from gesturelab.acoustic.doppler import FRAME_S, SPEEDS, doppler, one_sided
-from gesturelab.acoustic.noise import prepared
+from gesturelab.acoustic.doppler import FRAME_S, SPEEDS, baseband, doppler, one_sided
 from gesturelab.acoustic.recording import Clip
-from gesturelab.acoustic.settings import Settings
-from gesturelab.base.sensor import Features
+from gesturelab.base.errors import InputError
+from gesturelab.base.steps import Features, step
 from gesturelab.base.timeline import sample_at
-from gesturelab.models.ensemble import KernelEnsemble, Shape, variants
+from gesturelab.models.ensemble import variants
 
-BANKS = {
-    "strokes": Shape(width=3, level_free=0.5, rescale=True),
-    "echo": Shape(width=4, level_free=0.5, rescale=True),
-}
+FINGERPRINT_STRIDE = 6  # milliseconds
 
 
-def extract(clip: Clip, settings: Settings) -> Features:
-    power, carrier, *_ = doppler(*prepared(clip, settings))
+@step(version=1)
+def extract(clip: Clip) -> Features:
+    """Two banks of series, each 5 variants × channels × 64 steps."""
+    power, carrier, *_ = doppler(clip, clip.tone())
     strokes, echo = one_sided(power), np.log1p(np.maximum(power - 3, 0) / 3)
     weight, frames = strokes**2, np.arange(len(power))
     speed = weight @ np.abs(SPEEDS) / (weight.sum(axis=1) + 0.1 * weight.sum(axis=1).mean() + 1)
@@ -58,15 +56,29 @@ def _channels(level: np.ndarray, pace: float, frames_per_step: np.ndarray) -> np
     return np.column_stack([image / (image.max() + 0.1), *ridge, *ridge])  # as likely as the image
 
 
-def build(settings: Settings, seed: int) -> KernelEnsemble:
-    return KernelEnsemble.of(BANKS, settings.kernels, seed)
-
-
-def motion(clip: Clip, settings: Settings) -> np.ndarray:
+def motion(clip: Clip, tone_hz: float | None = None) -> np.ndarray:
     """The echo that is shifted one way, over a floor for noise; NaN where the tone drops out."""
-    found = doppler(clip, clip.tone(settings.tone_hz))
+    found = doppler(clip, clip.tone(tone_hz))
     level = gaussian_filter1d(np.sqrt((one_sided(found.power) ** 2).sum(axis=1)), 3) + 0.5
     frames = np.arange(round(clip.seconds / FRAME_S))
     silent = np.isin(frames, (found.dropouts_s / FRAME_S).astype(int))
     level = sample_at(level, frames - found.start_s / FRAME_S)
     return np.where(maximum_filter1d(silent, 31), np.nan, level)
+
+
+@step(version=1)
+def series(clip: Clip) -> np.ndarray:
+    """Channels × 64 steps along the hand's path: the echo at 17 speeds, and the ridge through it."""
+    return extract(clip)["echo"][0].astype(np.float32)
+
+
+def fingerprint(clip: Clip) -> np.ndarray:
+    """The echo and noise within about 100 Hz of the tone, in phase with the tone and across it."""
+    try:
+        z, rate = baseband(clip, clip.tone())
+    except InputError:  # a tone below 15 kHz
+        spectrum = np.abs(np.fft.rfft(clip.values[: round(clip.rate)], round(clip.rate)))
+        z, rate = baseband(clip, float(spectrum[1000:].argmax() + 1000))
+    direct = gaussian_filter1d(z, 0.03 * rate)
+    near = gaussian_filter1d(z, FINGERPRINT_STRIDE / 3) * np.exp(-1j * np.angle(direct))
+    return np.c_[near.real, near.imag]

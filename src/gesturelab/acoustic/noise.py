@@ -1,16 +1,19 @@
 """Making clips harder on purpose: noise at a stated level, and a length that tells nothing."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from gesturelab.acoustic import readers
 from gesturelab.acoustic.recording import Clip
-from gesturelab.acoustic.settings import Settings
 from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import file_digest
+
+EDGE_S = 0.05  # of a clip, whose tone and noise its padding continues
 
 
 @lru_cache(maxsize=2)
@@ -57,25 +60,32 @@ def stillness(edge: np.ndarray, count: int, turn: float, rng: np.random.Generato
     return (phasor * np.exp(1j * turn * (len(edge) + np.arange(count)))).real + hiss
 
 
-def prepared(clip: Clip, settings: Settings) -> tuple[Clip, float]:
-    """The clip as the settings want it heard, and its tone. Chance is seeded by the content."""
-    tone_hz, samples = clip.tone(settings.tone_hz), clip.values
-    if settings.pad_s is None and settings.noise.snr_db is None:
-        return clip, tone_hz
+def prepare(
+    clip: Clip,
+    tone_hz: float | None = None,
+    pad_s: float | None = None,
+    noise: Mapping[str, Any] | None = None,
+) -> Clip:
+    """The clip with its tone found, and padded and with noise if asked. Its content seeds both."""
+    clip = replace(clip, tone_hz=clip.tone(tone_hz))
+    if pad_s is None and noise is None:
+        return clip
     rng = np.random.default_rng(int(clip.digest, 16))
-    if settings.pad_s is not None:
-        missing = round(settings.pad_s * clip.rate) - len(samples)
-        if missing < 0:
-            raise InputError(f"its {clip.seconds:.1f} s are more than acoustic.pad_s")
-        before, edge = int(rng.integers(missing + 1)), round(0.05 * clip.rate)
-        turn = 2 * np.pi * tone_hz / clip.rate
-        samples = np.r_[
-            stillness(samples[:edge][::-1], before, turn, rng)[::-1],
-            samples,
-            stillness(samples[-edge:], missing - before, turn, rng),
-        ].astype(np.float32)
-    if settings.noise.snr_db is not None:
-        path = Path(settings.noise.file or "")
-        noise = _noise_file(path, file_digest(path), clip.rate) if path.name else music(clip.rate)
-        samples = mixed(samples, noise, settings.noise.snr_db, rng)
-    return replace(clip, values=samples), tone_hz
+    samples = clip.values if pad_s is None else _padded(clip, pad_s, rng)
+    if noise is not None:
+        path = Path(noise["file"] or "")
+        sound = _noise_file(path, file_digest(path), clip.rate) if path.name else music(clip.rate)
+        samples = mixed(samples, sound, noise["snr_db"], rng)
+    return replace(clip, values=samples)
+
+
+def _padded(clip: Clip, seconds: float, rng: np.random.Generator) -> np.ndarray:
+    """The samples, with stillness before and after them in random shares."""
+    missing = round(seconds * clip.rate) - len(clip.values)
+    if missing < 0:
+        raise InputError(f"its {clip.seconds:.1f} s are more than acoustic.pad_s")
+    before, edge = int(rng.integers(missing + 1)), round(EDGE_S * clip.rate)
+    turn = 2 * np.pi * clip.tone() / clip.rate
+    head = stillness(clip.values[:edge][::-1], before, turn, rng)[::-1]
+    tail = stillness(clip.values[-edge:], missing - before, turn, rng)
+    return np.concatenate([head, clip.values, tail]).astype(np.float32)

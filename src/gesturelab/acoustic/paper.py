@@ -1,27 +1,28 @@
-"""The STFT and CNN from clip to label, and the paper's four rivals."""
+"""The paper's inputs: the spectrogram as an image, and the waveform."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
+from sklearn.base import BaseEstimator, TransformerMixin
 
-from gesturelab.acoustic.noise import prepared
 from gesturelab.acoustic.recording import Clip
-from gesturelab.acoustic.settings import Settings
+from gesturelab.acoustic.settings import Stft
 from gesturelab.acoustic.spectrogram import BAND_HZ, START_UP_S, spectrogram
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import Features
+from gesturelab.base.steps import step
 from gesturelab.base.timeline import sample_at, stretched
-from gesturelab.models.classifier import EachView
 
 FRAMES, BINS = 128, 32
-CLASSICAL = ("tree", "svm", "forest")
+SHORTEST_S = 0.1  # of a waveform
+LENGTH_QUANTILE = 0.99  # of the training waveforms, to which all are cut or padded
 
 
-def extract(clip: Clip, settings: Settings) -> Features:
+@step(version=1)
+def image(clip: Clip, stft: Mapping[str, Any]) -> np.ndarray:
     """The spectrogram in decibels, pooled to 128 frames × 32 frequencies about the tone."""
-    clip, tone_hz = prepared(clip, settings)
-    hz, magnitude = spectrogram(clip, tone_hz, settings.stft)
+    hz, magnitude = spectrogram(clip, clip.tone(), Stft.checked(stft))
     power = magnitude**2
     if len(power) < FRAMES:
         power = stretched(power, FRAMES)
@@ -29,44 +30,42 @@ def extract(clip: Clip, settings: Settings) -> Features:
     pooled = np.add.reduceat(power, edges[:-1]) / np.diff(edges)[:, None]
     if len(hz) > BINS:
         pooled = uniform_filter1d(pooled, round(len(hz) / BINS), axis=1).clip(0)
-    grid = np.interp(tone_hz + np.linspace(-BAND_HZ, BAND_HZ, BINS), hz, np.arange(len(hz)))
-    return {"input": sample_at(10 * np.log10(pooled.T + 1e-16), grid).T.astype(np.float32)}
+    grid = np.interp(clip.tone() + np.linspace(-BAND_HZ, BAND_HZ, BINS), hz, np.arange(len(hz)))
+    return sample_at(10 * np.log10(pooled.T + 1e-16), grid).T.astype(np.float32)
 
 
-def extract_waveform(clip: Clip, settings: Settings) -> Features:
-    samples = prepared(clip, settings)[0].cut(START_UP_S, clip.seconds + (settings.pad_s or 0))
-    if samples.seconds < 0.1:
+@step(version=1)
+def flat_image(clip: Clip, stft: Mapping[str, Any]) -> np.ndarray:
+    """The image as one vector."""
+    return image(clip, stft).ravel()
+
+
+@step(version=1)
+def waveform(clip: Clip) -> np.ndarray:
+    """The samples, without the first 0.2 s."""
+    samples = clip.cut(START_UP_S, clip.seconds)
+    if samples.seconds < SHORTEST_S:
         raise InputError(f"after its first {START_UP_S} s, too little is left")
-    return {"input": samples.values}
+    return samples.values
 
 
-def _inputs(views: Sequence[Features], flat: bool) -> Sequence[np.ndarray] | np.ndarray:
-    inputs = [view["input"] for view in views]
-    return np.reshape(inputs, (len(inputs), -1)) if flat else inputs
+@step(version=1)
+class NetworkInput(TransformerMixin, BaseEstimator):
+    """Images or waveforms as one scaled array, examples × 1 × ….
 
+    Images are centred per frequency, so that the tone's own lobe does not drown the echo.
+    Waveforms are cut to one length, or padded with zeros.
+    """
 
-def build(classifier: str, settings: Settings, seed: int) -> EachView:
-    from sklearn.pipeline import Pipeline
-    from sklearn.preprocessing import FunctionTransformer, StandardScaler
+    def fit(self, X: Sequence[np.ndarray], y: object = None) -> Self:
+        self.length_ = int(np.quantile([len(x) for x in X], LENGTH_QUANTILE))
+        is_image = X[0].ndim == 2
+        self.mean_ = np.mean([x.mean(axis=0) for x in X], axis=0) if is_image else np.float32(0)
+        self.scale_ = np.sqrt(np.mean([((x - self.mean_) ** 2).mean() for x in X])) + 1e-12
+        return self
 
-    steps = [("input", FunctionTransformer(_inputs, kw_args={"flat": classifier in CLASSICAL}))]
-    if classifier in CLASSICAL:
-        from sklearn.ensemble import RandomForestClassifier
-        from sklearn.svm import SVC
-        from sklearn.tree import DecisionTreeClassifier
-
-        from gesturelab.models.classical import Replayed
-
-        recipe = {
-            "tree": DecisionTreeClassifier(max_depth=4, random_state=seed),
-            "svm": SVC(C=100, gamma="auto"),
-            "forest": RandomForestClassifier(200, random_state=seed),
-        }[classifier]
-        steps += [("scale", StandardScaler()), ("classifier", Replayed(recipe))]
-    else:
-        from gesturelab.acoustic.networks import NetworkClassifier
-
-        steps += [
-            ("classifier", NetworkClassifier(classifier == "raw_cnn", settings.network, seed))
-        ]
-    return EachView(Pipeline(steps))
+    def transform(self, X: Sequence[np.ndarray]) -> np.ndarray:
+        inputs = np.zeros((len(X), 1, self.length_, *X[0].shape[1:]), np.float32)
+        for row, x in zip(inputs, X, strict=True):
+            row[0, : len(x)] = (x[: self.length_] - self.mean_) / self.scale_
+        return inputs

@@ -14,6 +14,7 @@ import numpy as np
 import soundfile
 
 from gesturelab.acoustic.recording import LOWEST_TONE_HZ, Clip
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count, check_size
 
@@ -21,7 +22,7 @@ SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".mp3")
 RATES_HZ = (4_000, 384_000)
 
 
-def read(path: Path, rate_hz: float | None = None) -> Clip:
+def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
     check_size(path)
     with path.open("rb") as file:
         if _is_wav(file.read(12)):
@@ -39,7 +40,7 @@ def read(path: Path, rate_hz: float | None = None) -> Clip:
     return next(clips(iter([(np.concatenate([block[0] for block in blocks]), rate, format)])))
 
 
-def stream(file: BinaryIO, rate_hz: float | None = None) -> Iterator[Clip]:
+def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Clip]:
     """A tenth of a second at a time. A pipe must carry WAV."""
     if _is_wav(file.read(12)):
         return clips(_wav_blocks(file))

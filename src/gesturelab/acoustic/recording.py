@@ -1,13 +1,13 @@
 """A clip of sound, and the tone in it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import fft
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import ONSET_S, Layout, Layouts, Recording
+from gesturelab.base.recording import ONSET_S, Layout, Layouts, Recording
 
 LOWEST_TONE_HZ = 15_000
 TONE_MARGIN_DB = 15  # over the spectrum around it
@@ -17,7 +17,7 @@ TONE_MARGIN_DB = 15  # over the spectrum around it
 class Clip(Recording):
     """`values`: the samples of one channel, with full scale at ±1."""
 
-    flexible = ("sample rate",)
+    tone_hz: float | None = field(default=None, kw_only=True)  # once it has been found
 
     @property
     def layout(self) -> Layout:
@@ -35,10 +35,6 @@ class Clip(Recording):
         except InputError:
             return {"tone_hz": None}
 
-    def adapted(self, seen: Layouts) -> Self:
-        """Resample to the training set's highest rate: the STFT is counted in samples."""
-        return self.at_rate(seen["sample rate"][-1])
-
     def at_rate(self, rate_hz: float) -> Self:
         if rate_hz == self.rate:
             return self
@@ -50,6 +46,8 @@ class Clip(Recording):
 
     def tone(self, given_hz: float | None = None) -> float:
         """The steadiest strong frequency from 15 kHz up, or within 30 Hz of `given_hz`."""
+        if self.tone_hz is not None:
+            return self.tone_hz
         low, high = (given_hz - 30, given_hz + 30) if given_hz else (LOWEST_TONE_HZ, np.inf)
         if low + 200 >= self.rate / 2:
             raise InputError(f"a rate of {self.rate:g} Hz cannot hold a tone above {low:g} Hz")
@@ -73,3 +71,9 @@ class Clip(Recording):
             )
         offset = (before - after) / (2 * min(before - 2 * top + after, -1e-9))
         return float(hz[peak] + np.clip(offset, -1, 1) * hz[1])
+
+
+def conversion(layout: Layout, seen: Layouts) -> dict[str, Any]:
+    """Resample to the training set's highest rate: the STFT is counted in samples."""
+    highest = seen["sample rate"][-1]
+    return {} if layout["sample rate"] == highest else {"rate_hz": highest}

@@ -1,13 +1,11 @@
 """The `acoustic` section of params.yaml."""
 
-from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from gesturelab.base.files import MAX_CLIP_S
-from gesturelab.base.settings import Phase, Section, SensorSettings
-from gesturelab.models.ensemble import KernelSettings
+from gesturelab.base.settings import KernelSettings, Phase, Section, SensorSettings
 
 
 class Stft(Section):
@@ -60,6 +58,8 @@ class Simulator(Section):
 
 
 class Settings(SensorSettings):
+    model_config = ConfigDict(extra="forbid")
+
     tone_hz: float | None = Field(ge=1000)
     stft: Stft
     network: Network
@@ -68,11 +68,11 @@ class Settings(SensorSettings):
     kernels: KernelSettings
     simulator: Simulator
 
-    def during(self, phase: Phase) -> Self:
-        changes: dict[str, object] = {"pad_s": None} if phase == "use" else {}
-        if phase == "use" or self.noise.during not in (phase, "both") or self.noise.snr_db is None:
-            changes["noise"] = Noise(snr_db=None, file=None, during="both")
-        return self.model_copy(update=changes)
-
-    def files(self) -> list[Path]:
-        return [Path(self.noise.file)] if self.noise.file else []
+    def preparation(self, phase: Phase) -> dict[str, Any]:
+        """Padding and noise make an evaluation harder, and never apply to real use."""
+        arguments: dict[str, Any] = {"tone_hz": self.tone_hz}
+        if phase != "use":
+            arguments["pad_s"] = self.pad_s
+            if self.noise.snr_db is not None and self.noise.during in (phase, "both"):
+                arguments["noise"] = {"snr_db": self.noise.snr_db, "file": self.noise.file}
+        return arguments

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gesturelab.base.user_code import passed_through_user_code
+
 
 class InputError(ValueError):
     """A file, key or value that cannot be used. The message names it and the cause."""
@@ -19,9 +21,11 @@ def error_context(subject: object) -> Iterator[None]:
 
 
 def describe(error: BaseException) -> str | None:
-    """The message for a fault of the input or of the surroundings; None for a fault of ours."""
+    """The message for a fault of the input or of the surroundings; None for a fault in code."""
     if isinstance(error, InputError):
         return str(error)
+    if passed_through_user_code(error):
+        return None
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     if type(error).__module__.partition(".")[0] in ("mlflow", "sqlalchemy", "sqlite3", "requests"):

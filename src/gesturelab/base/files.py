@@ -81,14 +81,18 @@ def _file_digest(path: Path, *_version: int) -> str:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a temporary name that becomes `path` only if the block ends well."""
+def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` only if the block ends well.
+
+    A `durable` file also survives a loss of power, which costs a wait for the disk.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield temporary
-        with temporary.open("rb+") as file:  # Windows syncs only what is open for writing
-            os.fsync(file.fileno())
+        if durable:
+            with temporary.open("rb+") as file:  # Windows syncs only what is open for writing
+                os.fsync(file.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

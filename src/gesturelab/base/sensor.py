@@ -1,116 +1,94 @@
-"""What a sensor package provides. Shared code knows a sensor through this alone."""
+"""What a sensor provides. Shared code knows a sensor through this alone."""
 
-from __future__ import annotations
-
-import hashlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Self
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from gesturelab.base import defaults
+from gesturelab.base.description import FileDescription
 from gesturelab.base.errors import InputError
+from gesturelab.base.files import check_size
+from gesturelab.base.recording import Layout, Layouts, Recording
 from gesturelab.base.settings import SensorSettings
 
-if TYPE_CHECKING:
-    from matplotlib.figure import FigureBase
 
-Features = dict[str, np.ndarray]  # of one file
-Sample = Sequence[Features]  # the views of one performance
-Layout = dict[str, Any]  # what a model depends on, such as the number of subcarriers
-Layouts = dict[str, list[Any]]  # the sorted values that a data set has for each of those
-
-ONSET_S = 0.1
-
-
-@dataclass(frozen=True)
-class Recording(ABC):
-    """One file's measurements. Each sensor's subclass states the axes and units of `values`."""
-
-    values: np.ndarray  # time first
-    rate_hz: float | None  # None for an array that has no time stamps
-    format: str = "array"
-    skipped: Mapping[str, int] = field(default_factory=dict)  # cause: count
-
-    flexible: ClassVar[tuple[str, ...]] = ()  # layout keys that may vary within a data set
-
-    @property
-    @abstractmethod
-    def layout(self) -> Layout: ...
-
-    @abstractmethod
-    def onset(self) -> np.ndarray:
-        """A summary of the first tenth of a second, for the control of that name.
-
-        Summaries of different layouts are cut to the shortest, so what all have must come first.
-        """
-
-    @property
-    def rate(self) -> float:
-        if self.rate_hz is None:
-            raise InputError("it has no time stamps: give its rate (dataset.rate_hz or --rate-hz)")
-        return self.rate_hz
-
-    @property
-    def seconds(self) -> float:
-        return len(self.values) / self.rate
-
-    @property
-    def digest(self) -> str:
-        """Equal for equal measurements, whatever file they came from."""
-        return hashlib.sha256(np.ascontiguousarray(self.values).data).hexdigest()
-
-    def cut(self, start_s: float, end_s: float) -> Self:
-        return self.rows(slice(*(max(0, round(s * self.rate)) for s in (start_s, end_s))))
-
-    def rows(self, which: slice | np.ndarray) -> Self:
-        """A subclass with further arrays over time extends this and `followed_by`."""
-        return replace(self, values=self.values[which])
-
-    def followed_by(self, later: Self) -> Self:
-        """This recording and the next piece of the same stream."""
-        return replace(self, values=np.concatenate([self.values, later.values]))
-
-    def details(self) -> dict[str, Any]:
-        """What `inspect` says beyond the shape and rate."""
-        return {}
-
-    def adapted(self, seen: Layouts) -> Self:
-        """This recording as a model trained on `seen` needs it, or an error with the difference."""
-        for key, value in self.layout.items():
-            if key not in self.flexible and value not in seen[key]:
-                raise InputError(f"{key}: {value} here, but {seen[key][0]} in the training set")
-        return self
-
-
-@dataclass(frozen=True)
-class Method:
-    """A way from recordings to labels: a step that learns nothing, then an estimator."""
-
-    extract: Callable[[Any, Any], Features]  # (recording, settings); cached
-    extract_keys: tuple[str, ...]  # the settings that `extract` may read
-    build: Callable[[Any, int], Any]  # (settings, seed) to a models.classifier.Classifier
-    build_keys: tuple[str, ...]
-    build_spotter: Callable[[Any, int], Any] | None = None  # a quicker one, for sliding windows
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sensor:
-    name: str
-    settings: type[SensorSettings]
+    """A kind of recording. Only `suffixes` and `read` are needed.
+
+    Attributes:
+        suffixes: of its files, in lower case and with the dot.
+        read: `read(path, description)` returns a Recording, or raises InputError.
+        series: `series(recording)` returns channels × steps, for `features: series`.
+        motion: `motion(recording)` returns levels of motion, evenly over the recording, for
+            spotting. NaN marks a break in the stream.
+        continuous: whether gestures run into other movement, with no stillness between them.
+        stream: `stream(binary_file, description)` yields short Recordings as they arrive.
+        from_array: `from_array(array, description)` returns one Recording of a bundle.
+        plot: `plot(recordings, settings, figure)` draws on a Matplotlib figure.
+        simulate: `simulate(folder, simulator_settings, seed)` writes files, and returns the rows
+            of their manifest.
+        fingerprint: `fingerprint(recording)` returns rows × a few channels that hold its noise.
+            Recordings that share their noise are near-copies.
+        fingerprint_stride: rows of the fingerprint between two independent values.
+        settings: checks the sensor's section of params.yaml.
+        prepare: `prepare(recording, **settings.preparation(phase))` runs before any features.
+        flexible: the keys of the layout that may vary within a data set.
+        conversion: `conversion(layout, seen)` says how a recording must change to suit a training
+            set, as arguments for `convert(recording, **changes)`.
+        diagnose: `diagnose(rows, features, classifier)` returns further metrics.
+        name: set by gesturelab to the name of its module.
+
+    Example:
+        >>> SENSOR = Sensor(suffixes=(".npy",), read=lambda path, _: Recording(np.load(path), 50))
+    """
+
     suffixes: tuple[str, ...]
-    read: Callable[[Path, float | None], Any]  # (file, rate of an array) to a Recording
-    stream: Callable[[BinaryIO, float | None], Iterator[Any]]  # pieces, as they arrive
-    methods: Mapping[str, Method]
-    simulate: Callable[[Path, Any, int], list[dict[str, Any]]]  # writes files, returns index rows
-    plot: Callable[[Any, Any, FigureBase], None]  # (recordings, settings): the method's steps
-    # (recording, settings) to levels of motion, evenly over time. NaN marks a break in the stream.
-    motion: Callable[[Any, Any], np.ndarray]
-    continuous: bool = False  # whether gestures run into other movement, with no stillness between
-    # Further metrics, from (settings, index rows, features, fitted estimator). Lists of numbers
-    # go under "profiles".
-    diagnose: Callable[[Any, Sequence[Mapping[str, str]], Sequence[Features], Any], dict] = (
-        lambda *_: {}
-    )
+    read: Callable[[Path, FileDescription], Any]
+    series: Callable[[Any], np.ndarray] = defaults.series
+    motion: Callable[[Any], np.ndarray] = defaults.motion
+    continuous: bool = False
+    stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
+    from_array: Callable[[Any, FileDescription], Any] | None = None
+    plot: Callable[[Any, Any, Any], None] = defaults.plot
+    simulate: Callable[[Path, Any, int], list[dict[str, Any]]] | None = None
+    fingerprint: Callable[[Any], np.ndarray] = defaults.fingerprint
+    fingerprint_stride: int = 1
+    settings: type[SensorSettings] = SensorSettings
+    prepare: Callable[..., Any] = defaults.prepare
+    flexible: tuple[str, ...] = ()
+    conversion: Callable[[Layout, Layouts], dict[str, Any]] = defaults.conversion
+    convert: Callable[..., Any] = defaults.prepare
+    diagnose: Callable[[Any, Any, Any], dict[str, Any]] | None = None
+    name: str = ""
+
+    def load(self, path: Path, description: FileDescription) -> Recording:
+        """The recording in a file, within the limits, and with the described rate if it has none."""
+        check_size(path)
+        recording = self.read(path, description)
+        if isinstance(recording, np.ndarray):
+            recording = Recording(recording)
+        if recording.rate_hz is None:
+            recording = replace(recording, rate_hz=description.rate_hz)
+        return recording
+
+    def layouts_of(self, layouts: Sequence[Layout]) -> Layouts:
+        """Of a training set: every value of the keys that may vary, and the usual one of others."""
+        counts = {key: Counter(layout.get(key) for layout in layouts) for key in layouts[0]}
+        return {
+            key: sorted(values) if key in self.flexible else [values.most_common(1)[0][0]]  # type: ignore[type-var]
+            for key, values in counts.items()
+        }
+
+    def changes_for(self, layout: Layout, seen: Layouts) -> dict[str, Any]:
+        """The arguments of `convert` that suit a recording to a training set, or an InputError."""
+        for key, values in seen.items():
+            if key not in self.flexible and layout.get(key) not in values:
+                raise InputError(
+                    f"{key}: {layout.get(key)} here, but {values[0]} in the training set"
+                )
+        return self.conversion(layout, seen)

@@ -1,10 +1,9 @@
 """Sections of params.yaml as checked, immutable objects."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gesturelab.base.errors import InputError
 
@@ -31,20 +30,21 @@ class Section(BaseModel):
                 faults.append(f"{key}: {cause}")
             raise InputError("; ".join(faults)) from None
 
-    def only(self, keys: tuple[str, ...]) -> Self:
-        """A copy without the other keys, so that a step cannot use what it has not declared."""
-        return self.model_construct(**{key: getattr(self, key) for key in keys})
-
 
 class SensorSettings(Section):
-    """A sensor's section."""
+    """A sensor's section of params.yaml. This one takes any keys; a subclass declares its own."""
 
-    simulator: Section
+    model_config = ConfigDict(extra="allow")
 
-    def during(self, phase: Phase) -> Self:
-        """The settings for training, for testing or for real use, where those differ."""
-        return self
+    simulator: Any = None
 
-    def files(self) -> list[Path]:
-        """Files whose content changes the features."""
-        return []
+    def preparation(self, phase: Phase) -> dict[str, Any]:
+        """The arguments of the sensor's `prepare`: for training, for testing or for real use."""
+        return {}
+
+
+class KernelSettings(Section):
+    """The default model's section, which every built-in sensor has."""
+
+    count: int = Field(ge=10, le=20_000)
+    ridge: float = Field(ge=1e-3, le=1e3)

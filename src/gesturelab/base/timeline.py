@@ -1,6 +1,7 @@
 """Resampling and warping along the first axis."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 
 def sample_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -14,6 +15,16 @@ def sample_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 def stretched(values: np.ndarray, length: int) -> np.ndarray:
     return sample_at(values, np.linspace(0, len(values) - 1, length))
+
+
+def smoothed(values: np.ndarray, rows: float) -> np.ndarray:
+    """Under a Gaussian whose standard deviation is this many rows."""
+    return gaussian_filter1d(values, max(rows, 1e-3), axis=0, mode="nearest")
+
+
+def resampled(values: np.ndarray, length: int) -> np.ndarray:
+    """`stretched`, but smoothed first, so that every row counts when there are many."""
+    return stretched(smoothed(values, 0.5 * (len(values) / length - 1)), length)
 
 
 def minimum_jerk(progress: np.ndarray) -> np.ndarray:

@@ -14,38 +14,64 @@ def add_commands(commands: Commands) -> None:
         metavar="key=value",
         help="dataset, model, split, out, or of params.yaml",
     )
+    parser.add_argument(
+        "-c", "--cfg", choices=["job", "hydra", "all"], help="print the config, and run nothing"
+    )
+    parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in interpolations")
+    parser.add_argument("-p", "--package", help="with --cfg: print only this part")
 
     parser = add_command(commands, compare, "say whether two runs differ by more than noise")
     parser.add_argument("runs", nargs=2, metavar="RUN", help="a run's folder, or runs:/ID")
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.cfg:
+        return _show_config(args)
+    if args.multirun:
+        return _sweep(args.settings)
     from gesturelab.reporting import outputs
-    from gesturelab.workflow import sweep
+    from gesturelab.workflow import runs
 
-    if not args.multirun:
-        outcome = sweep.run(*args.settings)
-        print(
-            outputs.table([(outcome.model, outcome.metrics)]),
-            outputs.details(outcome.metrics),
-            sep="\n",
-        )
-        print(f"Outputs: {outcome.folder}\nMLflow run: runs:/{outcome.run_id}")
+    outcome = runs.run(*args.settings)
+    print(outputs.table([(outcome.model, outcome.metrics)]))
+    print(outputs.details(outcome.metrics))
+    print(f"Outputs: {outcome.folder or 'in MLflow'}\nMLflow run: runs:/{outcome.run_id}")
+    return 0
+
+
+def _show_config(args: argparse.Namespace) -> int:
+    from gesturelab.base.project import find_root
+    from gesturelab.workflow.composer import Composer, as_overrides
+    from gesturelab.workflow.config import job_config
+
+    if args.cfg == "job" and not args.package:
+        print(job_config(args.settings, args.resolve), end="")
         return 0
-    results = sweep.sweep(args.settings)
-    failures = [one for one in results if isinstance(one, sweep.Failure)]
-    if done := [one for one in results if not isinstance(one, sweep.Failure)]:
+    flags = ["--cfg", args.cfg] + (["--resolve"] if args.resolve else [])
+    flags += ["--package", args.package] if args.package else []
+    Composer(find_root()).main(print, [*as_overrides(args.settings), *flags])
+    return 0
+
+
+def _sweep(settings: list[str]) -> int:
+    from gesturelab.base.project import find_root
+    from gesturelab.reporting import findings, outputs
+    from gesturelab.workflow.sweep import sweep
+
+    result = sweep(settings)
+    if done := result.outcomes:
         print(outputs.table([(one.point or one.model, one.metrics) for one in done]))
         notes = (
             f"{one.metrics['dataset']}: {note}" for one in done for note in one.metrics["notes"]
         )
-        for note in list(dict.fromkeys(notes))[:8]:
-            print(note)
+        print(*dict.fromkeys(notes), sep="\n")
+        if best := findings.sweep_winner(find_root(), [one.run_id for one in done]):
+            print(best)
         folders = dict.fromkeys(str(one.folder.parent) for one in done if one.folder)
         print(f"Outputs: {', '.join(folders) or 'in MLflow'}. See `gesturelab ui`.")
-    for failure in failures:
+    for failure in result.failures:
         complain(f"{failure.name}: {failure.cause}")
-    return int(bool(failures))
+    return int(bool(result.failures))
 
 
 def compare(args: argparse.Namespace) -> int:

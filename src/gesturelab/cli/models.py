@@ -38,10 +38,13 @@ def add_commands(commands: Commands) -> None:
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a model's folder, or a runs:/ or models:/ URI")
+    parser.add_argument(
+        "--trust", action="append", default=[], metavar="MODULE", help="let the model import it"
+    )
 
 
 def predict(args: argparse.Namespace) -> int:
-    model, status = _model(args.model), 0
+    model, status = load_model(args), 0
     for views in [args.files] if args.views else [[file] for file in args.files]:
         try:
             answer = model.predict(*views, rate_hz=args.rate_hz)
@@ -62,7 +65,7 @@ def spot(args: argparse.Namespace) -> int:
 
     if args.mic == bool(args.file):
         raise InputError("give a FILE, - for a pipe, or --mic")
-    model = _model(args.model)
+    model = load_model(args)
     if args.mic:
         from gesturelab.spotting.sound import listen
 
@@ -78,7 +81,7 @@ def spot(args: argparse.Namespace) -> int:
     return 0
 
 
-def _model(source: str) -> "Recognizer":
-    from gesturelab.recognizer import load
+def load_model(args: argparse.Namespace) -> "Recognizer":
+    from gesturelab.loading import load
 
-    return read_source(source, "model", load)
+    return read_source(args.model, "model", lambda folder: load(folder, args.trust))

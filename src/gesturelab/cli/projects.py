@@ -9,6 +9,7 @@ from gesturelab.base.project import find_root
 from gesturelab.cli.common import Commands, add_command, check_output
 
 _STAGES = {  # the module of each, and its arguments
+    "code": ("code_stage", []),
     "settings": ("stages", ["DATASET"]),
     "recordings": ("stages", ["DATASET"]),
     "features": ("stages", ["DATASET", "MODEL"]),

@@ -36,11 +36,12 @@ def add_commands(commands: Commands) -> None:
 
 
 def inspect(args: argparse.Namespace) -> int:
+    from gesturelab.base.description import UNDESCRIBED
     from gesturelab.sensors import identify
 
     if args.plot:
         check_output(args.plot, "--plot", ".png")
-    sensor, recording = identify(args.file, args.sensor, args.rate_hz)
+    sensor, recording = identify(args.file, args.sensor, UNDESCRIBED.updated(rate_hz=args.rate_hz))
     found = {
         "file": str(args.file),
         "sensor": sensor.name,

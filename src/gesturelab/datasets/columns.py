@@ -153,3 +153,17 @@ def _one_spelling(column: str, values: Sequence[str]) -> list[str]:
         for value in counts
     }
     return [usual[value] for value in values]
+
+
+def default_group(rows: Sequence[Row]) -> str | None:
+    """The column that an honest test holds out: the person, or else the session or the place."""
+    if len({row.get("person") for row in rows}) > 1:
+        return "person"
+    for name in rows[0]:
+        if re.fullmatch(f"({SESSION_WORDS}|{PLACE_WORDS}){_ID_ENDING}", name):
+            values = defaultdict(set)
+            for row in rows:
+                values[row["label"]].add(row.get(name, ""))
+            if all(len(seen) > 1 and "" not in seen for seen in values.values()):
+                return name
+    return None

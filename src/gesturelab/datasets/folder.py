@@ -3,7 +3,9 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
+from gesturelab.base.description import UNDESCRIBED
 from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import printable
 from gesturelab.datasets import manifest
@@ -23,6 +25,7 @@ def open_folder(
     *,
     pattern: str | None = None,
     columns: Mapping[str, str] | None = None,
+    **keys: Any,
 ) -> Dataset:
     """The index of a folder of recordings. No recording is read yet.
 
@@ -32,6 +35,7 @@ def open_folder(
         rate_hz: of arrays with no time stamps.
         pattern: what the paths mean, as in `{person}/{label}/{take}.dat`.
         columns: which column holds a standard one, as in `{"person": "subject_id"}`.
+        keys: what else describes the files, such as `units="db"`.
 
     Example:
         >>> open_folder("takes", "wifi").rows[0]
@@ -43,6 +47,7 @@ def open_folder(
     root = path if path.is_dir() else path.parent
     files, suffixes = files_in(root), get_sensor(sensor).suffixes
     recordings = recordings_among(files, suffixes)
+    listing: str | None
     with error_context(root):
         if path.is_file():
             listing = path.name
@@ -60,7 +65,9 @@ def open_folder(
         _check_formats(rows, suffixes)
     source = listing or ("dataset.pattern" if pattern else "a folder")
     notes = _left_out(set(recordings) - {listing}, rows, source)
-    return Dataset(printable(root.name), root, rows, rate_hz, notes=notes)
+    return Dataset(
+        printable(root.name), root, rows, UNDESCRIBED.updated(rate_hz=rate_hz, **keys), notes=notes
+    )
 
 
 def recordings_among(files: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:

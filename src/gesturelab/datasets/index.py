@@ -9,30 +9,72 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of, file_digest, printable
 from gesturelab.base.outputs import MODEL_FILES, RUN_FILES, is_own_output
 from gesturelab.datasets.columns import Row, comparable
 
+MOST_LISTED = 30  # names in a message
+_NO_GROUPS = ("file", "item", "label", "person", "take", "recording", "start_s", "end_s")
+
 
 @dataclass(frozen=True)
 class Dataset:
+    """An index of recordings.
+
+    Attributes:
+        name: as runs show it.
+        root: the folder from which the rows' files are named.
+        rows: for each recording, its `file`, its `label`, and any further columns, all as text.
+        description: what the files do not say about themselves.
+    """
+
     name: str
     root: Path
     rows: list[Row]
-    rate_hz: float | None = None  # of arrays with no time stamps
+    description: FileDescription = UNDESCRIBED
     simulated: bool = False
     notes: tuple[str, ...] = ()  # what the user should know about the index
 
     @cached_property
     def digest(self) -> str:
         """Changes with any file's bytes or any row, but not with where the set is kept."""
-        paths = [self.root / row["file"] for row in self.rows]
-        contents = [file_digest(path) if path.is_file() else None for path in paths]
-        return digest_of([self.rows, contents, self.rate_hz])
+        contents = [self.content_digest(row) for row in self.rows]
+        return digest_of([self.rows, contents, self.description.model_dump(exclude_none=True)])
 
-    def rate_of(self, row: Row) -> float | None:
-        return float(row.get("rate_hz") or 0) or self.rate_hz
+    def content_digest(self, row: Row) -> str | None:
+        """Of the row's file, if there is one."""
+        if row["file"] not in self._digests:
+            path = self.root / row["file"]
+            self._digests[row["file"]] = (
+                file_digest(path) if os.access(path, os.R_OK) and path.is_file() else None
+            )
+        return self._digests[row["file"]]
+
+    @cached_property
+    def _digests(self) -> dict[str, str | None]:
+        return {}
+
+    def description_of(self, row: Row) -> FileDescription:
+        return self.description.updated(rate_hz=float(row.get("rate_hz") or 0) or None)
+
+    def summary(self) -> str:
+        """What was found, for the user to check before anything is trained."""
+        simulated = " (simulated)" if self.simulated else ""
+        lines = [f"{self.name}{simulated}: {len(self.rows)} recordings"]
+        titles = {"label": "gestures", "person": "people"}
+        for column in (
+            "label",
+            "person",
+            *(name for name in self.rows[0] if name not in _NO_GROUPS),
+        ):
+            values = {row[column] for row in self.rows if row.get(column)}
+            if column in titles or len(values) <= MOST_LISTED:
+                lines.append(
+                    f"  {titles.get(column, column)} ({len(values)}): {listed(values) or 'none are named'}"
+                )
+        return "\n".join([*lines, *self.notes])
 
     def where(self, conditions: Mapping[str, object]) -> Self:
         """Only the rows that have these values, or one of a list. Each value must occur."""
@@ -63,7 +105,7 @@ def _match(column: str, value: str, rows: list[Row]) -> str:
     )
 
 
-def listed(names: Iterable[str], most: int = 30) -> str:
+def listed(names: Iterable[str], most: int = MOST_LISTED) -> str:
     """Distinct names in their natural order, for a message."""
     names = sorted(set(names), key=natural)
     more = f" and {len(names) - most} more" if len(names) > most else ""

@@ -110,8 +110,11 @@ def _can_be_people(kind: str, label_kind: str, names: set[str], labels: set[str]
         return False
     if label_kind == _GESTURES or len(names) == 1:
         return True
-    initials = all(label.isascii() and label.isalpha() and 2 <= len(label) <= 3 for label in labels)
-    return kind == _WORDS and not initials
+    if kind == _NUMBERS:  # as many sets number their gestures as their people
+        may_be_names = all(label.isalnum() and label not in vocabulary.GESTURES for label in labels)
+        return not may_be_names
+    may_be_initials = all(re.fullmatch("[a-z]{2,3}", label) for label in labels)
+    return not may_be_initials
 
 
 def _kind(names: set[str]) -> str:
@@ -174,8 +177,8 @@ def _question(levels: list[set[str]], depth: int, example: PurePosixPath) -> Inp
     names = ", ".join(sorted(levels[depth])[:4])
     return InputError(
         f"in paths such as {example}, are the folders {names} people, gestures or "
-        f"something else? For people give {pattern('person', 'label')}, and for gestures "
-        f"{pattern('label', 'person')}. For a session, a room or a part, put that word in the braces"
+        f"something else? For people give {pattern('person', 'label')}, "
+        f"and for gestures {pattern('label', 'person')}. For a session, a room or a part, put that word in the braces"
     )
 
 

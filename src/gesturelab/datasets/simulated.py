@@ -6,24 +6,33 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from gesturelab.base.code import code_digest
+from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of, write_csv
 from gesturelab.base.sensor import Sensor
-from gesturelab.base.settings import Section
+from gesturelab.base.settings import SensorSettings
 from gesturelab.datasets.folder import open_folder
 from gesturelab.datasets.index import Dataset
-from gesturelab.sensors import code_digest
 
 
-def simulation_key(sensor: Sensor, settings: Section, seed: int) -> str:
-    return digest_of([settings.model_dump(), seed, code_digest(["base", sensor.name])])
+def simulation_key(sensor: Sensor, settings: SensorSettings, seed: int) -> str:
+    return digest_of(
+        [settings.model_dump(include={"simulator"}), seed, code_digest([sensor.simulate])]
+    )
 
 
-def open_simulated(name: str, sensor: Sensor, settings: Section, seed: int, cache: Path) -> Dataset:
-    folder = cache / f"{name}-{simulation_key(sensor, settings, seed)[:16]}"
-    cache.mkdir(parents=True, exist_ok=True)
+def open_simulated(
+    name: str, sensor: Sensor, settings: SensorSettings, seed: int, parent: Path
+) -> Dataset:
+    if sensor.simulate is None:
+        raise InputError(f"the sensor {sensor.name} has no simulator")
+    folder = parent / f"{name}-{simulation_key(sensor, settings, seed)[:16]}"
+    manifest = folder / "manifest.csv"  # written last, so it marks a whole set
+    parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if not (folder / "manifest.csv").exists():  # written last, so it marks a whole set
+        if not manifest.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            write_csv(folder / "manifest.csv", sensor.simulate(folder, settings, seed))
+            write_csv(manifest, sensor.simulate(folder, settings.simulator, seed))
+        manifest.touch()  # the cache keeps what was used last
     return replace(open_folder(folder, sensor.name), name=name, simulated=True)

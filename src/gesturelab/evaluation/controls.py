@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.linear_model import RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from gesturelab.datasets.features import Facts
+from gesturelab.datasets.examples import Examples
 from gesturelab.evaluation.metrics import wilson
-from gesturelab.evaluation.splits import Fold, Split
+from gesturelab.evaluation.splits import Split
+from gesturelab.evaluation.splitters import Fold
 
 _MEANINGS = {
     "control_onset": (
@@ -23,20 +24,19 @@ _MEANINGS = {
 }
 
 
-def controls(
-    facts: Sequence[Facts], labels: np.ndarray, folds: Sequence[Fold], split: Split
-) -> dict[str, float]:
+def controls(examples: Examples, folds: Sequence[Fold], split: Split) -> dict[str, float]:
     """Scored on the same recordings as the accuracy is."""
-    width = min(len(one.onset) for one in facts)
-    onsets = np.array([one.onset[:width] for one in facts], float)
-    lengths = np.array([[one.seconds] for one in facts])
+    info, labels = examples.first_views(range(len(examples.rows))), examples.labels
+    width = min(len(one.onset) for one in info)
+    onsets = np.array([one.onset[:width] for one in info], float)
+    lengths = np.array([[one.seconds] for one in info])
     found = {}
     for name, X, model in (
         ("control_onset", onsets, RidgeClassifier()),
         ("control_length", lengths, DecisionTreeClassifier(min_samples_leaf=5, random_state=0)),
     ):
         hits = []
-        for _, train, test in folds:
+        for _, train, test, *_ in folds:
             scaled = (X - X[train].mean(axis=0)) / (X[train].std(axis=0) + 1e-9)
             right = model.fit(scaled[train], labels[train]).predict(scaled[test]) == labels[test]
             hits.append(right[np.isin(labels[test], labels[train])] if split.unknown else right)

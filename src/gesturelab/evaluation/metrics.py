@@ -1,6 +1,7 @@
 """Scores of a set of predictions, with intervals that respect who was tested."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -63,3 +64,8 @@ def scores(true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray) -> dic
         "per_class": per_class,
         "confusion": {"labels": labels, "counts": confusion.tolist()},
     }
+
+
+def numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
+    """The metrics that are single numbers."""
+    return {key: value for key, value in metrics.items() if type(value) in (int, float)}

@@ -1,184 +1,228 @@
-"""One experiment: fit inside each fold, score what was held out, then fit on everything."""
+"""Cross-validation: train inside each fold, and score what was held out."""
 
+import sys
 import time
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 from tqdm import tqdm
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import Features, Sample
-from gesturelab.datasets.features import Extracted, extract
+from gesturelab.base.parallel import in_processes
+from gesturelab.base.steps import Sample
+from gesturelab.datasets.cache import Cache
+from gesturelab.datasets.examples import Examples
 from gesturelab.datasets.index import Dataset, name_of
+from gesturelab.datasets.performances import gather
 from gesturelab.evaluation.controls import control_notes, controls
-from gesturelab.evaluation.metrics import accuracy_by, calibration_error, scores
-from gesturelab.evaluation.samples import Samples, gather
-from gesturelab.evaluation.splits import Fold, Split, column, make_folds
-from gesturelab.models.classifier import Classifier
-from gesturelab.recognizer import Recipe, Recognizer
-from gesturelab.spotting.preparation import prepare
-
-REJECTED_SHARE = 0.05  # of learnt gestures, rightly named, that are called unknown
+from gesturelab.evaluation.metrics import accuracy_by
+from gesturelab.evaluation.notes import near_copies, reading_notes, split_notes
+from gesturelab.evaluation.predictions import REFUSED, PredictionRow, metrics_of, prediction_rows
+from gesturelab.evaluation.splits import Split, make_folds
+from gesturelab.evaluation.splitters import Fold
+from gesturelab.evaluation.trial import why_unsaveable
+from gesturelab.recipe import Recipe
+from gesturelab.recognizer import Prediction, Recognizer
+from gesturelab.training import TrainingSet, fit, read_examples, training_set
 
 
 @dataclass(frozen=True)
 class Result:
+    """What `evaluate` returns.
+
+    Attributes:
+        metrics: as in metrics.json.
+        predictions: a row for each tested recording, as in predictions.csv.
+        recognizer: the model that was trained on all recordings.
+        curves: a network's values per epoch.
+        timings: kept apart from the metrics, which are the same at every run.
+        unsaveable: why the model cannot be saved, if so.
+    """
+
     metrics: dict[str, Any]
-    predictions: list[dict[str, Any]]  # a row per tested recording
+    predictions: list[PredictionRow]
     recognizer: Recognizer
-    curves: dict[str, np.ndarray]  # per epoch
-    timings: dict[str, float]  # apart from the metrics, which are the same at every run
+    curves: dict[str, np.ndarray]
+    timings: dict[str, float]
+    unsaveable: str | None = None
 
 
 def evaluate(
-    dataset: Dataset, recipe: Recipe, split: Split, cache: Path | None = None, refit: bool = True
-) -> Result:
-    """Without `refit`, the recognizer is the last fold's and not one fitted on all recordings."""
-    split = split.settled(dataset.rows)
-    digests, fuse = [str(i) for i in range(len(dataset.rows))], split.by != "view"
-    make_folds(gather(dataset.rows, digests, fuse).rows, split, recipe.seed)  # fail before any work
-    extracted = extract(dataset, recipe, cache)
-    samples = gather(dataset.rows, [facts.digest for facts in extracted.facts], fuse)
-    folds = make_folds(samples.rows, split, recipe.seed)
-    labels = column(samples.rows, "label")
-    # Validation inside a fold imitates the test: it holds out groups only if the test's are new.
-    groups = column(samples.rows, split.by) if split.by_group and not split.shots else None
-
-    def views(table: list[Features], chosen: np.ndarray) -> list[Sample]:
-        return [[table[row] for row in samples.members[i]] for i in chosen]
-
-    def fitted(chosen: np.ndarray) -> Classifier:
-        within = None if groups is None else groups[chosen]
-        return recipe.build().fit(views(extracted.train, chosen), labels[chosen], within)
-
-    curves: dict[str, np.ndarray] = {}
-    predictions, fitting, testing = [], 0.0, 0.0
-    for number, fold in enumerate(tqdm(folds, "folds", leave=False, disable=None), 1):
-        start = time.perf_counter()
-        model, trained = fitted(fold.train), fold.train
-        middle = time.perf_counter()
-        assessed = model.assess(views(extracted.test, fold.test))
-        fitting, testing = fitting + middle - start, testing + time.perf_counter() - middle
-        predictions += _predictions(samples, extracted, split, fold, model.classes_, *assessed)
-        curves |= {f"fold_{number}/{name}": curve for name, curve in model.curves().items()}
-    if refit:
-        model = fitted(trained := np.arange(len(labels)))
-        curves |= {f"final/{name}": curve for name, curve in model.curves().items()}
-
-    facts = [extracted.facts[views[0]] for views in samples.members]
-    metrics: dict[str, Any] = (
-        _metrics(predictions, split) | controls(facts, labels, folds, split) | {"profiles": {}}
-    )
-    metrics["chance"] = float(np.mean([1 / len(set(labels[fold.train])) for fold in folds]))
-    metrics |= recipe.sensor.diagnose(recipe.settings, dataset.rows, extracted.test, model)
-    about = {"dataset": dataset.name, "simulated": dataset.simulated, "data_digest": dataset.digest}
-    metrics |= about | {"split": split.title, "duplicates": samples.duplicates}
-    metrics["notes"] = control_notes(metrics) + _notes(samples, extracted, predictions, split)
-    known = [row["familiarity"] for row in predictions if row["label"] == row["predicted"]]
-    seconds = np.array([one.seconds for one in facts])
-    recognizer = Recognizer(
-        recipe,
-        model,
-        extracted.layouts,
-        rate_hz=float(np.median([one.rate_hz for one in facts])),
-        unknown_below=float(np.quantile(known or [0], REJECTED_SHARE)),
-        seconds={
-            label: np.quantile(seconds[labels == label], [0, 0.5, 1]).round(3).tolist()
-            for label in model.classes_.tolist()
-        },
-        trained_on=about
-        | {"recordings": len(trained), "split": split.title, "accuracy": metrics["accuracy"]},
-    )
-    if refit:
-        prepare(recognizer, dataset)
-    timings = {
-        "fit_s_per_fold": fitting / len(folds),
-        "ms_per_query": 1e3 * testing / len(predictions),
-    }
-    return Result(metrics, predictions, recognizer, curves, timings)
-
-
-def _predictions(
-    samples: Samples,
-    extracted: Extracted,
+    dataset: Dataset,
+    recipe: Recipe,
     split: Split,
-    fold: Fold,
-    classes: np.ndarray,
-    probabilities: np.ndarray,
-    familiarity: np.ndarray,
-) -> list[dict[str, Any]]:
-    # The unit of the interval: the held-out group or, where only one is tested, the person.
-    unit = "person" if split.held_out == "last" else split.by
-    return [
-        {
-            "file": name_of(samples.rows[i]),
-            "label": samples.rows[i]["label"],
-            "predicted": str(classes[p.argmax()]),
-            "confidence": round(float(p.max()), 4),
-            "familiarity": round(float(f), 4),
-            "learnt": samples.rows[i]["label"] in classes,
-            "scored": samples.rows[i]["label"] in classes or not split.unknown,
-            "person": samples.rows[i].get("person", ""),
-            "fold": fold.name,
-            "group": samples.rows[i].get(unit, "") if split.by_group else "",
-            "content": extracted.facts[samples.members[i][0]].digest[:16],
-        }
-        for i, p, f in zip(fold.test, probabilities, familiarity, strict=True)
+    cache: Cache | str | Path | None = None,
+    refit: bool = True,
+) -> Result:
+    """Cross-validate a recipe, and then train it on all recordings. Nothing is tracked.
+
+    Args:
+        dataset: from `open_folder`, or an experiment's `open_dataset()`.
+        recipe, split: an experiment's `recipe` and `config.split`.
+        cache: a folder in which features are kept between calls.
+        refit: if false, the result holds the last fold's model, which cannot spot.
+
+    Example:
+        >>> experiment = read_experiment("dataset=sim_wifi", "split=person")
+        >>> evaluate(experiment.open_dataset(), experiment.recipe, experiment.config.split)
+    """
+    split = split.resolved(dataset.rows)
+    fuse = "view" not in split.columns
+    distinct = [str(i) for i in range(len(dataset.rows))]
+    make_folds(
+        gather(dataset.rows, distinct, fuse).rows, split, recipe.seed
+    )  # fail before any work
+
+    examples = read_examples(dataset, recipe, cache, fuse, for_spotting=refit)
+    folds = make_folds(examples.rows, split, recipe.seed, examples.families)
+    if unsaveable := why_unsaveable(examples, folds[0].train):
+        unsaveable = f"The model cannot be saved, but its scores are kept: {unsaveable}."
+        print(f"gesturelab: {unsaveable}", file=sys.stderr)
+
+    results = list(_fold_results(examples, folds, keep_last=not refit))
+    predictions = [
+        row
+        for fold, result in zip(folds, results, strict=True)
+        for row in _rows(examples, split, fold, result)
     ]
+    curves = {
+        f"fold_{number}/{name}": curve
+        for number, result in enumerate(results, 1)
+        for name, curve in result.curves.items()
+    }
+    if (model := results[-1].model) is None:
+        model = fit(
+            recipe, training_set(examples, np.arange(len(examples.rows)), for_spotting=True)
+        )
+        curves |= {f"final/{name}": curve for name, curve in model.classifier.curves().items()}
+
+    metrics = _metrics(examples, split, folds, predictions) | _diagnosis(examples, model)
+    metrics["notes"] += [unsaveable] if unsaveable else []
+    model.trained_on |= {"split": split.title, "accuracy": metrics["accuracy"]}
+    timings = {
+        "fit_s_per_fold": sum(result.fit_s for result in results) / len(folds),
+        "ms_per_query": 1e3 * sum(result.test_s for result in results) / len(predictions),
+    }
+    return Result(metrics, predictions, model, curves, timings, unsaveable)
 
 
-def _metrics(predictions: list[dict[str, Any]], split: Split) -> dict[str, Any]:
-    """With `split.unknown`, the gestures left out count toward the AUROC and not the accuracy."""
-    table = {key: np.array([row[key] for row in predictions]) for key in predictions[0]}
-    found = {}
-    if not table["learnt"].any():
-        raise InputError(f"split={split.title}: no tested gesture has a recording to train on")
-    if split.unknown:
-        folds = [table["fold"] == name for name in dict.fromkeys(table["fold"])]
-        areas = [
-            roc_auc_score(table["learnt"][fold], table["familiarity"][fold])
-            for fold in folds
-            if len(set(table["learnt"][fold])) == 2
-        ]
-        found = {"unknown_auroc": float(np.mean(areas))} if areas else {}
-        table = {key: values[table["scored"]] for key, values in table.items()}
-    correct = table["label"] == table["predicted"]
-    return (
-        scores(table["label"], table["predicted"], table["group"])
-        | found
-        | {
-            "calibration_error": calibration_error(correct, table["confidence"]),
-            "per_person": accuracy_by(correct, table["person"]) if any(table["person"]) else {},
-            "per_fold": accuracy_by(correct, table["fold"]),
-        }
+@dataclass(frozen=True)
+class _FoldResult:
+    answers: list[Prediction]
+    learnt: list[str]
+    curves: dict[str, np.ndarray]
+    fit_s: float
+    test_s: float
+    model: Recognizer | None  # only if it is to be kept
+
+
+@dataclass(frozen=True)
+class _FoldJob:
+    """One fold, with all that another process would need."""
+
+    recipe: Recipe
+    train: TrainingSet
+    test: list[Sample | None]  # None for a recording that does not fit this fold's model
+    keep: bool
+
+    def run(self) -> _FoldResult:
+        start = time.perf_counter()
+        model = fit(self.recipe, self.train, with_threshold=self.keep)
+        fitted = time.perf_counter()
+        found = iter(model.answers([sample for sample in self.test if sample is not None]))
+        answers = [REFUSED if sample is None else next(found) for sample in self.test]
+        times = (fitted - start, time.perf_counter() - fitted)
+        return _FoldResult(
+            answers, model.labels, model.classifier.curves(), *times, model if self.keep else None
+        )
+
+
+def _fold_results(examples: Examples, folds: list[Fold], keep_last: bool) -> Iterator[_FoldResult]:
+    jobs = (_job(examples, fold, keep=keep_last and fold is folds[-1]) for fold in folds)
+    if examples.recipe.build().uses_all_cores:
+        results: Iterator[_FoldResult] = map(_FoldJob.run, jobs)
+    else:
+        results = in_processes(_FoldJob.run, jobs, len(folds))
+    yield from tqdm(results, "folds", len(folds), leave=False, disable=None)
+
+
+def _job(examples: Examples, fold: Fold, keep: bool) -> _FoldJob:
+    train = training_set(examples, fold.train)
+    fitting = [i for i in fold.test if examples.misfit(i, train.layouts) is None]
+    samples = dict(zip(fitting, examples.samples(fitting, train.layouts, "test"), strict=True))
+    return _FoldJob(examples.recipe, train, [samples.get(i) for i in fold.test], keep)
+
+
+def _rows(examples: Examples, split: Split, fold: Fold, result: _FoldResult) -> list[PredictionRow]:
+    return prediction_rows(
+        examples,
+        fold.test,
+        result.answers,
+        result.learnt,
+        fold=fold.name,
+        groups=_interval_units(examples, split, fold),
+        score_unlearnt=not split.unknown,
     )
 
 
-def _notes(
-    samples: Samples, extracted: Extracted, predictions: list[dict[str, Any]], split: Split
-) -> list[str]:
-    notes = []
-    if samples.duplicates:
-        notes.append(
-            f"{sum(len(same) - 1 for same in samples.duplicates)} files repeat another, such as "
-            f"{' and '.join(samples.duplicates[0][:2])}. "
-            "One copy is kept, or none if their labels differ."
-        )
-    if untested := {row["label"] for row in samples.rows} - {row["label"] for row in predictions}:
-        notes.append(f"The split leaves none of these to test: {', '.join(sorted(untested))}.")
-    unseen = sorted({row["label"] for row in predictions if not row["learnt"]})
-    if unseen and not split.unknown:
-        notes.append(f"A fold tests these with none to train on, as errors: {', '.join(unseen)}.")
-    if skipped := sum((Counter(facts.skipped) for facts in extracted.facts), Counter()):
-        notes.append(
-            f"Skipped while reading: {', '.join(f'{n} {why}' for why, n in skipped.items())}."
-        )
-    if split.by != "person":
-        notes.append(
-            "This split does not hold out people, so it does not show how a new person fares."
-        )
-    return notes
+def _interval_units(examples: Examples, split: Split, fold: Fold) -> list[str]:
+    """The held-out group or, where only one is tested, the person. A take's copies count as one."""
+    rows = [examples.rows[i] for i in fold.test]
+    single = split.held_out == "last" or split.columns == ["part"]
+    if split.columns and not single:
+        return [row[split.columns[-1]] for row in rows]
+    if split.columns and len({row.get("person") for row in rows}) > 1:
+        return [row.get("person", "") for row in rows]
+    if len(set(examples.families)) < len(examples.families):
+        return [name_of(examples.rows[first]) for first in examples.families[fold.test]]
+    return [""] * len(rows)
+
+
+def _metrics(
+    examples: Examples, split: Split, folds: list[Fold], predictions: list[PredictionRow]
+) -> dict[str, Any]:
+    dataset, labels = examples.dataset, examples.labels
+    metrics = metrics_of(predictions) | controls(examples, folds, split)
+    metrics["chance"] = float(np.mean([1 / len(set(labels[fold.train])) for fold in folds]))
+    metrics["held_out"] = _held_out_scores(examples, split, folds, predictions)
+    metrics |= {
+        "dataset": dataset.name,
+        "simulated": dataset.simulated,
+        "data_digest": dataset.digest,
+    }
+    metrics |= {
+        "split": split.title,
+        "duplicates": examples.duplicates,
+        "near_copies": near_copies(examples),
+    }
+    metrics["notes"] = (
+        control_notes(metrics) + reading_notes(examples) + split_notes(examples, folds, predictions)
+    )
+    return metrics
+
+
+def _held_out_scores(
+    examples: Examples, split: Split, folds: list[Fold], predictions: list[PredictionRow]
+) -> dict[str, dict[str, float]]:
+    """For each column that was held out, the accuracy on each of its values."""
+    scored = np.array([row["scored"] for row in predictions])
+    correct = np.array([row["label"] == row["predicted"] for row in predictions])[scored]
+    tested = np.concatenate([fold.test for fold in folds])[scored]
+    return {
+        name: accuracy_by(correct, np.array([examples.rows[i][name] for i in tested]))
+        for name in split.columns
+    }
+
+
+def _diagnosis(examples: Examples, model: Recognizer) -> dict[str, Any]:
+    """The sensor's own metrics, from the first view of each example."""
+    diagnose = examples.recipe.sensor.diagnose
+    if diagnose is None:
+        return {"profiles": {}}
+    fitting = [i for i in range(len(examples.rows)) if examples.misfit(i, model.layouts) is None]
+    features = [sample[0] for sample in examples.samples(fitting, model.layouts, "test")]
+    return {"profiles": {}} | diagnose(
+        [examples.rows[i] for i in fitting], features, model.classifier
+    )

@@ -1,36 +1,21 @@
 """The default model of every sensor: banks of random kernels, each with a ridge classifier."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator
 
-from gesturelab.base.sensor import Features, Sample
-from gesturelab.base.settings import Section
+from gesturelab.base.steps import STEPS, Features, Sample, step
 from gesturelab.models.classifier import Classifier, mean_per_sample
-from gesturelab.models.kernels import STEPS, RandomKernels
+from gesturelab.models.kernels import RandomKernels
 from gesturelab.models.ridge import fit_ridge
 
 _DRAWS = np.random.default_rng(0).standard_normal((16, 7))
 DIRECTIONS = 32  # principal ones, that describe the known gestures
 MAX_ROWS = 5000  # of one ridge problem; more are split and averaged, which keeps the cost linear
-
-
-class KernelSettings(Section):
-    count: int = Field(ge=10, le=20_000)
-    ridge: float = Field(ge=1e-3, le=1e3)
-
-
-class Shape(NamedTuple):
-    """How a bank's kernels are drawn; see RandomKernels."""
-
-    width: int
-    level_free: float
-    rescale: bool
 
 
 def variants(count: int, render: Callable[[np.ndarray, np.ndarray], Features]) -> Features:
@@ -52,6 +37,7 @@ def variants(count: int, render: Callable[[np.ndarray, np.ndarray], Features]) -
     }
 
 
+@step(version=1)
 class Bank(BaseEstimator):
     """Random kernels and a ridge classifier on the series called `name`."""
 
@@ -60,7 +46,7 @@ class Bank(BaseEstimator):
 
     def fit(self, X: Sequence[Sample], targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Fit, and return each sample's scores from a model that has not seen its group."""
-        rows = sum(len(view[self.name]) for sample in X for view in sample)
+        rows = sum(len(self._of(view)) for sample in X for view in sample)
         parts = min(-(-rows // MAX_ROWS), len(X))
         order = np.random.default_rng(0).permutation(len(X))
         held_out = np.empty_like(targets)
@@ -72,7 +58,7 @@ class Bank(BaseEstimator):
                 features,
                 np.repeat(targets[part], counts, axis=0),
                 np.repeat(groups[part], counts),
-                self.ridge * len(X[0][0][self.name]),
+                self.ridge * len(self._of(X[0][0])),
             )
             fits.append(fit)
             held_out[part] = mean_per_sample(scores, counts)
@@ -106,39 +92,46 @@ class Bank(BaseEstimator):
         return (self.kernels.transform(series) - self.mean_) / self.scale_
 
     def _series(self, X: Sequence[Sample]) -> tuple[np.ndarray, list[int]]:
-        series = np.concatenate([view[self.name] for sample in X for view in sample], dtype="f4")
-        return series, [sum(len(view[self.name]) for view in sample) for sample in X]
+        series = np.concatenate([self._of(view) for sample in X for view in sample], dtype="f4")
+        return series, [sum(len(self._of(view)) for view in sample) for sample in X]
+
+    def _of(self, view: Features) -> np.ndarray:
+        return view[self.name].reshape(-1, *view[self.name].shape[-2:])
 
 
+@step(version=1)
 class KernelEnsemble(Classifier):
     """Weighs its banks, and calibrates, by how they score groups held out of the training set."""
 
-    def __init__(self, banks: Sequence[Bank]) -> None:
-        self.banks = banks
+    uses_all_cores = True
 
-    @classmethod
-    def of(cls, shapes: Mapping[str, Shape], settings: KernelSettings, seed: int) -> Self:
-        return cls(
-            [
-                Bank(name, RandomKernels(settings.count, *shape, seed * 100 + i), settings.ridge)
-                for i, (name, shape) in enumerate(shapes.items())
-            ]
-        )
+    def __init__(
+        self, banks: Mapping[str, Mapping], count: int, ridge: float, random_state: int = 0
+    ) -> None:
+        self.banks, self.count, self.ridge, self.random_state = banks, count, ridge, random_state
 
     def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.banks_ = [
+            Bank(
+                name,
+                RandomKernels(self.count, **shape, random_state=self.random_state * 100 + i),
+                self.ridge,
+            )
+            for i, (name, shape) in enumerate(self.banks.items())
+        ]
         self.classes_, codes = np.unique(y, return_inverse=True)
         targets = np.eye(len(self.classes_), dtype=np.float32)[codes]
         if groups is None or not _shared_by_groups(codes, groups).any():
             groups = np.arange(len(X))
         centred = targets - np.float32(1 / len(self.classes_))
-        held_out = np.stack([bank.fit(X, centred, groups) for bank in self.banks], axis=-1)
+        held_out = np.stack([bank.fit(X, centred, groups) for bank in self.banks_], axis=-1)
         fair = _shared_by_groups(codes, groups)
         self.mix_ = _calibrated_mix(held_out[fair], targets[fair])
         return self
 
     def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
         """A new gesture scores unlike any one class, or moves in ways that no known one does."""
-        mixed = np.stack([bank.assess(X) for bank in self.banks], axis=-1) @ self.mix_
+        mixed = np.stack([bank.assess(X) for bank in self.banks_], axis=-1) @ self.mix_
         scores, outside = mixed[:, :-1] / self.mix_.sum(), mixed[:, -1] / self.mix_.sum()
         ideal = np.eye(len(self.classes_))[scores.argmax(axis=1)] - 1 / len(self.classes_)
         strangeness = np.linalg.norm(scores - ideal, axis=1) + np.log(outside.clip(1e-6)) / 2

@@ -5,15 +5,16 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from gesturelab.base.kernels import compiled, in_threads
+from gesturelab.base.parallel import compiled, in_threads
+from gesturelab.base.steps import STEPS, step
 
-STEPS = 64  # of every series
 TAPS = 9
 MAX_DILATION = (STEPS - 1) // (TAPS - 1)
 BIASES = 2  # per kernel
 _MARGIN = MAX_DILATION * (TAPS // 2)
 
 
+@step(version=1)
 class RandomKernels(TransformerMixin, BaseEstimator):
     """Series (n × channels × STEPS) to n × (count · BIASES · 2) features.
 

@@ -1,6 +1,8 @@
 """What a study's runs show: a verdict on each claim, and the best setting, honestly scored."""
 
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -8,7 +10,8 @@ import pandas as pd
 from gesturelab.evaluation.comparison import compare
 from gesturelab.evaluation.study import Claim, Study, settings_of
 from gesturelab.reporting.outputs import data_title, read_predictions
-from gesturelab.tracking.store import Store
+from gesturelab.tracking.published import row_of
+from gesturelab.tracking.store import Store, project_store
 
 
 def with_points(rows: pd.DataFrame) -> pd.DataFrame:
@@ -30,8 +33,7 @@ def findings(study: Study, rows: pd.DataFrame, store: Store) -> dict[str, list[d
     if not study.claims and not study.winner:
         return found
     for data, runs in with_points(rows).groupby("data", sort=False):
-        uris = [f"runs:/{run_id}/predictions.csv" for run_id in runs["run_id"]]
-        runs = runs.assign(predictions=[store.read(uri, read_predictions) for uri in uris])
+        runs = _with_predictions(runs, store)
         for claim in study.claims:
             better, worse = _picked(runs, claim.better), _picked(runs, claim.worse)
             if len(better) and len(worse):
@@ -104,3 +106,22 @@ def winner(runs: pd.DataFrame) -> dict[str, Any]:
         "accuracy": round(float(overall.max()), 4),
         "chosen_blind": round(float(pd.concat(chosen).mean()), 4),
     }
+
+
+def sweep_winner(root: Path, run_ids: Sequence[str]) -> str | None:
+    """A sentence on the best setting of a sweep, if its runs differ in their models alone."""
+    store = project_store(root)
+    runs = with_points(pd.DataFrame(row_of(store.client.get_run(run_id)) for run_id in run_ids))
+    conditions = runs.filter(regex=r"^params\.(dataset|split|\w+\.(simulator|noise|pad_s))")
+    if runs["setting"].nunique() < 2 or (conditions.nunique(dropna=False) > 1).any():
+        return None
+    best = winner(_with_predictions(runs, store))
+    return (
+        f"Best: {best['setting']}, at {best['accuracy']:.1%}. Chosen without the test fold, the "
+        f"best setting scores {best['chosen_blind']:.1%}: report that figure."
+    )
+
+
+def _with_predictions(runs: pd.DataFrame, store: Store) -> pd.DataFrame:
+    uris = [f"runs:/{run_id}/predictions.csv" for run_id in runs["run_id"]]
+    return runs.assign(predictions=[store.read(uri, read_predictions) for uri in uris])

@@ -12,11 +12,12 @@ from gesturelab.evaluation.validation import Result
 from gesturelab.reporting.pages import render
 
 
-def write_outputs(result: Result, folder: Path) -> None:
+def write_outputs(result: Result, folder: Path, with_model: bool = True) -> None:
     """Replace an earlier run's files in `folder`, all of them or none."""
     curves = {name: values.round(5).tolist() for name, values in result.curves.items()}
     with replace_together(folder, RUN_FILES) as new:
-        result.recognizer.save(new / "model")
+        if with_model:
+            result.recognizer.save(new / "model")
         write_csv(new / "predictions.csv", result.predictions)
         write_json(new / "curves.json", curves)
         write_text(new / "confusion.html", render("confusion.html", metrics=result.metrics))
@@ -32,10 +33,6 @@ def read_predictions(source: Path) -> list[dict[str, str]]:
     if not rows or not all(needed <= set(row) for row in rows):
         raise InputError(f"{file} is not as a run wrote it")
     return [row for row in rows if row["scored"].lower() == "true"]
-
-
-def numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
-    return {key: value for key, value in metrics.items() if type(value) in (int, float)}
 
 
 def data_title(name: str, simulated: bool) -> str:
@@ -74,7 +71,16 @@ def details(metrics: Mapping[str, Any]) -> str:
         ", ".join(f"{name} {metrics[key]:.3f}" for key, name in names.items() if key in metrics)
     ]
     lines[0] = f"{metrics['tested']} tested; {lines[0]}"
-    for key in ("per_person", "per_class"):
-        if scores := ", ".join(f"{name}: {score:.0%}" for name, score in metrics[key].items()):
-            lines.append(f"{key.replace('_', ' ')}  {scores}")
+    parts = {f"held out, by {name}": scores for name, scores in metrics["held_out"].items()}
+    if not parts:
+        parts[
+            f"held out, by {metrics['split']} fold" if len(metrics["per_fold"]) > 1 else "held out"
+        ] = metrics["per_fold"]
+    if "person" not in metrics["held_out"]:
+        parts["per person"] = metrics["per_person"]
+    for title, scores in (parts | {"per gesture": metrics["per_class"]}).items():
+        if scores:
+            lines.append(
+                f"{title}  " + ", ".join(f"{name}: {score:.0%}" for name, score in scores.items())
+            )
     return "\n".join(fill(line, 100, subsequent_indent="  ") for line in lines + metrics["notes"])

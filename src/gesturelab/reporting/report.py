@@ -18,7 +18,7 @@ from gesturelab.reporting.outputs import table_rows
 from gesturelab.reporting.pages import render
 from gesturelab.reporting.steps import simulated_steps
 from gesturelab.reporting.tables import study_tables
-from gesturelab.sensors import get_sensor, sensor_names
+from gesturelab.sensors import BUILT_IN, get_sensor
 from gesturelab.tracking.published import FINISHED_HERE, published_rows, row_of
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
 
@@ -30,7 +30,7 @@ def write_report(root: Path, path: Path) -> None:
     runs = list(_runs(store))
     studies = sorted(_studies(root, store), key=lambda study: study["name"] != "leaderboard")
     summary = table_rows([(run["name"], run["metrics"]) for run in runs])
-    steps = {name: _embedded(simulated_steps(get_sensor(name))) for name in sensor_names()}
+    steps = {name: _embedded(simulated_steps(get_sensor(name))) for name in BUILT_IN}
     page = render("report.html", summary=summary, runs=runs, studies=studies, steps=steps)
     write_text(path, page)
 

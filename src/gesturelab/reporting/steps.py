@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gesturelab.base.description import UNDESCRIBED
 from gesturelab.base.files import MAX_CLIP_S, printable, write_bytes
 from gesturelab.base.params import read_params
 from gesturelab.base.project import find_root
-from gesturelab.base.sensor import Recording, Sensor
+from gesturelab.base.recording import Recording
+from gesturelab.base.sensor import Sensor
 from gesturelab.base.settings import SensorSettings
 from gesturelab.reporting.style import png, styled
 
@@ -23,15 +25,16 @@ def plot_recording(sensor: Sensor, recording: Recording, title: str, path: Path)
 
 def simulated_steps(sensor: Sensor) -> bytes:
     """Two takes of the simulator's last gesture."""
+    assert sensor.simulate is not None
     small = _settings(sensor).simulator.model_copy(update={"people": 1, "takes": 2})
     with tempfile.TemporaryDirectory() as scratch:
         rows = [row for row in sensor.simulate(Path(scratch), small, 0) if row.get("view", 1) == 1]
-        takes = [sensor.read(Path(scratch, row["file"]), None) for row in rows[-2:]]
+        takes = [sensor.load(Path(scratch, row["file"]), UNDESCRIBED) for row in rows[-2:]]
     return _drawn(sensor, takes, f"{rows[-1]['label']} (simulated)")
 
 
 def _settings(sensor: Sensor) -> SensorSettings:
-    return sensor.settings.checked(read_params(find_root())[sensor.name], sensor.name)
+    return sensor.settings.checked(read_params(find_root()).get(sensor.name) or {}, sensor.name)
 
 
 def _drawn(sensor: Sensor, recordings: Sequence[Recording], title: str) -> bytes:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gesturelab.base.kernels import compiled, in_threads
+from gesturelab.base.parallel import compiled, in_threads
 from gesturelab.skeleton.lanes import LANES, block_cost
 
 _NEVER = 1e30

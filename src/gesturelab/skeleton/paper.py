@@ -2,26 +2,28 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
-from gesturelab.base.sensor import Features, Sample
+from gesturelab.base.steps import Features, Sample, step
 from gesturelab.base.timeline import stretched
 from gesturelab.models.classifier import Classifier
+from gesturelab.skeleton import normalisation
 from gesturelab.skeleton.dtw import Templates
-from gesturelab.skeleton.normalisation import front, is_mirrored, mirrored
+from gesturelab.skeleton.normalisation import is_mirrored, mirrored
 from gesturelab.skeleton.recording import OTHER_SIDE, View
-from gesturelab.skeleton.settings import Dtw, Settings
 from gesturelab.skeleton.weights import motion_weight, reliability, shares, viewpoint_sine
 
 MEDOID_PEERS = 200  # a medoid is judged against at most this many clips of its class
 
 
-def extract(view: View, settings: Settings) -> Features:
+@step(version=1)
+def extract(view: View, front: Literal["clip", "frame"]) -> Features:
+    """Per frame and joint: its place from the front, its viewpoint sine, and its reliability."""
     joints = view.joints
     return {
-        "joints": front(joints, per_frame=settings.front == "frame"),
+        "joints": normalisation.front(joints, per_frame=front == "frame"),
         "sine": viewpoint_sine(joints),
         "reliability": reliability(view.tracked).astype(np.float32),
     }
@@ -42,16 +44,41 @@ def aligned(sample: Sample, swap_below: float) -> Features:
     return {key: np.stack([view[key] for view in views], axis=1) for key in reference}
 
 
+@step(version=1)
 class WeightedDTW(Classifier):
-    """The nearest template by Eq. 6. Confidence weighs it against the nearest of another class."""
+    """The nearest template by Eq. 6. Confidence weighs it against the nearest of another class.
 
-    def __init__(self, dtw: Dtw, swap_below: float) -> None:
-        self.dtw, self.swap_below = dtw, swap_below
+    The arguments are those of `skeleton.dtw` and `skeleton.swap_below` in params.yaml.
+    """
+
+    uses_all_cores = True
+
+    def __init__(
+        self,
+        alpha: float,
+        beta: float,
+        reliability: bool,
+        views: str,
+        normalise: str,
+        templates: str,
+        swap_below: float,
+    ) -> None:
+        self.alpha = alpha
+        self.beta = beta
+        self.reliability = reliability
+        self.views = views
+        self.normalise = normalise
+        self.templates = templates
+        self.swap_below = swap_below
+
+    @property
+    def mended(self) -> bool:
+        return self.normalise == "mended"
 
     def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self.classes_, self.codes_ = np.unique(y, return_inverse=True)
         clips = [self.fused(sample) for sample in X]
-        if self.dtw.templates != "all":
+        if self.templates != "all":
             members = [
                 np.flatnonzero(self.codes_ == code).tolist() for code in range(len(self.classes_))
             ]
@@ -62,7 +89,7 @@ class WeightedDTW(Classifier):
 
     def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
         templates = Templates([self.template(clip) for clip in self._clips()])
-        queries, per_step = [self.query(sample) for sample in X], self.dtw.mended
+        queries, per_step = [self.query(sample) for sample in X], self.mended
         best, near = templates.nearest(queries, per_step=per_step)
         others = self.codes_ != self.codes_[best, None]
         rival, far = templates.nearest(queries, others, per_step)
@@ -73,13 +100,13 @@ class WeightedDTW(Classifier):
 
     def query(self, sample: Sample) -> np.ndarray:
         views = self._views(sample)
-        weights = np.maximum(views["sine"], self.dtw.alpha) * views["reliability"]
-        weights = shares(weights, axis=1 if self.dtw.mended else 0)
+        weights = np.maximum(views["sine"], self.alpha) * views["reliability"]
+        weights = shares(weights, axis=1 if self.mended else 0)
         return np.concatenate([views["joints"], weights[..., None]], axis=-1)
 
     def template(self, clip: np.ndarray) -> np.ndarray:
-        weights = motion_weight(clip, self.dtw.beta)
-        weights = shares(weights, axis=1 if self.dtw.mended else 0)
+        weights = motion_weight(clip, self.beta)
+        weights = shares(weights, axis=1 if self.mended else 0)
         return np.concatenate([clip, weights[..., None]], axis=-1)
 
     def fused(self, sample: Sample) -> np.ndarray:
@@ -89,8 +116,8 @@ class WeightedDTW(Classifier):
         return (views["joints"] * weights[..., None]).sum(axis=1)
 
     def _views(self, sample: Sample) -> Features:
-        views = aligned(sample if self.dtw.views == "all" else sample[:1], self.swap_below)
-        if not self.dtw.reliability:
+        views = aligned(sample if self.views == "all" else sample[:1], self.swap_below)
+        if not self.reliability:
             views["reliability"] = np.ones_like(views["reliability"])
         return views
 
@@ -100,8 +127,8 @@ class WeightedDTW(Classifier):
     def _prototype(self, samples: Sequence[Sample], clips: Sequence[np.ndarray]) -> np.ndarray:
         peers = [self.query(sample) for sample in samples[:: -(-len(samples) // MEDOID_PEERS)]]
         templates = Templates([self.template(clip) for clip in clips])
-        medoid = clips[templates.distances(peers, self.dtw.mended).sum(0).argmin()]
-        if self.dtw.templates == "medoid":
+        medoid = clips[templates.distances(peers, self.mended).sum(0).argmin()]
+        if self.templates == "medoid":
             return medoid
         with warnings.catch_warnings(action="ignore"):  # it warns of optional packages
             from tslearn.barycenters import dtw_barycenter_averaging
@@ -112,6 +139,7 @@ class WeightedDTW(Classifier):
         return mean.reshape(medoid.shape).astype(np.float32)
 
 
+@step(version=1)
 class PlainDTW(WeightedDTW):
     """tslearn's nearest neighbour on the fused clips, by its own root of summed squares."""
 
@@ -127,7 +155,3 @@ class PlainDTW(WeightedDTW):
             search = KNeighborsTimeSeriesClassifier(1, metric="dtw").fit(templates, self.codes_)
             distances, nearest = search.kneighbors(queries)
         return np.eye(len(self.classes_))[self.codes_[nearest[:, 0]]], -distances[:, 0]
-
-
-def build(classifier: type[WeightedDTW], settings: Settings, seed: int) -> WeightedDTW:
-    return classifier(settings.dtw, settings.swap_below)

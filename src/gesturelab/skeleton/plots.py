@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 
 def plot(views: Sequence[View], settings: Settings, figure: FigureBase) -> None:
     """The first view's poses and weights, and its warping onto a second recording, if any."""
-    samples = [[extract(view, settings)] for view in views[:2]]
-    joints, model = samples[0][0]["joints"], WeightedDTW(settings.dtw, settings.swap_below)
+    samples = [[extract(view, settings.front)] for view in views[:2]]
+    joints, model = (
+        samples[0][0]["joints"],
+        WeightedDTW(**dict(settings.dtw), swap_below=settings.swap_below),
+    )
     poses, weights, *warping = figure.subplots(1, len(samples) + 1)
     for step, pose in enumerate(stretched(joints, 4)):
         bones = np.stack([pose, pose[PARENT[: len(pose)]]])

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_count, read_text
 from gesturelab.base.timeline import sample_at
@@ -20,8 +21,8 @@ UTKINECT_NUMBERS_PER_S = 60
 _SHAPES = {joints * axes: (joints, axes) for joints in (20, 25) for axes in (3, 4)}
 
 
-def read(path: Path, rate_hz: float | None = None) -> View:
-    rate = rate_hz or KINECT_HZ
+def read(path: Path, description: FileDescription = UNDESCRIBED) -> View:
+    rate = description.rate_hz or KINECT_HZ
     if path.suffix.lower() == ".json":
         view = _view(_json_frames(read_text(path)), rate, "nw_ucla")
     else:
@@ -34,9 +35,9 @@ def read(path: Path, rate_hz: float | None = None) -> View:
     return view
 
 
-def stream(file: BinaryIO, rate_hz: float | None = None) -> Iterator[View]:
+def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[View]:
     """Text with a frame on each line."""
-    return _timed(arrays.stream_table(file, _SHAPES), rate_hz or KINECT_HZ)
+    return _timed(arrays.stream_table(file, _SHAPES), description.rate_hz or KINECT_HZ)
 
 
 def _json_frames(text: str) -> np.ndarray:

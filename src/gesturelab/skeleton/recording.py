@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import ONSET_S, Layout, Recording
+from gesturelab.base.recording import ONSET_S, Layout, Recording
 
 HIP, SPINE, NECK, HEAD = range(4)
 LEFT_ARM, RIGHT_ARM, LEFT_LEG, RIGHT_LEG = (list(range(i, i + 4)) for i in (4, 8, 12, 16))

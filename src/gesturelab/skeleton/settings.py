@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from gesturelab.base.settings import Section, SensorSettings
-from gesturelab.models.ensemble import KernelSettings
+from gesturelab.base.settings import KernelSettings, Section, SensorSettings
 
 
 class Dtw(Section):
@@ -16,10 +15,6 @@ class Dtw(Section):
     normalise: Literal["mended", "printed"]
     templates: Literal["medoid", "all", "barycenter"]
 
-    @property
-    def mended(self) -> bool:
-        return self.normalise == "mended"
-
 
 class Simulator(Section):
     people: int = Field(ge=1, le=100)
@@ -27,6 +22,8 @@ class Simulator(Section):
 
 
 class Settings(SensorSettings):
+    model_config = ConfigDict(extra="forbid")
+
     front: Literal["clip", "frame"]
     swap_below: float = Field(ge=0, le=1)
     dtw: Dtw

@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import Recording
+from gesturelab.base.recording import Recording
 from gesturelab.recognizer import Recognizer
-from gesturelab.spotting.watch import Event, Past, motion, watch
+from gesturelab.spotting.watch import Event, Past, watch
 
 CONTEXT_S = 1.0  # that the motion measure sees
 EDGE_S = 0.12  # at its end, where filters have not settled
@@ -38,12 +38,12 @@ def find(model: Recognizer, pieces: Iterable[Recording], still_below: float) -> 
 def _levels(
     model: Recognizer, pieces: Iterable[Recording], keep_s: float
 ) -> Iterator[tuple[Past, float, float, float]]:
-    """Each moment's time, length and level of motion, once. The stream's end is a break."""
+    """Each moment's time, length and level of once. The stream's end is a break."""
     judged, measured = 0.0, False
     for past in watch(pieces, keep_s):
         window = past.between(past.now - CONTEXT_S, past.now)
         try:
-            levels, measured = motion(model.recipe, window), True
+            levels, measured = model.extractor.motion(window), True
         except InputError:
             if not measured and (past.final or past.now > PATIENCE_S):
                 raise

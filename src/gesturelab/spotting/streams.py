@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import Recording
+from gesturelab.base.recording import Recording
 from gesturelab.recognizer import Recognizer
 from gesturelab.spotting import bursts, windows
 from gesturelab.spotting.watch import STEP_S, Event
@@ -16,17 +16,19 @@ _READ_WHOLE = (".npy", ".mat", ".json")
 
 
 def spot(
-    model: Recognizer, source: str | Path | BinaryIO, rate_hz: float | None = None
+    model: Recognizer, source: str | Path | BinaryIO, rate_hz: float | None = None, **keys: Any
 ) -> Iterator[Event]:
     """Yield each gesture soon after it ends. `source` is a file, or an open binary stream."""
-    sensor, rate_hz = model.recipe.sensor, rate_hz or model.rate_hz
+    sensor, description = model.sensor, model.description.updated(rate_hz=rate_hz, **keys)
     if not isinstance(source, str | Path):
-        yield from spot_pieces(model, sensor.stream(source, rate_hz))
-    elif Path(source).suffix.lower() in _READ_WHOLE:
-        yield from spot_pieces(model, pieces_of(sensor.read(Path(source), rate_hz)))
+        if sensor.stream is None:
+            raise InputError(f"the sensor {sensor.name} has no `stream`, and so cannot read a pipe")
+        yield from spot_pieces(model, sensor.stream(source, description))
+    elif sensor.stream is None or Path(source).suffix.lower() in _READ_WHOLE:
+        yield from spot_pieces(model, pieces_of(sensor.load(Path(source), description)))
     else:
         with Path(source).open("rb") as file:
-            yield from spot(model, file, rate_hz)
+            yield from spot(model, file, rate_hz, **keys)
 
 
 def pieces_of(recording: Recording) -> Iterator[Recording]:
@@ -39,7 +41,7 @@ def pieces_of(recording: Recording) -> Iterator[Recording]:
 def spot_pieces(model: Recognizer, pieces: Iterable[Recording]) -> Iterator[Event]:
     if model.still_below is None:
         raise InputError("the model was trained with refit=false, and so not prepared for spotting")
-    find = windows.find if model.recipe.sensor.continuous else bursts.find
+    find = windows.find if model.sensor.continuous else bursts.find
     return find(model, _checked(model, pieces), model.still_below)
 
 
@@ -52,7 +54,7 @@ def _checked(model: Recognizer, pieces: Iterable[Recording]) -> Iterator[Recordi
         if not fits:
             first = first.followed_by(piece) if first else piece
             if fits := first.rate_hz is not None and first.seconds >= 1:
-                first.adapted(model.layouts)
+                model.sensor.changes_for(first.layout, model.layouts)
         yield piece
     if first is None:
         raise InputError("it holds no data")

@@ -4,10 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
-from gesturelab.base.sensor import Recording
-from gesturelab.recognizer import Recipe
+from gesturelab.base.recording import Recording
 
 STEP_S = 0.25
 
@@ -51,10 +48,6 @@ def watch(pieces: Iterable[Recording], keep_s: float) -> Iterator[Past]:
         yield Past(kept, origin)
     if last := kept.followed_by(fresh) if kept and fresh else kept or fresh:
         yield Past(last, origin, final=True)
-
-
-def motion(recipe: Recipe, recording: Recording) -> np.ndarray:
-    return recipe.sensor.motion(recording, recipe.settings)
 
 
 def overlap(a: Sequence, b: Sequence) -> float:

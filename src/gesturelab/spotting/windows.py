@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import Recording
+from gesturelab.base.recording import Recording
 from gesturelab.recognizer import NO_GESTURE, Recognizer
-from gesturelab.spotting.watch import STEP_S, Event, Past, motion, overlap, watch
+from gesturelab.spotting.watch import STEP_S, Event, Past, overlap, watch
 
 CONFIDENT = 0.6  # a window below this has no vote
 EVIDENCE = 0.15  # that an event needs: the sum of (confidence - CONFIDENT) × √seconds
@@ -67,14 +67,14 @@ def _votes(
 ) -> Iterator[tuple[str, _Vote]]:
     windows, samples = [], []
     try:
-        level = motion(model.recipe, past.recording)
+        level = model.extractor.motion(past.recording)
     except InputError:  # nobody is in view
         return
     for seconds in lengths:
         if level[-math.ceil(len(level) * seconds / past.recording.seconds) :].max() > still_below:
             window = (past.now - seconds, past.now)
             with suppress(InputError):
-                samples.append([model.recipe.extract(past.between(*window), model.layouts)])
+                samples.append([model.extractor.for_model(past.between(*window), model.layouts)])
                 windows.append(window)
     if not samples:
         return

@@ -36,6 +36,7 @@ _EXPERIMENTS_PER_SEARCH = 500  # databases limit the values in one query
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )

@@ -4,18 +4,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter, median_filter
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import Features
+from gesturelab.base.steps import Features, step
 from gesturelab.base.timeline import sample_at
-from gesturelab.models.ensemble import KernelEnsemble, Shape, variants
+from gesturelab.models.ensemble import variants
 from gesturelab.wifi.channel import RATE_HZ, clean_channel
 from gesturelab.wifi.recording import Capture
-from gesturelab.wifi.settings import Settings
 
-BANKS = {
-    "amplitude": Shape(width=8, level_free=1.0, rescale=True),
-    "doppler": Shape(width=8, level_free=0.8, rescale=True),
-    "path": Shape(width=8, level_free=0.8, rescale=True),
-}
+FINGERPRINT_SUBCARRIERS = 12
 MIN_WINDOW_S = 2.6  # a shorter motion is centred in this, so that its speed and length count
 
 
@@ -23,7 +18,9 @@ def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
     return gaussian_filter1d(x, seconds * RATE_HZ, axis=0, mode="nearest")
 
 
-def extract(capture: Capture, settings: Settings) -> Features:
+@step(version=1)
+def extract(capture: Capture) -> Features:
+    """Three banks of series, each 3 variants × channels × 64 steps."""
     _check_length(capture)
     h = clean_channel(capture)
     velocity = np.gradient(smooth(h, 0.03), axis=0)
@@ -92,11 +89,7 @@ def _path_shape(velocity: np.ndarray) -> list[np.ndarray]:
     return columns
 
 
-def build(settings: Settings, seed: int) -> KernelEnsemble:
-    return KernelEnsemble.of(BANKS, settings.kernels, seed)
-
-
-def motion(capture: Capture, settings: Settings) -> np.ndarray:
+def motion(capture: Capture) -> np.ndarray:
     """How fast the amplitudes change, per second; NaN where the channel leaps."""
     _check_length(capture)
     level = gaussian_filter1d(np.abs(clean_channel(capture)), 2, axis=1)
@@ -111,3 +104,20 @@ def motion(capture: Capture, settings: Settings) -> np.ndarray:
 def _check_length(capture: Capture) -> None:
     if len(capture.values) < 5 or capture.times[-1] < 0.2:
         raise InputError(f"its {len(capture.values)} packets are too few for a gesture")
+
+
+@step(version=1)
+def series(capture: Capture) -> np.ndarray:
+    """Channels × 64 steps over the motion: the change of amplitude, the speed, and its path."""
+    return np.concatenate([bank[0] for bank in extract(capture).values()], dtype=np.float32)
+
+
+def fingerprint(capture: Capture) -> np.ndarray:
+    """The log amplitudes of a few subcarriers, less what the gain control does to all of them."""
+    amplitude = np.abs(capture.values[..., 0, 0])
+    carrying = np.flatnonzero(amplitude.any(axis=0))
+    if len(carrying) == 0:
+        return np.zeros((len(amplitude), FINGERPRINT_SUBCARRIERS))
+    level = np.log(amplitude[:, carrying] + 0.05 * amplitude.mean())
+    chosen = np.linspace(0, len(carrying) - 1, FINGERPRINT_SUBCARRIERS).astype(int)
+    return level[:, chosen] - level.mean(axis=1, keepdims=True) * (len(carrying) > 1)

@@ -1,8 +1,12 @@
 """The feature matrix (sec. 3.4 and 4.3.5), from recordings × 50 points."""
 
 from collections.abc import Callable, Sequence
+from typing import Literal, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from gesturelab.base.steps import step
 
 
 def statistics(x: np.ndarray) -> np.ndarray:
@@ -46,3 +50,29 @@ def feature_matrix(points: np.ndarray, use: Sequence[str], each_to_unit: bool) -
         span = np.ptp(points, axis=1, keepdims=True)
         points = (points - points.min(axis=1, keepdims=True)) / np.where(span > 0, span, 1)
     return np.column_stack([_COLUMNS[name](points) for name in use])
+
+
+@step(version=1)
+class IntervalFeatures(TransformerMixin, BaseEstimator):
+    """Recordings × 50 points to the feature matrix.
+
+    Args:
+        use: the kinds of columns.
+        scale: "fold" standardises the columns by the training set, and "interval" scales each
+            recording's points to 0..1.
+    """
+
+    def __init__(self, use: Sequence[str], scale: Literal["fold", "interval"]) -> None:
+        self.use = use
+        self.scale = scale
+
+    def fit(self, X: np.ndarray, y: object = None) -> Self:
+        from sklearn.preprocessing import StandardScaler
+
+        by_fold = self.scale == "fold"
+        self.scaler_ = StandardScaler().fit(feature_matrix(X, self.use, False)) if by_fold else None
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        matrix = feature_matrix(X, self.use, each_to_unit=self.scaler_ is None)
+        return matrix if self.scaler_ is None else self.scaler_.transform(matrix)

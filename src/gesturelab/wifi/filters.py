@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import correlate1d
 
-from gesturelab.base.kernels import compiled, in_threads
+from gesturelab.base.parallel import compiled, in_threads
 
 
 def hampel(x: np.ndarray, h: int, n: float) -> np.ndarray:

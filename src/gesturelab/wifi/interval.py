@@ -4,7 +4,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.kernels import compiled
+from gesturelab.base.parallel import compiled
 from gesturelab.wifi.settings import Interval
 
 POINTS = 50

@@ -1,33 +1,39 @@
-"""MMAD-KL-GR from capture to label, with subspace KNN or one of its three rivals."""
+"""MMAD-KL-GR's steps from a capture to the features of each subcarrier."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from gesturelab.base.sensor import Features
-from gesturelab.models.classifier import EachView
-from gesturelab.wifi.features import feature_matrix
-from gesturelab.wifi.filters import gaussian, hampel
+from gesturelab.base.steps import Features, step
+from gesturelab.wifi import filters
 from gesturelab.wifi.interval import POINTS, motion_interval, spline_points
 from gesturelab.wifi.recording import Capture
-from gesturelab.wifi.settings import Settings
+from gesturelab.wifi.settings import Interval
 from gesturelab.wifi.subcarrier import SubcarrierSelector, divergence
 
-CLASSIFIERS = ("paper", "bagged_trees", "linear_svm", "medium_tree")
 
-
-def filtered(capture: Capture, settings: Settings) -> np.ndarray:
+def filtered(
+    capture: Capture, hampel: Mapping[str, Any], gaussian: Mapping[str, Any]
+) -> np.ndarray:
     """Packets × (links · subcarriers)."""
     amplitude = capture.amplitude.reshape(len(capture.values), -1)
-    clean = hampel(amplitude, settings.hampel.h, settings.hampel.n)
-    return gaussian(clean, settings.gaussian.k, settings.gaussian.sigma2)
+    return filters.gaussian(filters.hampel(amplitude, **hampel), **gaussian)
 
 
-def extract(capture: Capture, settings: Settings) -> Features:
-    """For every link and subcarrier: its interval in seconds, 50 points of it, and its KL."""
-    x = filtered(capture, settings)
-    start, end = motion_interval(x, settings.interval)
+@step(version=1)
+def extract(
+    capture: Capture,
+    hampel: Mapping[str, Any],
+    gaussian: Mapping[str, Any],
+    interval: Mapping[str, Any],
+) -> Features:
+    """For every link and subcarrier: its interval in seconds, 50 points of it, and its KL.
+
+    The three arguments are the sections of those names in params.yaml.
+    """
+    x = filtered(capture, hampel, gaussian)
+    start, end = motion_interval(x, Interval.checked(interval))
     grid = (-1, capture.values.shape[1])
     return {
         "points": spline_points(x, start, end).reshape(*grid, POINTS).astype(np.float32),
@@ -36,40 +42,14 @@ def extract(capture: Capture, settings: Settings) -> Features:
     }
 
 
-def build(classifier: str, settings: Settings, seed: int) -> EachView:
-    """The rivals follow the presets of MATLAB's Classification Learner, whose names they bear."""
-    from sklearn.ensemble import BaggingClassifier
-    from sklearn.pipeline import Pipeline
-    from sklearn.preprocessing import FunctionTransformer, StandardScaler
-    from sklearn.svm import SVC
-    from sklearn.tree import DecisionTreeClassifier
-
-    from gesturelab.models.classical import Replayed, SubspaceKNN
-
-    rivals = {
-        "bagged_trees": BaggingClassifier(n_estimators=30, random_state=seed),
-        "linear_svm": SVC(kernel="linear", C=1),
-        "medium_tree": DecisionTreeClassifier(max_leaf_nodes=21, random_state=seed),
-    }
-    knn = SubspaceKNN(settings.subspace.m, settings.subspace.n, seed)
-    by_fold = settings.features.scale == "fold"
-    columns = {"use": settings.features.use, "each_to_unit": not by_fold}
-    steps = [
-        ("subcarrier", SubcarrierSelector(settings.subcarrier.rank)),
-        ("features", FunctionTransformer(feature_matrix, kw_args=columns)),
-        ("scale", StandardScaler() if by_fold else "passthrough"),
-        ("classifier", knn if classifier == "paper" else Replayed(rivals[classifier])),
-    ]
-    return EachView(Pipeline(steps))
-
-
 def diagnose(
-    settings: Settings, rows: Sequence[Mapping[str, str]], features: Sequence[Features], model: Any
+    rows: Sequence[Mapping[str, str]], features: Sequence[Features], classifier: Any
 ) -> dict[str, Any]:
     """Each subcarrier's summed KL and, where the index has the true interval, its mean error."""
-    if not isinstance(model, EachView):
+    steps = getattr(getattr(classifier, "estimator", None), "named_steps", {}).values()
+    chosen = next((one for one in steps if isinstance(one, SubcarrierSelector)), None)
+    if chosen is None:
         return {}
-    chosen = model.pipeline["subcarrier"]
     found: dict[str, Any] = {"profiles": {"summed_kl": chosen.summed_divergence_.round(1).tolist()}}
     if all(row.get("motion_start_s") and row.get("motion_end_s") for row in rows):
         true = np.array([[row["motion_start_s"], row["motion_end_s"]] for row in rows], float)

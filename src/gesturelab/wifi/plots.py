@@ -26,9 +26,10 @@ def plot(captures: Sequence[Capture], settings: Settings, figure: FigureBase) ->
         raw.remove()
         detector.remove()
         return
-    features = extract(capture, settings)
+    hampel, gaussian = dict(settings.hampel), dict(settings.gaussian)
+    features = extract(capture, hampel, gaussian, dict(settings.interval))
     best = features["divergence"].argmax()
-    smooth = filtered(capture, settings)[:, [best]] * (2 * settings.gaussian.k + 1)
+    smooth = filtered(capture, hampel, gaussian)[:, [best]] * (2 * settings.gaussian.k + 1)
     raw.plot(times, amplitude[:, best], color="0.7", linewidth=0.6, label="raw")
     raw.plot(times, smooth, label="Hampel, Gaussian")
     raw.set(title="Subcarrier with the largest KL", xlabel="seconds")

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_size, peek
 from gesturelab.formats import arrays
@@ -20,7 +21,7 @@ MAX_SUBCARRIERS, MAX_ANTENNAS = 1024, 8
 _USUAL_WIDTHS = {30, 52, 56, 60, 64, 90, 108, 114, 128, 168, 180, 192, 234, 242, 256, 270, 342}
 
 
-def read(path: Path, rate_hz: float | None = None) -> Capture:
+def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
     check_size(path)
     if path.suffix.lower() not in (".npy", ".mat"):
         with path.open("rb") as file:
@@ -33,18 +34,18 @@ def read(path: Path, rate_hz: float | None = None) -> Capture:
     rows, columns = (*array.values.shape, 0, 0)[:2]
     if rows < columns and rows in _USUAL_WIDTHS and columns not in _USUAL_WIDTHS:
         raise InputError(f"its shape {array.values.shape} looks transposed: packets come first")
-    capture = _from_array(array, rate_hz)
+    capture = _from_array(array, description.rate_hz)
     if (damaged := capture.skipped.get(DAMAGED, 0)) > rows / 4:
         raise InputError(f"{damaged} of its {rows} packets are zero or not finite")
     return capture
 
 
-def stream(file: BinaryIO, rate_hz: float | None = None) -> Iterator[Capture]:
+def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Capture]:
     """Pieces of a capture, as they arrive. The first packets settle the sender and the shape."""
     head, file = peek(file, 16384)
     if not (format := captures.detect(head)):
         for rows in arrays.stream_table(file):
-            piece = _from_array(rows, rate_hz)
+            piece = _from_array(rows, description.rate_hz)
             yield piece if rows.times is not None else replace(piece, stamps=None)
         return
     yield from captures.stream(format, file)

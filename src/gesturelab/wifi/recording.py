@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import ONSET_S, Layout, Layouts, Recording
+from gesturelab.base.recording import ONSET_S, Layout, Recording
 from gesturelab.wifi.timing import packet_rate
 
 
@@ -15,8 +14,6 @@ class Capture(Recording):
     """`values`: packets × subcarriers × receive × transmit antennas; complex, or amplitudes."""
 
     stamps: np.ndarray | None = field(default=None, kw_only=True)  # seconds, never decreasing
-
-    flexible = ("transmit antennas", "packet rate")
 
     @classmethod
     def stamped(cls, values: np.ndarray, stamps: np.ndarray, format: str, skipped: dict) -> Self:
@@ -67,22 +64,3 @@ class Capture(Recording):
             return joined
         stamps = np.r_[self.stamps, later.stamps]
         return self.stamped(joined.values, stamps, self.format, dict(self.skipped))
-
-    def adapted(self, seen: Layouts) -> Self:
-        """Keep the transmit antennas that all captures have, and thin a much faster capture."""
-        super().adapted(seen)
-        transmit, rates = seen["transmit antennas"], seen["packet rate"]
-        if self.values.shape[3] not in transmit:
-            raise InputError(
-                f"transmit antennas: {self.values.shape[3]} here, "
-                f"but {transmit[-1]} in the training set"
-            )
-        if self.rate < rates[0] / 2:
-            raise InputError(
-                f"packet rate: {self.rate:.3g} Hz here, but {rates[0]:g} Hz in the training set"
-            )
-        capture = replace(self, values=self.values[..., : transmit[0]])
-        if self.rate > 1.5 * rates[-1]:  # the paper's windows are counted in packets
-            _, firsts = np.unique((self.times * rates[-1]).astype(int), return_index=True)
-            capture = replace(capture.rows(firsts), rate_hz=rates[-1], stamps=self.times[firsts])
-        return capture

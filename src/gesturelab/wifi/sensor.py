@@ -1,29 +1,19 @@
-from functools import partial
-
-from gesturelab.base.sensor import Method, Sensor
-from gesturelab.wifi import default, paper, plots, readers, simulator
+from gesturelab.base.sensor import Sensor
+from gesturelab.wifi import conversion, default, paper, plots, readers, simulator
 from gesturelab.wifi.settings import Settings
 
 SENSOR = Sensor(
-    name="wifi",
-    settings=Settings,
     suffixes=readers.SUFFIXES,
     read=readers.read,
     stream=readers.stream,
-    methods={
-        "default": Method(default.extract, (), default.build, ("kernels",)),
-        **{
-            name: Method(
-                paper.extract,
-                ("hampel", "gaussian", "interval"),
-                partial(paper.build, name),
-                ("subcarrier", "features", "subspace"),
-            )
-            for name in paper.CLASSIFIERS
-        },
-    },
-    simulate=simulator.simulate,
-    plot=plots.plot,
+    series=default.series,
     motion=default.motion,
+    fingerprint=default.fingerprint,
+    plot=plots.plot,
+    simulate=simulator.simulate,
+    settings=Settings,
+    flexible=conversion.FLEXIBLE,
+    conversion=conversion.conversion,
+    convert=conversion.convert,
     diagnose=paper.diagnose,
 )

@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from gesturelab.base.settings import Section, SensorSettings
-from gesturelab.models.ensemble import KernelSettings
+from gesturelab.base.settings import KernelSettings, Section, SensorSettings
 
 Feature = Literal["points", "statistics", "sample_entropy", "time_energy", "frequency_energy"]
 
@@ -50,6 +49,8 @@ class Simulator(Section):
 
 
 class Settings(SensorSettings):
+    model_config = ConfigDict(extra="forbid")
+
     hampel: Hampel
     gaussian: Gaussian
     interval: Interval

@@ -8,7 +8,7 @@ from scipy.special import rel_entr
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.sensor import Features
+from gesturelab.base.steps import Features, step
 
 BINS = 16
 
@@ -28,6 +28,7 @@ def divergence(x: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return np.where(span > 0, rel_entr(shares[:, 0], shares[:, 1]).sum(axis=-1), 0)
 
 
+@step(version=1)
 class SubcarrierSelector(TransformerMixin, BaseEstimator):
     """Eq. 10 over the training recordings: the best link's subcarrier of this rank (1 is best)."""
 

@@ -1,116 +1,122 @@
-"""From params.yaml, conf/ and `key=value` arguments to a checked experiment."""
+"""From a composed config to a checked experiment."""
 
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import hydra.version
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_store import ConfigStore
-from hydra.core.utils import setup_globals
-from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.params import read_params
-from gesturelab.base.project import SHIPPED, conf_files, find_root
-from gesturelab.sensors import sensor_names
-from gesturelab.workflow.experiment import Experiment, flat
+from gesturelab.base.project import conf_files, find_root
+from gesturelab.base.user_code import is_user_module, use_project
+from gesturelab.recipe import Recipe
+from gesturelab.sensors import BUILT_IN, get_sensor
+from gesturelab.workflow.composer import PATH_KEY, Composer, as_overrides
+from gesturelab.workflow.experiment import Config, Experiment
 
-_PATH_KEY = re.compile(r"out|.*\.(path|file)")
-
-
-class Composer:
-    """Hydra over one project. Paths bypass its grammar, which rejects many that people have."""
-
-    def __init__(self, root: Path, arguments: Sequence[str] = ()) -> None:
-        self.root, self.paths, self.overrides = root, {}, []
-        for argument in arguments:
-            key, is_set, value = argument.partition("=")
-            if not is_set:
-                raise InputError(f"{argument}: expected key=value")
-            if _PATH_KEY.fullmatch(key) and value != "null":
-                unquoted = re.sub(r"""^(['"])(.*)\1$""", r"\2", value)
-                self.paths[key] = str(Path(unquoted).expanduser().absolute())
-            else:
-                self.overrides.append(argument)
-        hydra.version.setbase("1.3")
-        setup_globals()
-        ConfigStore.instance().store("params", read_params(root))
-        search = create_config_search_path(str(SHIPPED / "conf"))
-        if (root / "conf").is_dir():
-            search.prepend("project", str(root / "conf"))
-        self.loader = ConfigLoaderImpl(search)
-
-    def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
-        try:
-            return self.loader.load_configuration("config", for_loader(overrides), mode)
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-            raise InputError(self._explained(error, overrides)) from None
-
-    def experiment(self, overrides: Sequence[str]) -> Experiment:
-        experiment = checked(self.compose(overrides), self.root, self.paths)
-        sensor = experiment.recipe.sensor.name
-        for override in (*overrides, *self.paths):
-            section, _, rest = override.lstrip("+~").partition(".")
-            if section in sensor_names() and section != sensor:
-                raise InputError(
-                    f"{override}: the data set is {sensor}, so this would change nothing"
-                )
-            if rest.startswith("simulator.") and experiment.config.dataset.source != "simulated":
-                raise InputError(f"{override}: the data set is not simulated")
-        return experiment
-
-    def _explained(self, error: Exception, overrides: Sequence[str]) -> str:
-        if isinstance(error, MissingConfigException) and error.missing_cfg_file:
-            group, _, name = error.missing_cfg_file.rpartition("/")
-            options = ", ".join(error.options or conf_files(self.root, group))
-            hint = "; split.by=COLUMN holds out any column" if group == "split" else ""
-            return f"{group}={name}: there are only {options}{hint}"
-        if found := re.match(r"Could not override '(.*?)'", str(error)):
-            keys = flat({k: v for k, v in plain(self.compose([])).items() if k != "hydra"})
-            close = get_close_matches(found[1], [*keys, "dataset", "model", "split", "study"], 1)
-            return f"{found[1]}: no such key" + "".join(f"; did you mean {key}?" for key in close)
-        if found := re.match(r"Ambiguous value for argument '(.*?)'", str(error)):
-            return f"{found[1]}: several values need -m, for a sweep"
-        return f"{' '.join(overrides)}: {' '.join(str(error).split('See http')[0].split())}"
+_PARTS = ("features", "estimator", "spotter")
 
 
-def for_loader(overrides: Sequence[str]) -> list[str]:
-    """The columns of an index are not known beforehand, so Hydra is told to add them."""
-    return [re.sub(r"^(?=dataset\.where\.)", "++", one) for one in overrides]
+def read_experiment(*arguments: str) -> Experiment:
+    """The experiment that `gesturelab run` would run with these arguments. Nothing is run.
+
+    Args:
+        arguments: each a "key=value", as on the command line.
+
+    Example:
+        >>> experiment = read_experiment("dataset=sim_wifi", "model=paper", "wifi.hampel.h=3")
+        >>> experiment.recipe, experiment.config.split, experiment.open_dataset()
+    """
+    root, overrides = find_root(), as_overrides(arguments)
+    if any(one.startswith(("study=", "hydra/launcher=", "hydra/sweeper=")) for one in overrides):
+        raise InputError("a study, a launcher or a sweeper needs -m, for a sweep")
+    config = Composer(root).compose(overrides)
+    if config.hydra.sweeper.get("params"):
+        raise InputError("hydra.sweeper.params needs -m, for a sweep")
+    return experiment_of(config, root, overrides)
+
+
+def experiment_of(composed: DictConfig, root: Path, overrides: Sequence[str] = ()) -> Experiment:
+    """Check a config, and build its model once to check that too."""
+    use_project(root)
+    unresolved = plain(composed)
+    values = _resolved(unresolved, root)
+    own = _own_sections(values, unresolved, root)
+    config = Config.checked({key: values[key] for key in values if key in Config.model_fields})
+    if config.out and Path(config.out).is_file():
+        raise InputError(f"out={config.out}: a file is in the way")
+    sensor = get_sensor(str(config.dataset.sensor))
+    settings = sensor.settings.checked(values.get(sensor.name) or {}, sensor.name)
+    _check_overrides(overrides, config, sensor.name)
+
+    model = model_parts(unresolved["model"], sensor.name, root)
+    parts = _resolved(unresolved | {"model": model}, root, only="model")["model"]
+    recipe = Recipe(
+        sensor, settings, parts["features"], parts["estimator"], config.seed, parts.get("spotter")
+    )
+    recipe.extractor()
+    recipe.build()
+    referenced = frozenset(re.findall(r"\$\{([\w.]+)\}", str(model)))
+    return Experiment(root, config, recipe, own, referenced)
 
 
 def plain(config: DictConfig) -> dict[str, Any]:
-    return OmegaConf.to_container(config)  # type: ignore[return-value]
+    """Without Hydra's own section, and with interpolations as they are written."""
+    values: Any = OmegaConf.to_container(
+        OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    )
+    return values
 
 
-def checked(config: DictConfig, root: Path, paths: Mapping[str, str]) -> Experiment:
-    """Paths typed as arguments start from the current folder, and those in files from the root."""
+def model_parts(model: Mapping[str, Any], sensor: str, root: Path) -> dict[str, Any]:
+    """The model's config, with its method's features and estimator wherever it gives none."""
+    parts = _method(model["method"], sensor, root) if model.get("method") else {}
+    for key in _PARTS:
+        own = model.get(key)
+        if isinstance(own, dict) and "_target_" not in own and isinstance(parts.get(key), dict):
+            parts[key] = OmegaConf.to_container(OmegaConf.merge(parts[key], own))
+        elif own is not None:
+            parts[key] = own
+    if model.get("spotter") is None and "_target_" in (model.get("estimator") or {}):
+        parts.pop("spotter", None)  # the method's goes with the method's estimator
+    for key in ("features", "estimator"):
+        if key not in parts:
+            raise InputError(f"model={model['name']}: it needs model.{key}, or a model.method")
+    return {"name": model["name"], "method": model.get("method")} | parts
+
+
+def _method(name: str, sensor: str, root: Path) -> dict[str, Any]:
+    files = conf_files(root, "method") | conf_files(root, f"method/{sensor}")
+    if name not in files:
+        raise InputError(f"model: {sensor} has no method {name!r}, only {', '.join(files)}")
     try:
-        values = plain(
-            OmegaConf.masked_copy(config, [str(k) for k in config if k not in ("hydra", "point")])
-        )
-        resolved = OmegaConf.create(values)
-        OmegaConf.resolve(resolved)
+        return dict(yaml.safe_load(files[name].read_bytes()))
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise InputError(f"{files[name]}: {' '.join(str(error).split())}") from None
+
+
+def _resolved(values: Mapping[str, Any], root: Path, only: str | None = None) -> dict[str, Any]:
+    """Paths typed as arguments are absolute by now, and those in files start from the root."""
+    try:
+        if only:
+            return {
+                only: OmegaConf.to_container(OmegaConf.create(dict(values))[only], resolve=True)
+            }
+        resolved: Any = OmegaConf.to_container(OmegaConf.create(dict(values)), resolve=True)
     except OmegaConfBaseException as error:
         raise InputError(" ".join(str(error).split())) from None
-    values, unused = plain(resolved), dict(paths)
-    for key, section, name in _leaves(values):
-        if key in unused:
-            section[name] = unused.pop(key)
-        elif _PATH_KEY.fullmatch(key) and section[name] is not None:
+    for key, section, name in _leaves(resolved):
+        if (
+            PATH_KEY.fullmatch(key)
+            and section[name] is not None
+            and not Path(str(section[name])).is_absolute()
+        ):
             section[name] = os.path.relpath(root / str(section[name]))
-    if unused:
-        raise InputError(f"{min(unused)}: no such key")
-    return Experiment.of(values, root)
+    return resolved
 
 
 def _leaves(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any], str]]:
@@ -121,7 +127,34 @@ def _leaves(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, di
             yield f"{prefix}{name}", section, name
 
 
-def read_experiment(*arguments: str) -> Experiment:
-    """The experiment that `gesturelab run` would run with these arguments."""
-    composer = Composer(find_root(), arguments)
-    return composer.experiment(composer.overrides)
+def _own_sections(
+    values: Mapping[str, Any], unresolved: Mapping[str, Any], root: Path
+) -> dict[str, Any]:
+    """The user's additions to the config. One that nothing refers to is a misspelling."""
+    own = {key: values[key] for key in values if key not in (*Config.model_fields, *BUILT_IN)}
+    texts = [
+        str(unresolved),
+        *(file.read_text("utf-8") for file in root.glob("conf/**/*.yaml") if own),
+    ]
+    for key in own:
+        referred = any(f"${{{key}" in text for text in texts)
+        if not referred and not is_user_module(str(key)):
+            raise InputError(f"{key}: no such key, and no file of conf/ refers to it as ${{{key}}}")
+    return own
+
+
+def _check_overrides(overrides: Sequence[str], config: Config, sensor: str) -> None:
+    for override in overrides:
+        section, _, rest = override.lstrip("+~").partition(".")
+        if section in BUILT_IN and section != sensor:
+            raise InputError(f"{override}: the data set is {sensor}, so this would change nothing")
+        if rest.startswith("simulator.") and config.dataset.source != "simulated":
+            raise InputError(f"{override}: the data set is not simulated")
+
+
+def job_config(arguments: Sequence[str], resolve: bool) -> str:
+    """What `--cfg job` prints: the composed config, with the model's method filled in."""
+    root = find_root()
+    values = plain(Composer(root).compose(as_overrides(arguments)))
+    values["model"] = model_parts(values["model"], str(values["dataset"]["sensor"]), root)
+    return OmegaConf.to_yaml(values, resolve=resolve)

@@ -7,44 +7,92 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gesturelab.base.errors import InputError
+from gesturelab.base.code import code_digest
+from gesturelab.base.description import FileDescription
 from gesturelab.base.files import digest_of, printable
 from gesturelab.base.project import home_of
 from gesturelab.base.settings import Section
-from gesturelab.datasets.features import extraction_key
+from gesturelab.datasets.cache import DEFAULT_GB, Cache
+from gesturelab.datasets.columns import standard_rows
+from gesturelab.datasets.examples import PHASES
 from gesturelab.datasets.folder import open_folder
 from gesturelab.datasets.index import Dataset
 from gesturelab.datasets.public import open_public
 from gesturelab.datasets.simulated import open_simulated
 from gesturelab.evaluation.splits import Split
-from gesturelab.recognizer import Recipe
-from gesturelab.sensors import code_digest, get_sensor, sensor_names
+from gesturelab.evaluation.validation import evaluate
+from gesturelab.recipe import Recipe
+from gesturelab.sensors import BUILT_IN
 
 
-class DatasetConfig(Section):
+class DatasetConfig(FileDescription):
     name: str | None
     sensor: str | None
     source: Literal["simulated", "public", "folder"]
     path: str | None
-    rate_hz: float | None = Field(gt=0, le=1e6)
-    pattern: str | None
-    columns: dict[str, str | None]
+    pattern: str | None = None
+    columns: dict[str, str | None] = Field(default_factory=dict)
     where: dict[str, str | int | float | list[str | int | float]]
+
+    @property
+    def file_keys(self) -> dict[str, Any]:
+        """Those of the keys that describe a file, and are given."""
+        return self.model_dump(include=set(FileDescription.model_fields), exclude_none=True)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.sensor not in sensor_names():
-            raise ValueError(f"dataset.sensor must be one of {', '.join(sensor_names())}")
+        if self.sensor is None:
+            raise ValueError(f"dataset.sensor must be one of {', '.join(BUILT_IN)}, or your own")
         if self.source == "folder" and self.path is None:
             raise ValueError("dataset.path must name the folder")
-        if self.source != "folder" and (self.path or self.rate_hz):
-            raise ValueError("dataset.path and dataset.rate_hz go with dataset=folder")
+        given = [*self.file_keys, *(key for key in ("path", "pattern") if getattr(self, key))]
+        if self.source != "folder" and given:
+            raise ValueError(f"dataset.{given[0]} goes with dataset=folder")
         return self
+
+    def open(self, root: Path) -> Dataset:
+        """A folder or a public set, before `where`."""
+        if self.source == "public":
+            return self.with_columns(
+                open_public(str(self.name), home_of(root) / "data" / str(self.name))
+            )
+        dataset = open_folder(
+            str(self.path),
+            str(self.sensor),
+            pattern=self.pattern,
+            columns=self._columns,
+            **self.file_keys,
+        )
+        return replace(dataset, name=self.title)
+
+    def with_columns(self, dataset: Dataset) -> Dataset:
+        return (
+            replace(dataset, rows=standard_rows(dataset.rows, self._columns))
+            if self.columns
+            else dataset
+        )
+
+    @property
+    def _columns(self) -> dict[str, str]:
+        return {name: source or "" for name, source in self.columns.items()}
+
+    @property
+    def title(self) -> str:
+        if self.name:
+            return self.name
+        path = Path(str(self.path)).resolve()
+        is_manifest = path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx")
+        return printable(
+            path.parent.name if is_manifest else path.stem if path.is_file() else path.name
+        )
 
 
 class ModelConfig(Section):
     name: str
-    method: str
+    method: str | None = None  # a file of conf/method/, which supplies the parts below
+    features: str | dict[str, Any] | None = None
+    estimator: dict[str, Any] | None = None
+    spotter: dict[str, Any] | None = None
 
 
 class Listed(Section):
@@ -53,7 +101,7 @@ class Listed(Section):
 
 
 class Config(Section):
-    """All but the sensors' sections."""
+    """All but the sensors' sections, and the user's own."""
 
     experiments: Listed
     dataset: DatasetConfig
@@ -62,94 +110,105 @@ class Config(Section):
     seed: int = Field(ge=0, lt=2**24)
     out: str | None
     refit: bool
+    cache_gb: float = Field(default=DEFAULT_GB, ge=0)
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """What `read_experiment` returns.
+
+    Attributes:
+        root: the project's folder.
+        config: the checked config. Its `split` is what `evaluate` takes.
+        recipe: the untrained model.
+        own_sections: the sections of the config that the user has added.
+        referenced: the dotted keys that the model's config refers to.
+    """
+
     root: Path
     config: Config
     recipe: Recipe
-
-    @classmethod
-    def of(cls, values: Mapping[str, Any], root: Path) -> Self:
-        config = Config.checked({k: v for k, v in values.items() if k not in sensor_names()})
-        if config.out and Path(config.out).is_file():
-            raise InputError(f"out={config.out}: a file is in the way")
-        sensor = get_sensor(str(config.dataset.sensor))
-        settings = sensor.settings.checked(values.get(sensor.name, {}), sensor.name)
-        return cls(root, config, Recipe(sensor, config.model.method, settings, config.seed))
+    own_sections: Mapping[str, Any]
+    referenced: frozenset[str]
 
     @property
     def dataset_name(self) -> str:
-        return self.config.dataset.name or printable(
-            Path(str(self.config.dataset.path)).resolve().name
-        )
+        return self.config.dataset.title
 
     @property
     def simulated(self) -> bool:
         return self.config.dataset.source == "simulated"
 
     @property
-    def cache(self) -> Path:
-        return home_of(self.root) / "build" / "cache"
+    def cache(self) -> Cache:
+        return Cache(home_of(self.root) / "build" / "cache", self.config.cache_gb)
 
     def open_dataset(self, simulations: Path | None = None) -> Dataset:
-        about, recipe, name = self.config.dataset, self.recipe, self.dataset_name
+        """The index. A simulated set is written first, to `simulations` or else to the cache."""
+        config, recipe = self.config.dataset, self.recipe
         if self.simulated:
-            folder = simulations or self.cache
-            dataset = open_simulated(
-                name, recipe.sensor, recipe.settings.simulator, recipe.seed, folder
+            parent = simulations or self.cache.folder
+            dataset = config.with_columns(
+                open_simulated(config.title, recipe.sensor, recipe.settings, recipe.seed, parent)
             )
-        elif about.source == "public":
-            dataset = open_public(name, home_of(self.root) / "data" / name)
         else:
-            dataset = replace(
-                open_folder(
-                    str(about.path),
-                    recipe.sensor.name,
-                    about.rate_hz,
-                    pattern=about.pattern,
-                    columns={k: v or "" for k, v in about.columns.items()},
-                ),
-                name=name,
-            )
-        return dataset.where(about.where)
+            dataset = config.open(self.root)
+        return dataset.where(config.where)
 
     def parameters(self) -> dict[str, Any]:
         """Under their dotted names, as MLflow shows them."""
-        config, sensor = self.config, self.recipe.sensor.name
-        unused = set() if self.simulated else {"simulator"}
+        config, unused = self.config, set() if self.simulated else {"simulator"}
+        sections = config.model_dump(mode="json", include={"seed", "split", "refit"})
+        sections["dataset"] = config.dataset.model_dump(
+            exclude={"name", "source"}, exclude_none=True
+        )
+        sections["model"] = config.model.model_dump(exclude={"name"}, exclude_none=True)
+        sections[self.recipe.sensor.name] = self.recipe.settings.model_dump(
+            mode="json", exclude=unused
+        )
         return {"dataset": self.dataset_name, "model": config.model.name} | flat(
-            config.model_dump(mode="json", include={"seed", "split", "refit"})
-            | {"dataset": config.dataset.model_dump(exclude={"name", "source"}, exclude_none=True)}
-            | {sensor: self.recipe.settings.model_dump(mode="json", exclude=unused)}
+            {**self.own_sections, **sections}
         )
 
     def uses(self, key: str) -> bool:
-        """False for a dotted key of the sensor's section that the model's method never reads."""
+        """False for a dotted key of the sensor's section that changes nothing for this model."""
         section, name, *_ = f"{key}.".split(".")
-        read = (*self.recipe.method.extract_keys, *self.recipe.method.build_keys, "simulator")
-        return section != self.recipe.sensor.name or name in read
+        if section != self.recipe.sensor.name or name == "simulator":
+            return True
+        prepares = any(name in self.recipe.settings.preparation(phase) for phase in PHASES)
+        related = (
+            f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in self.referenced
+        )
+        return prepares or any(related)
 
-    def feature_inputs(self) -> list[dict[str, Any]]:
-        return [extraction_key(self.recipe, "train"), extraction_key(self.recipe, "test")]
+    def feature_inputs(self) -> dict[str, Any]:
+        """With the data, all that the features depend on."""
+        sensor = self.recipe.sensor
+        reading = code_digest([sensor.read, sensor.from_array, sensor.conversion])
+        return {"reading": reading} | {phase: self.recipe.feature_inputs(phase) for phase in PHASES}
 
     def model_inputs(self) -> dict[str, Any]:
         """With the data and `feature_inputs`, all that the results depend on."""
-        used = set(self.recipe.method.build_keys)
-        return self.config.model_dump(mode="json", include={"model", "seed", "split", "refit"}) | {
-            "settings": self.recipe.settings.model_dump(mode="json", include=used),
-            "code": code_digest(["evaluation", *["spotting"] * self.config.refit]),
-        }
+        sensor = self.recipe.sensor
+        inputs = (
+            self.config.model_dump(mode="json", include={"split", "refit"})
+            | self.recipe.estimator_inputs()
+        )
+        evaluation = code_digest([evaluate, sensor.motion, sensor.fingerprint, sensor.diagnose])
+        return inputs | {"model": self.config.model.name, "evaluation": evaluation}
 
     def key(self, dataset: Dataset) -> str:
         return digest_of([dataset.name, dataset.digest, self.feature_inputs(), self.model_inputs()])
 
 
-def flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested values under dotted keys. A list of sections, such as a pipeline, is numbered."""
     found: dict[str, Any] = {}
     for key, value in values.items():
-        found |= (
-            flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
+        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+            value = dict(enumerate(value))
+        if isinstance(value, dict):
+            found |= flat(value, f"{prefix}{key}.")
+        else:
+            found[f"{prefix}{key}"] = value
     return found

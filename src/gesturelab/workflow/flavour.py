@@ -3,15 +3,8 @@
 from typing import Any
 
 import pandas as pd
-from mlflow.models import Model
 
-from gesturelab.recognizer import load
-
-
-def describe_model(run_id: str) -> str:
-    """The MLmodel file. Written directly, since `log_model` takes seconds and adds a pickle."""
-    model = Model(artifact_path="model", run_id=run_id)
-    return model.add_flavor("python_function", loader_module=__name__).to_yaml()
+from gesturelab.loading import load
 
 
 class _Pyfunc:

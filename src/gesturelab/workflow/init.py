@@ -1,5 +1,6 @@
 """Making a new project folder."""
 
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,10 @@ _COPIED = (
     ".dvc/config",
     "recordings/README.md",
 )
+_OUTDATED = (
+    "77905b1727cbab5a7c5f3023f57af741cc0980ca623f8253cb032f551fe32117",
+)  # dvc.yaml of 0.1.0
+_SRC_README = "Your own feature functions, networks and sensors go here. They are importable.\n"
 _CONF_README = """\
 Your own Hydra overlays go here, in dataset/, model/, split/ and study/. They are found before
 gesturelab's own.
@@ -29,11 +34,12 @@ def init(folder: Path) -> list[str]:
         raise InputError("git is needed, and was not found")
     folder.mkdir(parents=True, exist_ok=True)
     texts = {name: (SHIPPED / name).read_text(encoding="utf-8") for name in _COPIED}
-    # Here gesturelab's code is an installed package, not a file that a stage could depend on.
-    lines = texts["dvc.yaml"].splitlines(keepends=True)
-    texts["dvc.yaml"] = "".join(line for line in lines if "- src/gesturelab" not in line)
-    texts["conf/README.md"] = _CONF_README
-    kept = [name for name in texts if (folder / name).exists()]
+    # DVC cannot see an upgrade of an installed package, so a quick stage looks each time.
+    texts["dvc.yaml"] = texts["dvc.yaml"].replace(
+        "deps: [src, constraints.txt]", "always_changed: true"
+    )
+    texts |= {"conf/README.md": _CONF_README, "src/README.md": _SRC_README}
+    kept = [name for name in texts if (folder / name).exists() and not _is_outdated(folder / name)]
     for made, command in ((".git", ["git"]), (".dvc", [sys.executable, "-m", "dvc"])):
         if not (folder / made).exists():
             _output([*command, "init", "-q"], folder)
@@ -42,6 +48,14 @@ def init(folder: Path) -> list[str]:
     if ".gitignore" in kept:
         _exclude(folder, texts[".gitignore"])
     return kept
+
+
+def _is_outdated(path: Path) -> bool:
+    """Whether an earlier release's `init` wrote this file, and nobody has changed it since."""
+    return (
+        path.is_file()
+        and hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() in _OUTDATED
+    )
 
 
 def _exclude(folder: Path, patterns: str) -> None:

@@ -15,19 +15,18 @@ from gesturelab.reporting.findings import findings
 from gesturelab.reporting.tables import Table, study_tables
 from gesturelab.tracking.published import published_rows, row_of
 from gesturelab.tracking.store import project_store
-from gesturelab.workflow.sweep import Failure, sweep
+from gesturelab.workflow.sweep import sweep
 
 # Times differ at every run, and the last fold's accuracy says little: they stay in MLflow.
 _UNPUBLISHED = ["run_id", "metrics.fit_s_per_fold", "metrics.ms_per_query", "metrics.fold_accuracy"]
 
 
 def study(name: str) -> None:
-    root, run_ids = find_root(), []
-    workers = ["hydra/launcher=joblib", "hydra.launcher.batch_size=1"]
-    for outcome in sweep([f"study={name}", *workers], redo=bool(os.environ.get("GESTURELAB_REDO"))):
-        if isinstance(outcome, Failure):
-            raise InputError(f"{outcome.name}: {outcome.cause}")
-        run_ids.append(outcome.run_id)
+    root, workers = find_root(), ["hydra/launcher=joblib", "hydra.launcher.batch_size=1"]
+    result = sweep([f"study={name}", *workers], redo=bool(os.environ.get("GESTURELAB_REDO")))
+    if result.failures:
+        raise InputError(f"{result.failures[0].name}: {result.failures[0].cause}")
+    run_ids = [outcome.run_id for outcome in result.outcomes]
     store, design = project_store(root), read_study(root, name)
     rows = pd.DataFrame(row_of(store.client.get_run(run_id)) for run_id in run_ids)
     table = root / "results" / f"{name}.csv"

@@ -4,15 +4,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gesturelab.base.code import code_digest
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import read_json, write_csv, write_json, write_text
+from gesturelab.base.files import digest_of, read_json, write_csv, write_json, write_text
 from gesturelab.base.params import read_params
 from gesturelab.base.project import conf_files, find_root
-from gesturelab.datasets.features import extract
-from gesturelab.datasets.index import Dataset
-from gesturelab.datasets.public import SOURCES
+from gesturelab.base.user_code import current_project
+from gesturelab.datasets.examples import PHASES
+from gesturelab.datasets.index import Dataset, name_of
+from gesturelab.datasets.public import SOURCES, open_public
 from gesturelab.datasets.simulated import simulation_key
-from gesturelab.reporting.outputs import data_title, numbers, read_predictions, table
+from gesturelab.evaluation.metrics import numbers
+from gesturelab.reporting.outputs import data_title, read_predictions, table
+from gesturelab.training import read_examples
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment, Listed
 
@@ -22,21 +26,21 @@ BUILD = Path("build")  # DVC runs a stage in the project's root
 def settings(name: str) -> None:
     for model in _listed().models:
         experiment = _experiment(name, model)
-        about, recipe = experiment.config.dataset, experiment.recipe
-        _check_watched(recipe.settings.files())
-        write_json(
-            BUILD / "settings" / name / f"{model}.features.json", experiment.feature_inputs()
-        )
-        write_json(BUILD / "settings" / name / f"{model}.model.json", experiment.model_inputs())
-    if about.source == "simulated":
-        source = simulation_key(recipe.sensor, recipe.settings.simulator, recipe.seed)
-    elif about.source == "public":  # pinned, and verified at every use, so data/ is no dependency
-        source = SOURCES[name].digest
+        recipe, folder = experiment.recipe, BUILD / "settings" / name
+        _check_watched(file for phase in PHASES for file in recipe.files(phase))
+        _check_code_is_watched(experiment)
+        write_json(folder / f"{model}.features.json", experiment.feature_inputs())
+        write_json(folder / f"{model}.model.json", experiment.model_inputs())
+    config = experiment.config.dataset
+    if config.source == "simulated":
+        source = simulation_key(recipe.sensor, recipe.settings, recipe.seed)
+    elif config.source == "public":  # pinned, and verified at every use, so data/ is no dependency
+        source = digest_of([SOURCES[name].digest, code_digest([open_public])])
     else:
         dataset = experiment.open_dataset()
-        _check_watched(dataset.root / row["file"] for row in dataset.rows)
+        _check_watched(dataset.root / file for file in {row["file"] for row in dataset.rows})
         source = dataset.digest
-    write_json(BUILD / "settings" / name / "recordings.json", [source, about.where])
+    write_json(folder / "recordings.json", [source, config.where, config.columns])
 
 
 def recordings(name: str) -> None:
@@ -48,17 +52,32 @@ def recordings(name: str) -> None:
 
 
 def features(name: str, model: str) -> None:
+    """Fill the cache, which all stages and runs share, and list what each file gave."""
     experiment = _experiment(name, model)
     with _failures(experiment):
-        extract(_open(experiment), experiment.recipe, BUILD / "features" / f"{name}-{model}")
+        dataset = _open(experiment)
+        examples = read_examples(dataset, experiment.recipe, experiment.cache)
+    inputs = digest_of(experiment.feature_inputs())[:16]
+    rows = (
+        {
+            "file": name_of(row),
+            "content": info.digest[:16],
+            "seconds": round(info.seconds, 3),
+            "features": inputs,
+        }
+        | {key: value for key, value in row.items() if key != "file"}
+        for row, info in zip(dataset.rows, examples.info, strict=True)
+    )
+    write_csv(BUILD / "features" / f"{name}-{model}" / "recordings.csv", rows)
+    write_text(BUILD / "features" / f"{name}-{model}" / "digest.txt", f"{dataset.digest}\n")
 
 
 def model(name: str, model: str) -> None:
-    from gesturelab.workflow.tracking import Tracked
+    from gesturelab.workflow.runs import Tracked
 
     experiment, key = _experiment(name, model), f"{name}-{model}"
     folder = BUILD / "models" / key
-    outcome = Tracked(experiment).evaluate(_open(experiment), BUILD / "features" / key, folder)
+    outcome = Tracked(experiment).evaluate(_open(experiment), folder)
     headline = {name: round(value, 4) for name, value in numbers(outcome.metrics).items()}
     write_json(Path("metrics", f"{key}.json"), headline | {"simulated": experiment.simulated})
     pairs = (  # dvc.yaml cannot tell which plot's title should say "simulated"
@@ -70,7 +89,7 @@ def model(name: str, model: str) -> None:
 
 def report() -> None:
     from gesturelab.reporting.report import write_report
-    from gesturelab.workflow.tracking import Tracked
+    from gesturelab.workflow.runs import Tracked
 
     listed, runs = _listed(), []
     notes: dict[str, None] = {}
@@ -93,6 +112,12 @@ def _check_watched(files: Iterable[Path]) -> None:
                 f"{file}: move it into recordings/. DVC does not see a change outside it, "
                 "or behind a link to a folder"
             )
+
+
+def _check_code_is_watched(experiment: Experiment) -> None:
+    has_own_code = bool(current_project()[1])
+    if has_own_code and "build/code.json" not in (experiment.root / "dvc.yaml").read_text("utf-8"):
+        raise InputError("dvc.yaml would not see an edit in src/: `gesturelab init .` upgrades it")
 
 
 def _listed() -> Listed:
@@ -125,7 +150,7 @@ def _failures(experiment: Experiment) -> Iterator[None]:
     try:
         yield
     except Exception:
-        from gesturelab.workflow.tracking import Tracked
+        from gesturelab.workflow.runs import Tracked
 
         with Tracked(experiment).failures():
             raise

@@ -1,41 +1,35 @@
-"""`gesturelab run`: one experiment, or many through one of Hydra's launchers."""
+"""`gesturelab run -m`: many experiments, through Hydra's own sweepers and launchers."""
 
-import math
+import os
 import sys
 import traceback
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from hydra._internal.callbacks import Callbacks
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.core.plugins import Plugins
-from hydra.errors import HydraException
-from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from gesturelab.base.errors import InputError, describe
+from gesturelab.base.files import read_json, write_json
 from gesturelab.base.project import find_root
 from gesturelab.evaluation.study import read_study, settings_of
-from gesturelab.workflow.config import Composer, checked, for_loader, read_experiment
+from gesturelab.tracking.runs import tracked_run
+from gesturelab.tracking.store import DEFAULT_EXPERIMENT
+from gesturelab.workflow.composer import Composer, as_overrides, quoted
+from gesturelab.workflow.config import experiment_of
 from gesturelab.workflow.experiment import Experiment
-from gesturelab.workflow.tracking import Outcome, Tracked
+from gesturelab.workflow.points import constant_keys, parsed, points_of
+from gesturelab.workflow.runs import Outcome, Sweep, Tracked, name_idle_settings
 
-MAX_POINTS = 10_000
-
-
-def run(*arguments: str) -> Outcome:
-    """One tracked experiment, as `gesturelab run` with these arguments."""
-    if any(one.startswith(("study=", "hydra/launcher=")) for one in arguments):
-        raise InputError("a study or a launcher needs -m, for a sweep")
-    experiment = read_experiment(*arguments)
-    _name_idle_settings(arguments, [experiment])
-    return Tracked(experiment).run()
+# Sweepers minimise unless one of these keys says otherwise: Optuna's, Nevergrad's and Ax's.
+_MAXIMISING = {
+    "direction": "maximize",
+    "optim.maximize": "true",
+    "ax_config.experiment.minimize": "false",
+}
 
 
 @dataclass(frozen=True)
@@ -45,102 +39,158 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class _Grid:
+    """One Hydra sweep. A study has several."""
+
+    overrides: list[str]
+    points: list[list[str]]
+    is_search: bool
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    outcomes: list[Outcome]
+    failures: list[Failure]
+    is_search: bool
+
+
+@dataclass(frozen=True)
 class _Task:
     """What a launcher calls for each point, perhaps on another machine, with its config alone."""
 
     root: Path
-    paths: Mapping[str, str]
-    study: str | None
-    sweep: str
-    count: int
+    sweep: Sweep
+    unnamed: Mapping[str, set[str]]  # the keys that tell no point from another, by data set
+    folder: Path  # for a file with each point's outcome
+    total: str
+    done_before: int
     redo: bool
 
-    def __call__(self, config: DictConfig) -> Outcome | Failure:
-        point = Tracked(
-            checked(config, self.root, self.paths), config.point, self.study, self.sweep
-        )
-        progress = f"[{HydraConfig.get().job.num + 1}/{self.count}]"
+    def __call__(self, config: DictConfig) -> float:
+        """Returns the objective: the error rate, or for a sweeper that maximises the accuracy."""
+        hydra = HydraConfig.get()
+        number = self.done_before + hydra.job.num + 1
+        result = self._run(config, hydra.overrides.task, f"[{number}{self.total}]")
+        fields = {
+            key: str(value) if isinstance(value, Path) else value
+            for key, value in asdict(result).items()
+        }
+        write_json(self.folder / f"{number:05}.json", fields)
+        accuracy = result.metrics["accuracy"] if isinstance(result, Outcome) else 0.0
+        return accuracy if _maximises(hydra.sweeper) else 1 - accuracy
+
+    def _run(
+        self, config: DictConfig, overrides: Sequence[str], progress: str
+    ) -> Outcome | Failure:
+        name = " ".join(overrides)
         try:
-            outcome = point.run(self.redo)
+            experiment = experiment_of(config, self.root)
+            unnamed = self.unnamed[experiment.dataset_name if self.sweep.study else ""]
+            point = " ".join(
+                f"{key}={value}"
+                for key, value in settings_of(overrides).items()
+                if key not in unnamed
+            )
+            tracked = Tracked(experiment, point, self.sweep)
+            name = tracked.name
+            outcome = tracked.run(self.redo)
         except Exception as error:  # one point's failure must not lose the others
             if not (cause := describe(error)):
                 traceback.print_exc()
-            print(progress, f"{point.name}: failed", file=sys.stderr)
-            return Failure(point.name, cause or repr(error))
-        print(progress, f"{point.name}: {outcome.metrics['accuracy']:.1%}", file=sys.stderr)
+            print(progress, f"{name}: failed", file=sys.stderr)
+            return Failure(name, cause or repr(error))
+        print(progress, f"{name}: {outcome.metrics['accuracy']:.1%}", file=sys.stderr)
         return outcome
 
 
-def sweep(arguments: Sequence[str], redo: bool = False) -> list[Outcome | Failure]:
+def _maximises(sweeper: DictConfig) -> bool:
+    return any(
+        str(OmegaConf.select(sweeper, key)).lower().endswith(value)
+        for key, value in _MAXIMISING.items()
+    )
+
+
+def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     """Every point is composed and checked before the first one starts."""
     root, study = find_root(), settings_of(arguments).get("study")
-    composer = Composer(root, [one for one in arguments if not one.startswith("study=")])
-    for_hydra = [one for one in composer.overrides if one.lstrip("+~").startswith("hydra")]
-    overrides = [one for one in composer.overrides if one not in for_hydra]
-    grids = read_study(root, study).sweeps(overrides) if study else [overrides]
-    jobs = list({tuple(job): job for grid in grids for job in _expanded(grid)}.values())
-    experiments = [composer.experiment(job) for job in jobs]
+    composer = Composer(root)
+    typed = [one for one in arguments if not one.startswith("study=")]
+    lines = read_study(root, study).sweeps(typed) if study else [typed]
+    grids = [_grid(composer, as_overrides(line)) for line in lines]
+    points = [point for grid in grids for point in grid.points]
+    experiments = [experiment_of(composer.compose(point), root, point) for point in points]
     if study and experiments[0].config.out:
         raise InputError("out: a study keeps its runs in MLflow; see `gesturelab report`")
-    _name_idle_settings(overrides, experiments)
-    names = _point_names([settings_of(job) for job in jobs], experiments, bool(study))
-    jobs = [
-        [*for_loader(job), f"+point={_quoted(name)}"] for job, name in zip(jobs, names, strict=True)
-    ]
+    name_idle_settings(typed, experiments)
+
+    unnamed = constant_keys(points, [one.dataset_name if study else "" for one in experiments])
+    is_search = any(grid.is_search for grid in grids)
+    total = "" if is_search else f"/{len(points)}"
     begun = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
-    task = _Task(root, composer.paths, study, begun, len(jobs), redo)
-    folder = _quoted(root / "build" / "sweeps" / begun)  # for Slurm's logs
-    config = composer.compose([f"hydra.sweep.dir={folder}", *for_hydra], RunMode.MULTIRUN)
-    launcher = Plugins.instance().instantiate_launcher(
-        HydraContext(composer.loader, Callbacks(config)), task, config
-    )
+    folder = root / "build" / "sweeps" / begun
     warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown
-    return [job.return_value for job in launcher.launch(jobs, initial_job_idx=0)]
+    tags = {"origin": "sweep", "sweep": begun}
+    with tracked_run(
+        root, study or DEFAULT_EXPERIMENT, _parent_name(points, experiments, study), {}, tags
+    ) as parent:
+        for grid in grids:
+            done = len(list(folder.glob("points/*.json")))
+            task = _Task(
+                root,
+                Sweep(begun, parent.run_id, study),
+                unnamed,
+                folder / "points",
+                total,
+                done,
+                redo,
+            )
+            composer.main(
+                task, [f"hydra.sweep.dir={quoted(folder)}", *grid.overrides, "--multirun"]
+            )
+    return _collected(folder / "points", is_search)
 
 
-def _name_idle_settings(arguments: Sequence[str], experiments: Sequence[Experiment]) -> None:
-    """Equal scores must not pass for evidence that a setting does not matter."""
-    for key in settings_of(arguments):
-        if not any(experiment.uses(key) for experiment in experiments):
-            models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
-            print(f"gesturelab: {key} changes nothing for model={models}", file=sys.stderr)
+def _grid(composer: Composer, overrides: Sequence[str]) -> _Grid:
+    typed = parsed(overrides)
+    hydra = composer.compose(
+        [str(one.input_line) for one in typed if not one.is_sweep_override()]
+    ).hydra
+    _check_launcher(hydra.launcher._target_)
+    from_config = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
+    swept = [one for one in parsed([*from_config, *overrides]) if not one.is_hydra_override()]
+    is_search = not hydra.sweeper._target_.endswith("BasicSweeper")
+    return _Grid([str(one.input_line) for one in typed], points_of(swept, not is_search), is_search)
 
 
-def _expanded(grid: Sequence[str]) -> list[list[str]]:
-    """Hydra's own product of a grid's values. A later argument replaces an earlier one."""
-    parsed = []
-    for argument in grid:
-        try:
-            parsed.append(OverridesParser.create().parse_override(argument))
-        except HydraException as error:
-            raise InputError(f"{argument}: {str(error).splitlines()[0]}") from None
-    swept = [one for one in parsed if one.is_sweep_override()]
-    if not all(one.is_discrete_sweep() for one in swept):
-        raise InputError("a sweep takes lists and ranges of values, not intervals")
-    counts = [
-        sum(1 for _ in zip(range(MAX_POINTS + 1), one.sweep_iterator(), strict=False))
-        for one in swept
-    ]
-    if not 0 < math.prod(counts) <= MAX_POINTS:
-        raise InputError(f"a sweep must have from 1 to {MAX_POINTS:,} points")
-    return BasicSweeper.split_arguments(parsed, None)[0]
+def _check_launcher(target: str) -> None:
+    uri = os.environ.get("MLFLOW_TRACKING_URI", "")
+    is_one_machine = target.endswith(
+        ("BasicLauncher", "JoblibLauncher", "LocalLauncher", "RayLauncher")
+    )
+    if not is_one_machine and ("://" not in uri or uri.startswith(("sqlite", "file"))):
+        raise InputError(
+            "jobs on several machines would share one SQLite file, which can corrupt it: "
+            "set MLFLOW_TRACKING_URI to a tracking server"
+        )
 
 
-def _point_names(
-    jobs: Sequence[Mapping[str, str]], experiments: Sequence[Experiment], within_dataset: bool
-) -> list[str]:
-    """The arguments that tell a point from the others, or in a study from those on its data set."""
-    values: dict[tuple[str, str], set[str | None]] = {}
-    keys = {key for job in jobs for key in job}
-    scopes = [one.dataset_name if within_dataset else "" for one in experiments]
-    for job, scope in zip(jobs, scopes, strict=True):
-        for key in keys:
-            values.setdefault((scope, key), set()).add(job.get(key))
-    return [
-        " ".join(f"{key}={value}" for key, value in job.items() if len(values[scope, key]) > 1)
-        for job, scope in zip(jobs, scopes, strict=True)
-    ]
+def _parent_name(
+    points: Sequence[Sequence[str]], experiments: Sequence[Experiment], study: str | None
+) -> str:
+    if study:
+        return f"study {study}"
+    constant = constant_keys(points, [""] * len(points))[""]
+    varied = [key for key in settings_of(points[0]) if key not in constant]
+    return f"sweep of {', '.join(varied) or experiments[0].dataset_name}"
 
 
-def _quoted(text: str | Path) -> str:
-    return QuotedString(str(text), Quote.single).with_quotes()
+def _collected(folder: Path, is_search: bool) -> SweepResult:
+    outcomes, failures = {}, []
+    for fields in map(read_json, sorted(folder.glob("*.json"))):
+        if "cause" in fields:
+            failures.append(Failure(**fields))
+        else:  # two grids of a study may share a point
+            outcomes[fields["run_id"]] = Outcome(
+                **fields | {"folder": fields["folder"] and Path(fields["folder"])}
+            )
+    return SweepResult(list(outcomes.values()), failures, is_search)

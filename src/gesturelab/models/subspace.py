@@ -1,35 +1,14 @@
-"""scikit-learn's classifiers as the papers set them up."""
+"""A subspace ensemble of nearest neighbours."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from gesturelab.base.steps import step
 
 
-class Replayed(ClassifierMixin, BaseEstimator):
-    """Keeps its training table as its whole state, and fits the seeded `recipe` from that.
-
-    Trees and SVMs have no stable form short of a pickle. Their training table has one.
-    """
-
-    def __init__(self, recipe: Any) -> None:
-        self.recipe = recipe
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.table_, self.labels_ = np.asarray(X), np.asarray(y)
-        self._fitted = clone(self.recipe).fit(X, y)
-        return self
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        if not hasattr(self, "_fitted"):
-            self.fit(self.table_, self.labels_)
-        if hasattr(self._fitted, "predict_proba"):
-            return self._fitted.predict_proba(X)
-        margins = self._fitted.decision_function(X)
-        return softmax(np.c_[-margins, margins] if margins.ndim == 1 else margins, axis=1)
-
-
+@step(version=1)
 class SubspaceKNN(ClassifierMixin, BaseEstimator):
     """A majority vote of `n` nearest-neighbour learners, each on `m` random columns, or on all.
 

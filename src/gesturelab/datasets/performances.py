@@ -1,4 +1,4 @@
-"""From an index's rows to what is tested: performances, each only once."""
+"""From an index's rows to performances: each only once, and with all its views."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,33 +9,37 @@ from gesturelab.datasets.index import Row, name_of, natural
 
 
 @dataclass(frozen=True)
-class Samples:
-    members: list[list[int]]  # per sample, its rows of the index in the order of their views
-    rows: list[Row]  # per sample, the columns on which those agree, and the first one's file
+class Performances:
+    members: list[list[int]]  # per performance, its rows of the index in the order of their views
+    rows: list[Row]  # per performance, the columns on which those agree, and the first one's file
     duplicates: list[list[str]]  # groups of files with the same content
 
 
-def gather(rows: Sequence[Row], digests: Sequence[str], fuse: bool) -> Samples:
+def gather(rows: Sequence[Row], digests: Sequence[str], fuse: bool) -> Performances:
     """Keep one of each identical recording, or none if their labels differ, and fuse views."""
+
+    def by_view(i: int) -> list[str | int]:
+        return natural(rows[i].get("view", ""))
+
     copies = defaultdict(list)
     for i, digest in enumerate(digests):
         copies[digest].append(i)
     performances: dict[object, list[int]] = defaultdict(list)
     for same in copies.values():
-        same.sort(key=lambda i: natural(rows[i].get("view", "")))
+        same.sort(key=by_view)
         if len({rows[i]["label"] for i in same}) == 1:
-            performances[(fuse and rows[same[0]].get("recording")) or same[0]].append(same[0])
-    members = [
-        sorted(views, key=lambda i: natural(rows[i].get("view", "")))
-        for views in performances.values()
-    ]
+            recording = rows[same[0]].get("recording") if fuse else None
+            performances[recording or same[0]].append(same[0])
+    members = [sorted(views, key=by_view) for views in performances.values()]
     if not members:
         raise InputError(
             "every recording is listed under several labels; to cut gestures "
             "from one file, give the columns start_s and end_s"
         )
     duplicates = [[name_of(rows[i]) for i in same] for same in copies.values() if len(same) > 1]
-    return Samples(members, [_shared([rows[i] for i in views]) for views in members], duplicates)
+    return Performances(
+        members, [_shared([rows[i] for i in views]) for views in members], duplicates
+    )
 
 
 def _shared(views: list[Row]) -> Row:
@@ -47,4 +51,6 @@ def _shared(views: list[Row]) -> Row:
                 f"{first['recording']!r}, but differ in {column}"
             )
     agreed = {key: value for key, value in first.items() if all(v[key] == value for v in views)}
-    return agreed | {"file": first["file"]}
+    return agreed | {
+        key: first[key] for key in ("file", "item", "start_s", "end_s") if key in first
+    }

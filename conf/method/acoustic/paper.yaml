@@ -1,0 +1,15 @@
+features:
+  _target_: gesturelab.acoustic.paper.image
+  stft: ${acoustic.stft}
+estimator:
+  _target_: sklearn.pipeline.make_pipeline
+  _args_:
+    - _target_: gesturelab.acoustic.paper.NetworkInput
+    - _target_: gesturelab.Network
+      module: {_target_: gesturelab.acoustic.networks.spectrogram_cnn}
+      learning_rate: ${acoustic.network.learning_rate}
+      epochs: ${acoustic.network.epochs}
+      patience: ${acoustic.network.patience}
+      batch_size: ${acoustic.network.batch}
+      standardize: false
+      hold_out: recordings

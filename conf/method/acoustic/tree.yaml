@@ -1,0 +1,8 @@
+features:
+  _target_: gesturelab.acoustic.paper.flat_image
+  stft: ${acoustic.stft}
+estimator:
+  _target_: sklearn.pipeline.make_pipeline
+  _args_:
+    - {_target_: sklearn.preprocessing.StandardScaler}
+    - {_target_: sklearn.tree.DecisionTreeClassifier, max_depth: 4}

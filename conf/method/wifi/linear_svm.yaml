@@ -1,0 +1,15 @@
+# After the preset of that name in MATLAB's Classification Learner.
+features:
+  _target_: gesturelab.wifi.paper.extract
+  hampel: ${wifi.hampel}
+  gaussian: ${wifi.gaussian}
+  interval: ${wifi.interval}
+estimator:
+  _target_: sklearn.pipeline.make_pipeline
+  _args_:
+    - _target_: gesturelab.wifi.subcarrier.SubcarrierSelector
+      rank: ${wifi.subcarrier.rank}
+    - _target_: gesturelab.wifi.features.IntervalFeatures
+      use: ${wifi.features.use}
+      scale: ${wifi.features.scale}
+    - {_target_: sklearn.svm.SVC, kernel: linear, C: 1}

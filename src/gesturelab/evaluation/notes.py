@@ -1,0 +1,69 @@
+"""Sentences on all that an evaluation left out, merged or could not show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from gesturelab.datasets.examples import Examples
+from gesturelab.datasets.index import listed, name_of
+from gesturelab.evaluation.predictions import REFUSED, PredictionRow
+from gesturelab.evaluation.splitters import Fold
+
+MOST_REMARKS = 5  # of the readers; each file can have its own
+
+
+def near_copies(examples: Examples) -> list[list[str]]:
+    """The files of each family that has several."""
+    families = defaultdict(list)
+    for row, family in zip(examples.rows, examples.families, strict=True):
+        families[family].append(name_of(row))
+    return [names for names in families.values() if len(names) > 1]
+
+
+def reading_notes(examples: Examples) -> list[str]:
+    notes = list(examples.dataset.notes)
+    if examples.duplicates:
+        notes.append(
+            f"{sum(len(same) - 1 for same in examples.duplicates)} files repeat another, such as "
+            f"{' and '.join(examples.duplicates[0][:2])}. "
+            "One copy is kept, or none if their labels differ."
+        )
+    if skipped := sum((Counter(info.skipped) for info in examples.info), Counter()):
+        causes = ", ".join(f"{count} {cause}" for cause, count in skipped.items())
+        notes.append(f"Skipped while reading: {causes}.")
+    remarks = Counter(remark for info in examples.info for remark in info.remarks)
+    notes += [
+        f"In {count} recordings: {remark}." for remark, count in remarks.most_common(MOST_REMARKS)
+    ]
+    return notes
+
+
+def split_notes(
+    examples: Examples, folds: Sequence[Fold], predictions: Sequence[PredictionRow]
+) -> list[str]:
+    notes = []
+    if families := near_copies(examples):
+        notes.append(
+            f"{sum(map(len, families))} recordings are near-copies or overlapping windows of "
+            f"{len(families)} takes, such as {' and '.join(families[0][:2])}. "
+            "Each such family is kept on one side of every split."
+        )
+    if untested := set(examples.labels) - {row["label"] for row in predictions}:
+        notes.append(f"The split leaves none of these to test: {listed(untested)}.")
+    if unseen := {row["label"] for row in predictions if row["scored"] and not row["learnt"]}:
+        notes.append(f"A fold tests these with none to train on, as errors: {listed(unseen)}.")
+    if refused := [row["file"] for row in predictions if row["predicted"] == REFUSED.label]:
+        notes.append(
+            f"{len(refused)} tested recordings, such as {refused[0]}, do not fit their fold's "
+            "model, as `predict` would say. They count as errors."
+        )
+    if not all(_tests_new_people(examples, fold) for fold in folds):
+        notes.append(
+            "This split does not hold out people, so it does not show how a new person fares."
+        )
+    return notes
+
+
+def _tests_new_people(examples: Examples, fold: Fold) -> bool:
+    shots = set(fold.shots.tolist())
+    trained = {examples.rows[i].get("person") for i in fold.train.tolist() if i not in shots}
+    return trained.isdisjoint(examples.rows[i].get("person") for i in fold.test)

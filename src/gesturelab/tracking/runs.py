@@ -1,0 +1,119 @@
+"""Logging one MLflow run: its parameters, data, scores, files and model."""
+
+import getpass
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from mlflow import entities
+
+from gesturelab.base.files import printable
+from gesturelab.base.outputs import MODEL_FILES
+from gesturelab.datasets.index import Dataset
+from gesturelab.evaluation.metrics import numbers
+from gesturelab.tracking.pyfunc import write_mlflow_files
+from gesturelab.tracking.store import Store, project_store
+
+LONGEST_TAG = 4000  # characters; MLflow refuses much more
+
+
+@dataclass(frozen=True)
+class RunLog:
+    store: Store
+    run_id: str
+    experiment_id: str
+
+    def log_dataset(self, dataset: Dataset) -> None:
+        described = entities.Dataset(
+            name=dataset.name,
+            digest=dataset.digest[:16],
+            source_type="local",
+            source=json.dumps({"uri": printable(str(dataset.root))}),
+            profile=json.dumps({"num_rows": len(dataset.rows)}),
+        )
+        context = entities.InputTag("mlflow.data.context", "evaluation")
+        self.store.client.log_inputs(self.run_id, [entities.DatasetInput(described, [context])])
+
+    def log_scores(self, metrics: Mapping[str, Any], series: Mapping[str, Sequence[float]]) -> None:
+        """`series` are further metrics, with a value for each step."""
+        single = {name: [value] for name, value in numbers(metrics).items()}
+        folds = {"fold_accuracy": list(metrics["per_fold"].values())}
+        self.store.log_metrics(self.run_id, {**single, **folds, **series})
+        if metrics.get("profiles"):
+            self.set_tag("profiles", json.dumps(metrics["profiles"], separators=(",", ":")))
+        self.set_tag(
+            "mlflow.note.content", "\n\n".join(map(as_markdown, metrics["notes"]))[:LONGEST_TAG]
+        )
+
+    def set_tag(self, key: str, value: str) -> None:
+        self.store.client.set_tag(self.run_id, key, printable(value))
+
+    def log_files(self, folder: Path) -> None:
+        """Those of a run's folder."""
+        for name in ("metrics.json", "predictions.csv", "confusion.html"):
+            self.store.client.log_artifact(self.run_id, str(folder / name))
+        if (folder / "model").is_dir():
+            self._log_model(folder / "model")
+
+    def _log_model(self, folder: Path) -> None:
+        """Both under the run's model/, and as one of MLflow's logged models."""
+        client = self.store.client
+        model = client.create_logged_model(self.experiment_id, "model", self.run_id)
+        with TemporaryDirectory() as scratch:
+            for name in MODEL_FILES:
+                shutil.copy(folder / name, scratch)
+            write_mlflow_files(Path(scratch), self.run_id, model.model_id)
+            client.log_artifacts(self.run_id, scratch, "model")
+            client.log_model_artifacts(model.model_id, scratch)
+        client.finalize_logged_model(model.model_id, "READY")
+        client.log_outputs(self.run_id, [entities.LoggedModelOutput(model.model_id, step=0)])
+
+
+@contextmanager
+def tracked_run(
+    root: Path, experiment: str, name: str, parameters: Mapping[str, Any], tags: Mapping[str, str]
+) -> Iterator[RunLog]:
+    """A run that ends as finished, failed or killed, as the block does."""
+    store = project_store(root)
+    run_id = store.start(experiment, name, parameters, {**_source(root), **tags})
+    log = RunLog(store, run_id, store.experiment_id(experiment))
+    try:
+        yield log
+    except BaseException as error:
+        with suppress(Exception):  # the store may be what failed; the next run closes this one
+            log.set_tag("error", f"{type(error).__name__}: {error}"[:LONGEST_TAG])
+            store.client.set_terminated(
+                run_id, "FAILED" if isinstance(error, Exception) else "KILLED"
+            )
+        raise
+    store.client.set_terminated(run_id)
+
+
+def as_markdown(text: str) -> str:
+    """MLflow shows descriptions as Markdown, in which this text stays text."""
+    return re.sub(r"([\\`*_\[\]<>!#|&])", r"\\\1", text)
+
+
+@cache
+def _source(root: Path) -> dict[str, str]:
+    """The tags that fill MLflow's Source field."""
+    tags = {"mlflow.source.name": "gesturelab", "mlflow.source.type": "LOCAL"}
+    with suppress(OSError, KeyError):  # a container may have no user
+        tags["mlflow.user"] = getpass.getuser()
+    with suppress(OSError, subprocess.CalledProcessError):
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        found = subprocess.check_output(command, cwd=root, text=True, stderr=subprocess.DEVNULL)
+        commit, _, dirty = found.strip().partition("-")
+        tags |= {
+            "mlflow.source.git.commit": commit,
+            "uncommitted_changes": str(bool(dirty)).lower(),
+        }
+    return tags

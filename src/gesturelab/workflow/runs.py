@@ -1,0 +1,237 @@
+"""Running one experiment as one MLflow run."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.files import digest_of, read_json
+from gesturelab.base.outputs import RUN_FILES, check_replaceable
+from gesturelab.datasets.index import Dataset
+from gesturelab.evaluation.study import settings_of
+from gesturelab.evaluation.validation import Result, evaluate
+from gesturelab.reporting.outputs import data_title, write_outputs
+from gesturelab.tracking.runs import RunLog, tracked_run
+from gesturelab.tracking.store import DEFAULT_EXPERIMENT, project_store
+from gesturelab.workflow.config import read_experiment
+from gesturelab.workflow.experiment import Experiment
+
+LONGEST_FOLDER_NAME = 150  # characters; file systems allow 255 bytes
+_announced: set[str] = set()  # a sweep describes each data set once
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What `run` returns.
+
+    Attributes:
+        model: its name.
+        point: in a sweep, the settings that tell this run from the others.
+        run_id: in MLflow.
+        metrics: as in metrics.json.
+        folder: None where the files are kept in MLflow alone, as a study's are.
+    """
+
+    model: str
+    point: str
+    run_id: str
+    metrics: dict[str, Any]
+    folder: Path | None
+
+
+def run(*arguments: str) -> Outcome:
+    """Run and track one experiment, as `gesturelab run` does.
+
+    Args:
+        arguments: each a "key=value", as on the command line.
+
+    Example:
+        >>> run("dataset=sim_wifi", "model=paper", "out=waves").metrics["accuracy"]
+    """
+    experiment = read_experiment(*arguments)
+    name_idle_settings(arguments, [experiment])
+    return Tracked(experiment).run()
+
+
+def name_idle_settings(arguments: Sequence[str], experiments: Sequence[Experiment]) -> None:
+    """Equal scores must not pass for evidence that a setting does not matter."""
+    for key in settings_of(arguments):
+        if not any(experiment.uses(key) for experiment in experiments):
+            models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
+            print(f"gesturelab: {key} changes nothing for model={models}", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """What the runs of one sweep share."""
+
+    begun: str  # sorts by time
+    parent: str  # the id of their parent run
+    study: str | None
+
+
+@dataclass(frozen=True)
+class Tracked:
+    experiment: Experiment
+    point: str = ""  # what a sweep varies, as in "wifi.hampel.h=3"
+    sweep: Sweep | None = None
+
+    @property
+    def study(self) -> str | None:
+        return self.sweep.study if self.sweep else None
+
+    @property
+    def name(self) -> str:
+        title = data_title(self.experiment.dataset_name, self.experiment.simulated)
+        if self.study:
+            return f"{self.point}, {title}".removeprefix(", ")
+        return f"{title} {self.experiment.config.model.name} {self.point}".strip()
+
+    def run(self, redo: bool = False) -> Outcome:
+        """A study's point that has finished before is not run again, unless `redo`."""
+        with self.failures():
+            dataset = self.experiment.open_dataset()
+            key = self.key(dataset)
+        if not self.study:
+            return self.evaluate(dataset, self._folder(dataset))
+        with self.experiment.cache.locked(key):
+            if outcome := self._resumed(key, redo):
+                return outcome
+            with TemporaryDirectory() as scratch:
+                return replace(self.evaluate(dataset, Path(scratch)), folder=None)
+
+    def _resumed(self, key: str, redo: bool) -> Outcome | None:
+        """The point's finished run, if there is one, now named and tagged as part of this sweep."""
+        store = project_store(self.experiment.root)
+        for found in list(store.runs(self.study, f"tags.key = '{key}'")):
+            run_id, status = found.info.run_id, found.info.status
+            if status == "RUNNING":  # on a node that is gone, since the lock is free
+                store.client.set_terminated(run_id, "KILLED")
+            elif status == "FINISHED" and redo:
+                store.client.delete_run(run_id)
+            elif status == "FINISHED":
+                if self._tags()["sweep"] > found.data.tags["sweep"]:
+                    store.client.update_run(run_id, name=self.name)
+                    for tag, value in self._tags().items():
+                        store.client.set_tag(run_id, tag, value)
+                metrics = store.read(f"runs:/{run_id}/metrics.json", read_json)
+                return Outcome(self.experiment.config.model.name, self.point, run_id, metrics, None)
+        return None
+
+    def evaluate(self, dataset: Dataset, folder: Path) -> Outcome:
+        experiment, config = self.experiment, self.experiment.config
+        check_replaceable(*(folder / name for name in RUN_FILES))
+        self._announce(dataset)
+        with self._running(dataset) as log:
+            result = evaluate(
+                dataset, experiment.recipe, config.split, experiment.cache, config.refit
+            )
+            series = {name: [value] for name, value in result.timings.items()}
+            log.log_scores(
+                result.metrics, series | {k: v.tolist() for k, v in result.curves.items()}
+            )
+            # Two runs may share a folder: neither may log the other's files.
+            with experiment.cache.locked(digest_of(str(folder.absolute()))):
+                written = _write(result, folder, log)
+        return Outcome(config.model.name, self.point, log.run_id, result.metrics, written)
+
+    def _announce(self, dataset: Dataset) -> None:
+        if not (self.sweep and dataset.summary() in _announced):
+            _announced.add(dataset.summary())
+            print(dataset.summary().encode(errors="backslashreplace").decode(), flush=True)
+
+    def ensure_logged(self, dataset: Dataset, folder: Path) -> None:
+        """Log a folder that DVC restored from its cache, or pulled, without running anything."""
+        condition = f"tags.key = '{self.key(dataset)}' and attributes.status = 'FINISHED'"
+        if not any(project_store(self.experiment.root).runs(DEFAULT_EXPERIMENT, condition)):
+            with self._running(dataset) as log:
+                log.log_scores(
+                    read_json(folder / "metrics.json"), read_json(folder / "curves.json")
+                )
+                log.log_files(folder)
+
+    def key(self, dataset: Dataset) -> str:
+        """Equal for runs with equal results. A study also tells points by their idle settings."""
+        parameters = self.experiment.parameters() | {"dataset.path": None} if self.study else None
+        return digest_of([self.experiment.key(dataset), parameters])
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        """Log a failed run if the block, which comes before the run proper, fails."""
+        try:
+            yield
+        except Exception:
+            with suppress(Exception), self._started({}, {}):  # a failing store must not hide it
+                raise
+            raise
+
+    @contextmanager
+    def _running(self, dataset: Dataset) -> Iterator[RunLog]:
+        split = self.experiment.config.split.resolved(dataset.rows)
+        parameters = {"split.by": split.by, "split": split.title}
+        with self._started(
+            parameters, {"data_digest": dataset.digest, "key": self.key(dataset)}
+        ) as log:
+            log.log_dataset(dataset)
+            yield log
+
+    def _started(
+        self, parameters: dict[str, Any], tags: dict[str, str]
+    ) -> AbstractContextManager[RunLog]:
+        experiment = self.experiment
+        tags = (
+            self._tags()
+            | tags
+            | {"simulated": str(experiment.simulated).lower(), "origin": "local"}
+        )
+        return tracked_run(
+            experiment.root,
+            self.study or DEFAULT_EXPERIMENT,
+            self.name,
+            experiment.parameters() | parameters,
+            tags,
+        )
+
+    def _tags(self) -> dict[str, str]:
+        if self.sweep is None:
+            return {"point": self.point, "sweep": ""}
+        return {
+            "point": self.point,
+            "sweep": self.sweep.begun,
+            "mlflow.parentRunId": self.sweep.parent,
+        }
+
+    def _folder(self, dataset: Dataset) -> Path:
+        config = self.experiment.config
+        point = re.sub(r"[^\w.=+-]+", "_", self.point)
+        if len(point) > LONGEST_FOLDER_NAME:
+            point = digest_of(point)[:16]
+        if config.out:
+            return Path(config.out, point)
+        split = "_".join(re.findall(r"\w+", config.split.resolved(dataset.rows).title))
+        name = re.sub(r'[\\/:*?"<>|]', "_", f"{dataset.name}-{config.model.name}-{split}")
+        return self.experiment.root / "build" / "runs" / name / point
+
+
+def _write(result: Result, folder: Path, log: RunLog) -> Path | None:
+    """Write a run's folder and log its files. A run with no model never replaces one that has."""
+    if not result.unsaveable:
+        try:
+            write_outputs(result, folder)
+        except InputError as error:
+            note = f"The model was not saved, but its scores are kept: {error}."
+            result.metrics["notes"].append(note)
+            return _write(replace(result, unsaveable=note), folder, log)
+    elif (folder / "model").exists():
+        with TemporaryDirectory() as scratch:
+            _write(result, Path(scratch), log)
+        return None
+    else:
+        write_outputs(result, folder, with_model=False)
+    log.log_files(folder)
+    return folder
