@@ -25,8 +25,9 @@ SHRINKAGE = 0.1  # keeps a channel that holds next to nothing from being blown u
 # Two details agree if they pass both of a pair: by how much more often their signs are equal than
 # not, and by how many standard deviations. One person's takes reach (0.29, 11), by their motion.
 AGREEMENT = ((0.6, 3.5), (0.35, 5.5), (0.0, 15.0))
-LEAST_NOISIER = 2.5  # times the variance, for the noise of a copy to hide its original's
-WHITE_MARGIN = 2.5  # on the variance that white noise alone leaves between two courses
+LEAST_NOISIER = 2.2  # times the variance, for the noise of a copy to hide its original's
+WHITE_MARGIN = 1.8  # on the variance that white noise alone leaves between two courses
+LESS_THAN_BOTH, LEAST_VALUES = 0.45, 100  # of that variance; fewer values fall so low by chance
 LEAST_MOTION = 8  # times that variance, or the recordings are merely both still
 
 
@@ -55,13 +56,20 @@ def fingerprint(values: np.ndarray, stride: int) -> Fingerprint:
 
 
 def differ_by_white_noise(a: Fingerprint, b: Fingerprint) -> bool:
-    """Whether one is the other under added noise. Two that are equally noisy may be two takes."""
-    quiet, noisy = sorted((a.noise.mean(), b.noise.mean()))
-    if len(a.detail) != len(b.detail) or noisy < LEAST_NOISIER * quiet:
+    """Whether one is the other under added noise.
+
+    Two takes differ by the noise of both, at the least. A copy differs by less, or else is much
+    the noisier of the two.
+    """
+    if len(a.detail) != len(b.detail):
         return False
+    quiet, noisy = sorted((a.noise.mean(), b.noise.mean()))
     difference = np.mean((a.course - b.course) ** 2)
-    is_white = difference <= WHITE_MARGIN * noisy
-    return bool(is_white and np.mean(a.course**2) > LEAST_MOTION * difference)
+    if noisy >= LEAST_NOISIER * quiet:
+        is_noise = difference <= WHITE_MARGIN * noisy
+    else:
+        is_noise = difference <= LESS_THAN_BOTH * (quiet + noisy) and a.course.size >= LEAST_VALUES
+    return bool(is_noise and np.mean(a.course**2) > LEAST_MOTION * difference)
 
 
 def share_noise(a: np.ndarray, b: np.ndarray, lag: int | None, stride: int) -> bool:
