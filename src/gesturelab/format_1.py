@@ -35,7 +35,7 @@ def converted(saved: Mapping[str, Any], arrays: Arrays) -> Recognizer:
     return Recognizer(
         Extractor(get_sensor(name), preparation, features),
         classifier,
-        saved["layouts"],
+        saved["layouts"] | (_kinect(saved["layouts"]) if name == "skeleton" else {}),
         FileDescription.checked({"rate_hz": saved["rate_hz"]}),
         saved["unknown_below"],
         saved["seconds"],
@@ -43,6 +43,13 @@ def converted(saved: Mapping[str, Any], arrays: Arrays) -> Recognizer:
         still_below=saved["still_below"],
         spotter=_ensemble(name, settings, _under("1.", arrays)) if saved["spotter"] else None,
     )
+
+
+def _kinect(layouts: Mapping[str, list]) -> dict[str, list]:
+    return {
+        "layout": ["kinect_v1" if layouts["joints"] == [20] else "kinect_v2"],
+        "dimensions": [3],
+    }
 
 
 def _under(prefix: str, arrays: Arrays) -> Arrays:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gesturelab.base.description import UNDESCRIBED, FileDescription
-from gesturelab.base.errors import InputError, error_context
+from gesturelab.base.errors import InputError, Unrecognised, error_context
 from gesturelab.base.files import check_size
 from gesturelab.base.project import PACKAGE, find_root
 from gesturelab.base.recording import Recording
@@ -39,20 +39,23 @@ def sensor_in(module: str, name: str) -> Sensor:
 def identify(
     path: Path, sensor: str | None = None, description: FileDescription = UNDESCRIBED
 ) -> tuple[Sensor, Recording]:
-    """Read a file with the first sensor that can. A plain array must pass that sensor's checks."""
+    """Read a file with the sensor whose file it is. A refusal gives one cause."""
+    # Joints have a shape that can be checked, and WiFi arrays have none, so WiFi is tried last.
     sensors = [get_sensor(name) for name in ([sensor] if sensor else BUILT_IN)]
-    fitting = [one for one in sensors if path.suffix.lower() in one.suffixes] or sensors
-    causes: dict[str, str] = {}
+    fitting = [one for one in sensors if path.suffix.lower() in one.suffixes]
+    causes: list[Unrecognised] = []
     with error_context(path):
         check_size(path)
-        for candidate in fitting:
+        for candidate in fitting or sensors:
             try:
                 return candidate, candidate.load(path, description)
-            except InputError as error:
-                causes.setdefault(str(error), candidate.name)
-        if len(causes) == 1:
-            raise InputError(*causes)
-        raise InputError("; ".join(f"as {name}: {cause}" for cause, name in causes.items()))
+            except Unrecognised as error:
+                causes.append(error)
+        if sensor or fitting:
+            raise next((cause for cause in causes if cause.likely), causes[-1])
+        raise InputError(
+            "it is no sound file, no WiFi card's log, and no array or table of numbers"
+        )
 
 
 def read(

@@ -5,7 +5,8 @@ from scipy.io import savemat
 
 from gesturelab import InputError
 from gesturelab.base import files
-from gesturelab.formats.arrays import read_array, stream_table
+from gesturelab.formats.arrays import read_array
+from gesturelab.formats.streams import stream_table
 
 TABLE = np.random.default_rng(0).uniform(1, 50, (20, 6)).round(3)
 CLEAN = "\n".join(",".join(map(str, row)) for row in TABLE) + "\n"

@@ -6,6 +6,7 @@ import pytest
 from helpers import recipe
 from hypothesis import given
 from hypothesis import strategies as st
+from poses import pose
 from scipy.io import savemat
 from scipy.spatial.transform import Rotation
 
@@ -13,8 +14,9 @@ import gesturelab
 from gesturelab import InputError
 from gesturelab.skeleton import paper, simulator, weights
 from gesturelab.skeleton.dtw import Templates, cost_matrix
+from gesturelab.skeleton.layouts import KINECT_V1
 from gesturelab.skeleton.normalisation import front, turned
-from gesturelab.skeleton.recording import PARENT, View
+from gesturelab.skeleton.recording import View
 
 BODY = simulator.perform(simulator.GESTURES["jab_right"], np.linspace(0, 1, 30)) + np.array(
     [0, 0, 2.5]
@@ -119,7 +121,9 @@ def test_front_normalisation_undoes_pan_tilt_and_place(per_frame):
     tilt_only = Rotation.from_euler("x", 12, degrees=True).as_matrix()
     for rotation in (tilt_only, turned(np.eye(3), 0.9).T, *[camera] * (not per_frame)):
         np.testing.assert_allclose(
-            front(BODY @ rotation.T + [1, 0, 1], per_frame), front(BODY, per_frame), atol=0.01
+            front(BODY @ rotation.T + [1, 0, 1], KINECT_V1, per_frame),
+            front(BODY, KINECT_V1, per_frame),
+            atol=0.01,
         )
 
 
@@ -133,7 +137,7 @@ def test_a_sensor_behind_is_mirrored_back():
 
 
 def test_simulated_bones_keep_their_length_and_depth_noise_grows_with_distance():
-    assert np.ptp(np.linalg.norm(BODY - BODY[:, PARENT[:20]], axis=2), axis=0).max() < 1e-6
+    assert np.ptp(KINECT_V1.bones(BODY), axis=0).max() < 1e-6
     still, rng = np.repeat(BODY[:1] - [0, 0, 2.5], 2000, axis=0), np.random.default_rng(0)
     near, far = (
         simulator.seen(still + np.array([0, 0, z]), 0, rng)[:, 0, 2].std() for z in (0, 2.5)
@@ -169,8 +173,7 @@ def test_a_first_column_is_a_clock_only_where_it_is_one_too_many(tmp_path):
     np.savetxt(tmp_path / "a.txt", np.c_[np.arange(30) / 15, walking])
     assert gesturelab.read(tmp_path / "a.txt", "skeleton").seconds == pytest.approx(2, abs=0.04)
     np.savetxt(tmp_path / "a.txt", np.c_[BODY.reshape(30, 60), np.ones(30)])  # a label comes last
-    with pytest.raises(InputError, match=r"shape \(30, 61\)"):
-        gesturelab.read(tmp_path / "a.txt", "skeleton")
+    assert gesturelab.read(tmp_path / "a.txt", "skeleton").remarks == ("set aside column 60",)
 
 
 def test_untracked_frames_are_bridged_and_none_tracked_is_an_error(tmp_path):
@@ -188,7 +191,7 @@ def test_untracked_frames_are_bridged_and_none_tracked_is_an_error(tmp_path):
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_another_joint_count_is_refused_and_one_frame_is_not(method, trained, tmp_path):
     model = trained("skeleton", method).recognizer
-    np.save(tmp_path / "v2.npy", np.concatenate([BODY, BODY[:, :5]], axis=1))
+    np.save(tmp_path / "v2.npy", pose("kinect_v2"))
     with pytest.raises(InputError, match="joints: 25 here, but 20"):
         model.predict(tmp_path / "v2.npy")
     np.save(tmp_path / "one.npy", BODY[:1])

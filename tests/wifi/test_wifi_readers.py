@@ -135,10 +135,13 @@ def test_a_streamed_table_gives_what_its_file_and_its_npy_give(leading, tmp_path
         np.testing.assert_allclose(capture.times, np.delete(np.arange(100) / 40, 50))
 
 
-def test_a_streams_clock_that_starts_anew_is_named():
-    rows = [f"{i % 60 / 40},5,{i % 7}\n" for i in range(90)]
-    with pytest.raises(InputError, match="near line 63, the time runs backward"):
-        list(readers.stream(io.BytesIO("".join(rows).encode())))
+def test_a_stream_goes_on_past_a_short_line_and_a_clock_that_starts_anew():
+    rows = [f"{i % 60 / 40},5,{1 + i % 7}\n" if i != 30 else "0.7\n" for i in range(90)]
+    pieces = list(readers.stream(io.BytesIO("".join(rows).encode())))
+    np.testing.assert_allclose(
+        np.concatenate([one.stamps for one in pieces]), np.delete(np.arange(90), 30) / 40
+    )
+    assert sum(one.skipped.get("damaged", 0) for one in pieces) == 1
 
 
 def test_an_array_needs_a_rate_and_linear_amplitudes(tmp_path):

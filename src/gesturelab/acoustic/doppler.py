@@ -12,6 +12,8 @@ from gesturelab.base.errors import InputError
 SOUND_M_S = 343.0
 SPEEDS = np.linspace(-1.4, 1.4, 81)  # m/s toward the device
 FRAME_S, WINDOW_S = 0.01, 0.128
+LONGEST_DROPOUT_S = 0.3
+MOST_SILENT_START, MOST_SILENT_END = 0.5, 0.25  # shares of a clip; people start the tone late
 
 
 class Doppler(NamedTuple):
@@ -35,10 +37,32 @@ def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
     return mixed * np.exp(-1j * turn * step * np.arange(len(mixed))), clip.rate / step
 
 
+def check_tone_lasts(clip: Clip, tone_hz: float) -> None:
+    """Without its tone a clip shows no gesture, and a model would name one all the same."""
+    z, rate = baseband(clip, tone_hz)
+    sounding = np.flatnonzero(_is_loud(z)) / rate
+    edges = np.r_[0, sounding, len(z) / rate]
+    silences = np.diff(edges)
+    allowed = np.full(len(silences), LONGEST_DROPOUT_S)
+    allowed[0] = max(LONGEST_DROPOUT_S, MOST_SILENT_START * clip.seconds)
+    allowed[-1] = max(LONGEST_DROPOUT_S, MOST_SILENT_END * clip.seconds)
+    if (silences > allowed).any():
+        start = np.argmax(silences > allowed)
+        what = "starts only" if start == 0 else "stops"
+        raise InputError(
+            f"the tone {what} at about {edges[max(start, 1)]:.1f} s of {clip.seconds:.1f} s: "
+            "record it again, or cut it with start_s and end_s in the manifest"
+        )
+
+
+def _is_loud(z: np.ndarray) -> np.ndarray:
+    return np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9)
+
+
 def doppler(clip: Clip, tone_hz: float) -> Doppler:
     z, rate = baseband(clip, tone_hz)
     # Silence before the tone starts, or after it ends, would make a step that looks like motion.
-    loud = np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9)
+    loud = _is_loud(z)
     sounding = np.flatnonzero(loud)
     window, hop, settle = round(WINDOW_S * rate), round(FRAME_S * rate), round(0.02 * rate)
     if len(sounding) < window + 2 * settle:

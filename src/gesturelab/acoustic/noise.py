@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gesturelab.acoustic import readers
+from gesturelab.acoustic.doppler import check_tone_lasts
 from gesturelab.acoustic.recording import Clip
 from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import file_digest
@@ -68,6 +69,7 @@ def prepare(
 ) -> Clip:
     """The clip with its tone found, and padded and with noise if asked. Its content seeds both."""
     clip = replace(clip, tone_hz=clip.tone(tone_hz))
+    check_tone_lasts(clip, clip.tone())
     if pad_s is None and noise is None:
         return clip
     rng = np.random.default_rng(int(clip.digest, 16))

@@ -15,8 +15,10 @@ import soundfile
 
 from gesturelab.acoustic.recording import LOWEST_TONE_HZ, Clip
 from gesturelab.base.description import UNDESCRIBED, FileDescription
-from gesturelab.base.errors import InputError
+from gesturelab.base.errors import InputError, Unrecognised
 from gesturelab.base.files import check_count, check_size
+from gesturelab.formats.arrays import Array, in_order
+from gesturelab.formats.kinds import refuse_foreign
 
 SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".mp3")
 RATES_HZ = (4_000, 384_000)
@@ -24,6 +26,7 @@ RATES_HZ = (4_000, 384_000)
 
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
     check_size(path)
+    refuse_foreign(path)
     with path.open("rb") as file:
         if _is_wav(file.read(12)):
             format_chunk, declared = _wav_header(file)
@@ -38,6 +41,16 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
         raise InputError("it holds no samples")
     _, rate, format = blocks[0]
     return next(clips(iter([(np.concatenate([block[0] for block in blocks]), rate, format)])))
+
+
+def from_array(array: Array, description: FileDescription) -> Clip:
+    """Samples, or samples × microphones, which are the axis `receive`."""
+    if description.rate_hz is None:
+        raise InputError("an array of sound needs dataset.rate_hz")
+    samples = in_order(array.values, description.axes or ["time"], ["time", "receive"])
+    full_scale = np.iinfo(samples.dtype).max if samples.dtype.kind == "i" else 1
+    block = ((samples / full_scale).astype(np.float32), round(description.rate_hz), array.format)
+    return next(clips(iter([block])))
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Clip]:
@@ -83,7 +96,7 @@ def _blocks(file: BinaryIO, limited: bool = True) -> Iterator[Block]:
                 check_count(count)
                 yield samples, sound.samplerate, format
     except soundfile.LibsndfileError as error:
-        raise InputError(f"not readable as audio ({error.error_string})") from None
+        raise Unrecognised(f"not readable as audio ({error.error_string})") from None
 
 
 def _is_wav(head: bytes) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gesturelab.base.description import FileDescription
 from gesturelab.base.recording import Layout, Layouts, Recording
 from gesturelab.base.steps import STEPS, step
 from gesturelab.base.timeline import resampled, smoothed
@@ -42,6 +43,11 @@ def fingerprint(recording: Recording) -> np.ndarray:
     """Rows × a few of the channels."""
     values = channels(recording)
     return values[:, :: -(-values.shape[1] // FINGERPRINT_CHANNELS)]
+
+
+def from_array(array: Any, description: FileDescription) -> Recording:
+    time = description.axes.index("time") if description.axes else 0
+    return Recording(np.moveaxis(array.values, time, 0), description.rate_hz, array.format)
 
 
 def prepare(recording: Recording) -> Recording:

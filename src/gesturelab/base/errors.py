@@ -32,3 +32,11 @@ def describe(error: BaseException) -> str | None:
         cause = re.sub(r"(?s).*\((sqlite3|psycopg2?)\.[\w.]+\) |\[SQL: .*", "", str(error))
         return f"the MLflow store: {' '.join(cause.split())[:400]}"
     return None
+
+
+class Unrecognised(InputError):
+    """A file that is not of the sensor that tried it. Another sensor may still read it."""
+
+    def __init__(self, message: str, likely: bool = False) -> None:
+        super().__init__(message)
+        self.likely = likely  # whether this is the cause to give, if no sensor reads the file

@@ -22,19 +22,19 @@ _ENCODINGS += ["cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
 _FORMULA = tuple("=+-@\t\r")  # what a spreadsheet would run begins so
 
 
-def check_size(path: Path) -> None:
+def check_size(path: Path, limit: int = MAX_BYTES) -> None:
     if not path.is_file():
         raise InputError("no such file")
     size = path.stat().st_size
     if size == 0:
         raise InputError("the file is empty")
-    if size > MAX_BYTES:
-        raise InputError(f"{size >> 20} MiB is past the limit of {MAX_BYTES >> 20} MiB a file")
+    if size > limit:
+        raise InputError(f"{size >> 20} MiB is past the limit of {limit >> 20} MiB a file")
 
 
-def check_count(values: int) -> None:
-    if values > MAX_VALUES:
-        raise InputError(f"{values:,} values are past the limit of {MAX_VALUES:,} a recording")
+def check_count(values: int, limit: int = MAX_VALUES) -> None:
+    if values > limit:
+        raise InputError(f"{values:,} values are past the limit of {limit:,}")
 
 
 def read_text(path: Path) -> str:

@@ -53,7 +53,7 @@ class Sensor:
     motion: Callable[[Any], np.ndarray] = defaults.motion
     continuous: bool = False
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
-    from_array: Callable[[Any, FileDescription], Any] | None = None
+    from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
     plot: Callable[[Any, Any, Any], None] = defaults.plot
     simulate: Callable[[Path, Any, int], list[dict[str, Any]]] | None = None
     fingerprint: Callable[[Any], np.ndarray] = defaults.fingerprint
@@ -66,10 +66,13 @@ class Sensor:
     diagnose: Callable[[Any, Any, Any], dict[str, Any]] | None = None
     name: str = ""
 
-    def load(self, path: Path, description: FileDescription) -> Recording:
-        """The recording in a file, within the limits, and with the described rate if it has none."""
-        check_size(path)
-        recording = self.read(path, description)
+    def load(self, source: Any, description: FileDescription) -> Recording:
+        """The recording in a file or an Array, with the described rate if it has none."""
+        if isinstance(source, Path):
+            check_size(source)
+            recording = self.read(source, description)
+        else:
+            recording = self.from_array(source, description)
         if isinstance(recording, np.ndarray):
             recording = Recording(recording)
         if recording.rate_hz is None:

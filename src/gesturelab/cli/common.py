@@ -23,7 +23,25 @@ def add_command(commands: Commands, action: Callable, help: str) -> argparse.Arg
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-    parser.add_argument("--rate-hz", type=positive, help="of arrays with no time stamps")
+    group = parser.add_argument_group("what a plain array does not say about itself")
+    group.add_argument("--rate-hz", type=positive, help="if it has no time stamps")
+    group.add_argument("--variable", help="which array of a .mat, .npz or .h5 file")
+    group.add_argument("--axes", type=_names, help="as in receive,subcarrier,time")
+    group.add_argument("--units", help="linear or db; m, cm or mm")
+    group.add_argument("--time-column", help="its name or number, or none")
+    group.add_argument("--time-unit", help="s, ms, us, 100ns or ns")
+    group.add_argument("--up", help="a skeleton's vertical axis, as in z or --up=-y")
+    group.add_argument("--joints", help="a skeleton's layout, as in mediapipe_hand")
+
+
+def file_keys(args: argparse.Namespace) -> dict[str, Any]:
+    """The values of the flags that `add_reading_flags` adds."""
+    keys = ("rate_hz", "variable", "axes", "units", "time_column", "time_unit", "up", "joints")
+    return {key: getattr(args, key) for key in keys}
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.strip("[]").split(",")]
 
 
 def add_sound_flags(parser: argparse.ArgumentParser) -> None:

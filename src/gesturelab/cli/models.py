@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gesturelab.base.errors import InputError, describe, error_context
@@ -12,6 +13,7 @@ from gesturelab.cli.common import (
     add_reading_flags,
     add_sound_flags,
     complain,
+    file_keys,
     read_source,
 )
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, predict, "name the gesture in each file")
     _add_model(parser)
-    parser.add_argument("files", nargs="+", metavar="file")
+    parser.add_argument("files", nargs="+", metavar="file", help="or a folder of them")
     parser.add_argument(
         "--views", action="store_true", help="the files are views of one performance"
     )
@@ -45,9 +47,10 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
 
 def predict(args: argparse.Namespace) -> int:
     model, status = load_model(args), 0
-    for views in [args.files] if args.views else [[file] for file in args.files]:
+    files = [file for path in args.files for file in _files_at(path, model.sensor.suffixes)]
+    for views in [files] if args.views else [[file] for file in files]:
         try:
-            answer = model.predict(*views, rate_hz=args.rate_hz)
+            answer = model.predict(*views, **file_keys(args))
         except (InputError, OSError) as error:
             complain(describe(error))
             status = 1
@@ -58,6 +61,17 @@ def predict(args: argparse.Namespace) -> int:
         else:
             print(*line.values(), *["unknown"] * answer.unknown, sep="\t")
     return status
+
+
+def _files_at(path: str, suffixes: tuple[str, ...]) -> list[str]:
+    """The file itself, or all the recordings in a folder and below it."""
+    from gesturelab.datasets.folder import recordings_in
+
+    if not Path(path).is_dir():
+        return [path]
+    if not (files := recordings_in(Path(path), suffixes)):
+        raise InputError(f"{path}: it holds no {', '.join(suffixes)} files")
+    return [str(Path(path, file)) for file in files]
 
 
 def spot(args: argparse.Namespace) -> int:
@@ -72,7 +86,7 @@ def spot(args: argparse.Namespace) -> int:
         events = streams.spot_pieces(model, listen(args.tone_hz, args.device))
     else:
         events = streams.spot(
-            model, sys.stdin.buffer if args.file == "-" else args.file, args.rate_hz
+            model, sys.stdin.buffer if args.file == "-" else args.file, **file_keys(args)
         )
     with error_context(args.file or "the microphone"):
         for event in events:

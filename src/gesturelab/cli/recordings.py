@@ -12,6 +12,7 @@ from gesturelab.cli.common import (
     add_reading_flags,
     add_sound_flags,
     check_output,
+    file_keys,
     positive,
 )
 
@@ -41,7 +42,7 @@ def inspect(args: argparse.Namespace) -> int:
 
     if args.plot:
         check_output(args.plot, "--plot", ".png")
-    sensor, recording = identify(args.file, args.sensor, UNDESCRIBED.updated(rate_hz=args.rate_hz))
+    sensor, recording = identify(args.file, args.sensor, UNDESCRIBED.updated(**file_keys(args)))
     found = {
         "file": str(args.file),
         "sensor": sensor.name,
@@ -50,6 +51,7 @@ def inspect(args: argparse.Namespace) -> int:
         "rate_hz": recording.rate_hz and round(recording.rate_hz, 3),
         "seconds": recording.rate_hz and round(recording.seconds, 3),
         "skipped": dict(recording.skipped),
+        "remarks": list(recording.remarks),
     } | recording.details()
     print(json.dumps(found) if args.json else "\n".join(f"{k}: {v}" for k, v in found.items()))
     if args.plot:

@@ -131,7 +131,7 @@ class Examples:
     def _families_of_views(self) -> np.ndarray:
         chosen = [row for views in self.members for row in views]
         rows, sensor = [self.dataset.rows[i] for i in chosen], self.recipe.sensor
-        files = [f"{row['file']} {row.get('item')}" for row in rows]
+        files = [f"{row['file']} {row.get('bundle_item')}" for row in rows]
         digests = [self.info[i].digest for i in chosen]
         key = digest_of([digests, files, survey(sensor).key, code_digest([find_families])])
         if self.cache and (found := self.cache.get(key)):

@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from gesturelab.base.description import UNDESCRIBED
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import printable
 from gesturelab.datasets import manifest
-from gesturelab.datasets.columns import Row, standard_rows
+from gesturelab.datasets.columns import Row, column_name, standard_rows
 from gesturelab.datasets.index import Dataset, files_in
 from gesturelab.datasets.layout import rows_from_folders
 from gesturelab.datasets.pattern import rows_from_pattern
+from gesturelab.formats.bundles import read_bundle
+from gesturelab.formats.kinds import array_kind
 from gesturelab.sensors import get_sensor
 
 _NO_RECORDINGS = ("readme", "notes", "license", "thumbs", "desktop")  # whatever their suffix
@@ -30,7 +32,7 @@ def open_folder(
     """The index of a folder of recordings. No recording is read yet.
 
     Args:
-        path: the folder, or its manifest.
+        path: the folder, its manifest, or a bundle: one file that holds all the recordings.
         sensor: "wifi", "acoustic", "skeleton", or one of the project's own.
         rate_hz: of arrays with no time stamps.
         pattern: what the paths mean, as in `{person}/{label}/{take}.dat`.
@@ -44,6 +46,12 @@ def open_folder(
     path, columns = Path(path).absolute(), columns or {}
     if not path.exists():
         raise InputError(f"{path}: no such folder")
+    description = UNDESCRIBED.updated(rate_hz=rate_hz, **keys)
+    if path.is_file() and path.suffix.lower() not in manifest.SUFFIXES and array_kind(path):
+        with error_context(path):
+            return _open_bundle(path, description, columns)
+    if "recording" in (description.axes or ()):
+        raise InputError(f"{path}: with the axis `recording`, dataset.path must be that one file")
     root = path if path.is_dir() else path.parent
     files, suffixes = files_in(root), get_sensor(sensor).suffixes
     recordings = recordings_among(files, suffixes)
@@ -65,9 +73,33 @@ def open_folder(
         _check_formats(rows, suffixes)
     source = listing or ("dataset.pattern" if pattern else "a folder")
     notes = _left_out(set(recordings) - {listing}, rows, source)
-    return Dataset(
-        printable(root.name), root, rows, UNDESCRIBED.updated(rate_hz=rate_hz, **keys), notes=notes
+    return Dataset(printable(root.name), root, rows, description, notes=notes)
+
+
+def _open_bundle(path: Path, description: FileDescription, columns: Mapping[str, str]) -> Dataset:
+    bundle = read_bundle(path, description)
+    table = {column_name(name): values for name, values in bundle.columns.items()}
+    count = len(bundle.recordings)
+    rows = standard_rows(
+        [{name: values[i] for name, values in table.items()} for i in range(count)], columns
     )
+    if "label" not in rows[0]:
+        found = f"{', '.join(bundle.columns)} have" if table else "no plain variable has"
+        raise InputError(
+            f"which variable holds the labels? Give dataset.columns.label; {found} a value for "
+            f"each of the {count} recordings"
+        )
+    rows = [row | {"file": path.name, "bundle_item": str(i)} for i, row in enumerate(rows)]
+    return Dataset(printable(path.stem), path.parent, rows, bundle.description, bundle=bundle)
+
+
+def recordings_in(root: Path, suffixes: tuple[str, ...]) -> list[str]:
+    """All a sensor's files below a folder, whatever its layout."""
+    return [
+        file
+        for file in recordings_among(files_in(root), suffixes)
+        if not manifest.is_named_manifest(file)
+    ]
 
 
 def recordings_among(files: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:

@@ -1,5 +1,6 @@
 """A data set is an index: a row of text per file."""
 
+import hashlib
 import math
 import os
 import re
@@ -9,14 +10,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of, file_digest, printable
 from gesturelab.base.outputs import MODEL_FILES, RUN_FILES, is_own_output
 from gesturelab.datasets.columns import Row, comparable
+from gesturelab.formats.arrays import Array
+from gesturelab.formats.bundles import Bundle
 
 MOST_LISTED = 30  # names in a message
-_NO_GROUPS = ("file", "item", "label", "person", "take", "recording", "start_s", "end_s")
+_NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording", "start_s", "end_s")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,9 @@ class Dataset:
     rows: list[Row]
     description: FileDescription = UNDESCRIBED
     simulated: bool = False
+    bundle: Bundle | None = (
+        None  # the recordings, if one file holds them; a row has its `bundle_item`
+    )
     notes: tuple[str, ...] = ()  # what the user should know about the index
 
     @cached_property
@@ -43,14 +51,18 @@ class Dataset:
         contents = [self.content_digest(row) for row in self.rows]
         return digest_of([self.rows, contents, self.description.model_dump(exclude_none=True)])
 
+    def source(self, row: Row) -> Path | Array:
+        """What the sensor reads: the row's file, or its part of the bundle."""
+        if self.bundle:
+            return Array(self.bundle.recordings[int(row["bundle_item"])], self.bundle.format)
+        return self.root / row["file"]
+
     def content_digest(self, row: Row) -> str | None:
-        """Of the row's file, if there is one."""
-        if row["file"] not in self._digests:
-            path = self.root / row["file"]
-            self._digests[row["file"]] = (
-                file_digest(path) if os.access(path, os.R_OK) and path.is_file() else None
-            )
-        return self._digests[row["file"]]
+        """Of the row's source, if that can be read."""
+        key = f"{row['file']} {row.get('bundle_item')}"
+        if key not in self._digests:
+            self._digests[key] = _source_digest(self.source(row))
+        return self._digests[key]
 
     @cached_property
     def _digests(self) -> dict[str, str | None]:
@@ -92,6 +104,13 @@ class Dataset:
             if not rows or wanted - {row[column] for row in rows}:
                 raise InputError(f"dataset.where.{column}={value}: the other conditions leave none")
         return replace(self, rows=rows)
+
+
+def _source_digest(source: Path | Array) -> str | None:
+    if isinstance(source, Array):
+        values = np.ascontiguousarray(source.values)
+        return f"{values.shape} {values.dtype} {hashlib.sha256(values.data).hexdigest()}"
+    return file_digest(source) if source.is_file() and os.access(source, os.R_OK) else None
 
 
 def _match(column: str, value: str, rows: list[Row]) -> str:
@@ -152,5 +171,6 @@ def range_of(row: Row, seconds: float = math.inf) -> tuple[float, float] | None:
 
 def name_of(row: Row) -> str:
     """Tells a row from every other, even those cut from the same file."""
+    name = f"{row['file']}[{row['bundle_item']}]" if "bundle_item" in row else row["file"]
     cut = range_of(row)
-    return printable(f"{row['file']}@{cut[0]:g}-{cut[1]:g}" if cut else row["file"])
+    return printable(f"{name}@{cut[0]:g}-{cut[1]:g}" if cut else name)

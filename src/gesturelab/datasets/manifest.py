@@ -23,7 +23,7 @@ Lines = list[tuple[int, list[str]]]  # each line's number and cells
 
 def find_manifest(root: Path, files: Sequence[str], declared: Mapping[str, str]) -> str | None:
     """Which of a folder's files is its manifest. A table that may be one is never passed over."""
-    named = [file for file in files if _is_named_manifest(file)]
+    named = [file for file in files if is_named_manifest(file)]
     at_top = [file for file in named if "/" not in file]
     if exact := [file for file in at_top if file.lower() == "manifest.csv"]:
         return exact[0]
@@ -41,7 +41,7 @@ def find_manifest(root: Path, files: Sequence[str], declared: Mapping[str, str])
     return None
 
 
-def _is_named_manifest(file: str) -> bool:
+def is_named_manifest(file: str) -> bool:
     name = PurePosixPath(file).name.lower()
     if name.startswith("~$") or name.endswith(("~", ".bak", ".dvc", ".py", ".json", ".md")):
         return False  # a lock or backup of an editor, or no table at all

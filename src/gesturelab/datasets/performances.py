@@ -52,5 +52,5 @@ def _shared(views: list[Row]) -> Row:
             )
     agreed = {key: value for key, value in first.items() if all(v[key] == value for v in views)}
     return agreed | {
-        key: first[key] for key in ("file", "item", "start_s", "end_s") if key in first
+        key: first[key] for key in ("file", "bundle_item", "start_s", "end_s") if key in first
     }

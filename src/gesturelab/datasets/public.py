@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of, file_digest
 from gesturelab.datasets.index import Dataset, Row, files_in
-from gesturelab.skeleton.readers import UTKINECT_NUMBERS_PER_S
+from gesturelab.skeleton.frames import UTKINECT_NUMBERS_PER_S
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Source:
     pattern: str  # of its files; the named groups become the index's columns
     digest: str  # of their names and bytes
     cut: Callable[[Path, list[Row]], list[Row]] = lambda _root, rows: rows
+    description: FileDescription = UNDESCRIBED
 
 
 def _utkinect_clips(root: Path, rows: list[Row]) -> list[Row]:
@@ -37,6 +39,49 @@ def _utkinect_clips(root: Path, rows: list[Row]) -> list[Row]:
     return clips
 
 
+def _shrec17_rows(root: Path, rows: list[Row]) -> list[Row]:
+    """The set's two lists give each recording's part, and its label among 28."""
+    listed = {}
+    for row in (row for row in rows if row["part"]):
+        for line in filter(str.strip, (root / row["file"]).read_text().splitlines()):
+            *key, _, label28, _ = line.split()
+            listed[tuple(key)] = {"part": row["part"], "label28": label28}
+    keys = ("label", "finger", "person", "take")
+    return [row | listed[tuple(row[key] for key in keys)] for row in rows if not row["part"]]
+
+
+def _sfinge3d_rows(root: Path, rows: list[Row]) -> list[Row]:
+    """The cut takes, and a row for each labelled range of the streams."""
+    (truth,) = (row["file"] for row in rows if row["file"].endswith(".csv"))
+    clips = [
+        {
+            "file": row["file"],
+            "label": row["label"],
+            "part": "train",
+            "kind": "take",
+            "start_s": "",
+            "end_s": "",
+        }
+        for row in rows
+        if row["label"]
+    ]
+    for line in filter(str.strip, (root / truth).read_text().splitlines()):
+        stream, count, *cells = (cell.strip() for cell in line.split(","))
+        for label, first, last in zip(
+            *(cells[i : 3 * int(count) : 3] for i in range(3)), strict=True
+        ):
+            clips.append(
+                {"file": f"Sequences/{stream}.txt", "label": label}
+                | {"part": "train" if int(stream) % 2 else "test", "kind": "stream"}
+                | {
+                    "start_s": f"{int(first) / SFINGE3D_HZ:g}",
+                    "end_s": f"{int(last) / SFINGE3D_HZ:g}",
+                }
+            )
+    return clips
+
+
+SFINGE3D_HZ = 20
 SOURCES = {
     "hn_gestures": Source(
         "hn86441283/Device-free-Wireless-Sensing-for-Gesture-Recognition-based-on-"
@@ -78,6 +123,23 @@ SOURCES = {
         "ea2899f532b2d6d44963dea99187637590d9791e436bc1325ed36d3cbb8c3bf6",
         _utkinect_clips,
     ),
+    "shrec17": Source(
+        "sluyters/QuantumLeap",
+        "1145f886d1ae0aa0cd602402f6911869ce76c4d5",
+        r"backend/src/datasets/dynamic/HandGestureDataset_SHREC2017_csv/"
+        r"(?:(?P<part>train|test)_gestures\.txt|Gesture(?P<label>\d+)/finger_(?P<finger>\d)/"
+        r"subject_(?P<person>\d+)_essai_(?P<take>\d+)_skeletons_world\.csv)",
+        "370bf497abb7e9a6d31e402e5eb76acced8c5789d55e76df7a40a1a649d20e0f",
+        _shrec17_rows,
+    ),
+    "sfinge3d": Source(
+        "SFINGE3D/DatasetV1",
+        "0236d44ffa6d166c29a8b4049f3120ce86e63d57",
+        r"Dictionary/(?P<label>\d+)/\d+\.txt|Sequences/(?:\d+\.txt|sequencesGT\.csv)",
+        "2e0af7cae779787e0edae0f0a0f4c81c17fe2d258866cffde37f68a572a1c8f4",
+        _sfinge3d_rows,
+        FileDescription(rate_hz=SFINGE3D_HZ, joints="leap"),
+    ),
 }
 
 
@@ -100,4 +162,6 @@ def open_public(name: str, root: Path) -> Dataset:
     if not is_whole(name, root):
         state = "is incomplete or altered" if root.exists() else "is not there yet"
         raise InputError(f"{root} {state}: run `gesturelab fetch {name}`")
-    return Dataset(name, root, SOURCES[name].cut(root, matching_rows(name, root)))
+    return Dataset(
+        name, root, SOURCES[name].cut(root, matching_rows(name, root)), SOURCES[name].description
+    )

@@ -19,6 +19,7 @@ from gesturelab.base.sensor import Sensor
 from gesturelab.base.steps import Features
 from gesturelab.datasets.cache import Cache
 from gesturelab.datasets.index import Dataset, Row, name_of, range_of
+from gesturelab.formats.arrays import Array
 
 END_SLACK_S = 0.5  # by which a labelled range may pass the end of its file
 _last_table: dict[Path, Features] = {}  # a sweep's next point wants the same entries
@@ -37,17 +38,17 @@ class _Job:
     """All that is wanted of one file."""
 
     sensor: Sensor
-    path: Path
+    source: Path | Array
     description: FileDescription
     requests: list[Request]
 
     def __call__(self) -> list[Features | InputError]:
         try:
-            recording = self.sensor.load(self.path, self.description)
+            recording = self.sensor.load(self.source, self.description)
         except (InputError, PermissionError) as error:
             return [InputError(str(error))] * len(self.requests)
         except Exception as error:
-            error.add_note(f"while reading {self.path}")
+            error.add_note(f"while reading {name_of(self.requests[0][0])}")
             raise
         return [_computed(recording, *request) for request in self.requests]
 
@@ -122,7 +123,7 @@ class Table:
     def _compute(self, missing: Mapping[str, Request]) -> None:
         by_file = defaultdict(list)
         for key, (row, _) in missing.items():
-            by_file[row["file"], row.get("item"), row.get("rate_hz")].append(key)
+            by_file[row["file"], row.get("bundle_item"), row.get("rate_hz")].append(key)
         groups = list(by_file.values())
         results = in_processes(_Job.__call__, self._jobs(groups, missing), len(groups))
         progress = tqdm(
@@ -147,7 +148,7 @@ class Table:
             row = requests[0][0]
             yield _Job(
                 self.sensor,
-                self.dataset.root / row["file"],
+                self.dataset.source(row),
                 self.dataset.description_of(row),
                 requests,
             )

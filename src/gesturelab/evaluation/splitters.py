@@ -75,7 +75,7 @@ class IndexSplitter(BaseCrossValidator):
 
     def _related(self, test: np.ndarray) -> np.ndarray:
         """Which examples share a family, or a stretch of a file, with a tested one."""
-        sources = [(row.get("file", i), row.get("item")) for i, row in enumerate(self.rows)]
+        sources = [(row.get("file", i), row.get("bundle_item")) for i, row in enumerate(self.rows)]
         ranges = [range_of(row) or (0, np.inf) for row in self.rows]
         tested = defaultdict(list)
         for i in test.tolist():

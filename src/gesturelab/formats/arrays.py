@@ -1,147 +1,205 @@
-"""Plain arrays in .npy, .mat and text files, with their clocks and counters set apart."""
+"""Plain arrays in binary files and in text, with their clocks and counters set apart."""
 
-import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
+from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import check_count, check_size, read_text
-from gesturelab.formats.matlab import read_mat
-from gesturelab.formats.tables import REMARKS, header_and_rows, stacked, stream_lines
+from gesturelab.base.files import check_size, read_text
+from gesturelab.formats import tables
+from gesturelab.formats.clocks import CLOCK_NAME, TICKS_PER_S, seconds_of_dates
+from gesturelab.formats.columns import Columns, choose_columns
+from gesturelab.formats.containers import NUMBERS, main_variable, read_variables
+from gesturelab.formats.kinds import array_kind
 
-SUFFIXES = (".npy", ".mat", ".csv", ".tsv", ".txt")
-_COUNTERS = {"", "index", "frame", "packet", "id", "n", "no", "#"}
-_CLOCK = re.compile(r"t|t[_ (\[].*|.*time.*|sec(ond)?s?|ms|us")
-_SURE_ROWS = 33  # no noisy measurement only ever rises over so many
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".csv", ".tsv", ".txt")
+MOST_NAMED = 6  # columns in a remark
 
 
 @dataclass(frozen=True)
 class Array:
+    """Measurements that no sensor has interpreted yet.
+
+    Attributes:
+        values: for a table, rows × the columns that may be measurements.
+        names: of those columns, if the table has a header.
+        variable: the array's name in its file.
+        times: in seconds, where a table has a usable clock.
+        counter: the rows' own numbers.
+        words: the columns of text, by name.
+        set_aside: the names of the columns that are neither measurements nor the clock.
+        clock: what to tell the user about the clock.
+        damaged: lines of a stream that were no rows, and were left out.
+    """
+
     values: np.ndarray
     format: str
-    times: np.ndarray | None = None  # seconds, where a table has a column of them
-    counter: np.ndarray | None = None  # the rows' own numbers, in a table with no header
-    name: str = ""  # of a MATLAB variable
+    names: Sequence[str] = ()
+    variable: str = ""
+    times: np.ndarray | None = None
+    counter: np.ndarray | None = None
+    words: Mapping[str, np.ndarray] = field(default_factory=dict)
+    set_aside: Sequence[str] = ()
+    clock: str = ""
+    damaged: int = 0
+
+    def remarks(self, used: Sequence[int] | None = None) -> tuple[str, ...]:
+        """Which columns were used and which set aside, if the sensor used only those of `used`."""
+        names = list(self.names)
+        chosen = set(range(len(names)) if used is None else used)
+        aside = [*self.set_aside, *(name for i, name in enumerate(names) if i not in chosen)]
+        kept = [name for i, name in enumerate(names) if i in chosen]
+        parts = [f"used the {len(kept)} columns from {kept[0]} to {kept[-1]}"] if kept else []
+        parts += [self.clock] if self.clock else []
+        if aside:
+            more = f" and {len(aside) - MOST_NAMED} more" if len(aside) > MOST_NAMED else ""
+            parts.append(f"set aside {', '.join(aside[:MOST_NAMED])}{more}")
+        return ("; ".join(parts),) if parts else ()
 
 
-@dataclass(frozen=True)
-class _Columns:
-    """Which of a table's columns hold what."""
-
-    measured: list[int]
-    clock: int | None = None
-    ticks_per_s: float | None = None  # None if the clock is of no use
-    counter: int | None = None
-
-    def of(self, table: np.ndarray, format: str) -> Array:
-        return Array(
-            table.take(self.measured, axis=1),
-            format,
-            table[:, self.clock].real / self.ticks_per_s if self.ticks_per_s else None,
-            None if self.counter is None else table[:, self.counter].real,
-        )
-
-
-def read_array(path: Path, widths: Collection[int] = ()) -> Array:
-    """`widths` are the numbers of measurements that a row may have, if the sensor knows them."""
+def read_array(
+    path: Path, description: FileDescription = UNDESCRIBED, widths: Collection[int] = ()
+) -> Array:
+    """`widths` are the numbers of measurements that are usual in a row, for the sensor."""
     check_size(path)
-    suffix = path.suffix.lower()
-    if suffix not in (".npy", ".mat"):
-        header, rows = header_and_rows(read_text(path).splitlines())
-        table = stacked(list(rows))
-        array = _text_columns(table, header, widths).of(table, "csv")
-    else:
-        name, values = read_mat(path) if suffix == ".mat" else ("", _read_npy(path))
-        array = Array(values, suffix[1:], name=name)
-        if values.ndim == 2 and values.size:
-            columns = _unnamed_columns(values, list(range(values.shape[1])), widths)
-            array = replace(columns.of(values, array.format), name=name)
-    if array.values.size == 0:
-        raise InputError("the array is empty")
-    return array
-
-
-def stream_table(file: BinaryIO, widths: Collection[int] = ()) -> Iterator[Array]:
-    """A text's rows a few at a time, with the columns that its first rows settle."""
-    header, rows = header_and_rows(stream_lines(file))
-    first = list(islice(rows, _SURE_ROWS))
-    table, rows, last = stacked(first), chain(first, rows), -np.inf
-    columns = _text_columns(table, header, widths)
-    while batch := list(islice(rows, 3)):
-        array = columns.of(stacked(batch, table.shape[1]), "csv")
-        if array.times is not None:
-            steps, last = np.diff(array.times, prepend=last), array.times[-1]
-            if not (steps >= 0).all() or not np.isfinite(last):
-                raise InputError(f"near line {batch[-1][0]}, the time runs backward or is missing")
-        yield array
-
-
-def _read_npy(path: Path) -> np.ndarray:
-    try:
-        mapped = np.lib.format.open_memmap(path, mode="r")  # never unpickles, allocates nothing
-    except Exception as error:  # NumPy lets its header parser's errors through
-        raise InputError(f"not a whole .npy array of numbers ({error})") from None
-    if mapped.dtype.kind not in "iufc":
-        raise InputError(f"the array holds {mapped.dtype}, not numbers")
-    check_count(mapped.size)
-    return np.array(mapped)
-
-
-def _text_columns(table: np.ndarray, header: list[str], widths: Collection[int]) -> _Columns:
-    filled = np.flatnonzero(~np.isnan(table).all(axis=0))
-    if len(filled) == 0:
-        raise InputError("it holds no numbers")
-    used = list(range(filled[0], filled[-1] + 1))
-    if len(header) <= used[-1]:
-        return _unnamed_columns(table, used, widths)
-    clocks = [i for i in used if _CLOCK.fullmatch(header[i])]
-    measured = [
-        i
-        for i in used
-        if i not in clocks
-        and header[i] not in _COUNTERS | REMARKS
-        and not header[i].startswith("unnamed")
+    if kind := array_kind(path):
+        variables = read_variables(path, kind)
+        name = main_variable(variables, description.variable)
+        array = from_values(variables[name], kind.removesuffix("73"), description, widths)
+        return replace(array, variable=name)
+    if path.suffix.lower() in (".npy", ".npz", ".mat", ".h5", ".hdf5"):
+        raise InputError(f"it does not begin as a {path.suffix.lower()} file does")
+    lines = [
+        one for one in enumerate(read_text(path).splitlines(), 1) if tables.holds_something(one[1])
     ]
-    if clocks:
-        return _Columns(measured, clocks[0], _ticks_per_s(table[:, clocks[0]].real))
-    return _unnamed_columns(table, measured, widths)  # the names may be mere numbers
-
-
-def _unnamed_columns(table: np.ndarray, used: list[int], widths: Collection[int]) -> _Columns:
-    """Leading columns that only rise: whole numbers count the rows, and fractions time them."""
-    columns = _Columns(used)
-    for extra, i in enumerate(used[: min(2, len(used) // 2)], 1):
-        first, middle = table[:, i].real, table[:, used[len(used) // 2]]
-        whole = (first == first.round()).all()
-        if widths:
-            sure = len(used) - extra in widths or len(used) - 2 in widths
-        else:  # where all is smooth, other columns rise too
-            sure = len(first) >= (9 if whole else _SURE_ROWS) and not _rises(middle)
-        if not (sure and _rises(table[:, i])):
-            break
-        if whole:
-            columns = replace(columns, measured=used[extra:], counter=i)
-        else:
-            columns = _Columns(used[extra:], i, _ticks_per_s(first), columns.counter)
-    return columns
-
-
-def _rises(column: np.ndarray) -> bool:
-    now, before = column.real[1:], column.real[:-1]
-    return bool(
-        not column.imag.any() and (now >= before).all() and np.sum(now > before) >= 0.6 * len(now)
+    text = tables.find_table(lines)
+    names, table, words = numbers_of(text)
+    if description.axes and description.axes[0] != "time":
+        return Array(table[:, ~np.isnan(table).all(axis=0)], "csv")
+    return array_of(
+        table, names, words, columns_of(table, names, words, widths, description), "csv"
     )
 
 
-def _ticks_per_s(clock: np.ndarray) -> float | None:
-    """A rate of 2 to 2,000 Hz tells a clock's unit."""
-    steps = np.diff(clock)
-    if len(steps) == 0 or not np.isfinite(clock).all() or (steps < 0).any() or (steps == 1).all():
-        return None
-    usual = np.median(steps[steps > 0]) if (steps > 0).mean() > 0.5 else 0
-    return next((unit for unit in (1, 1e3, 1e6, 1e9) if 0 < usual / unit < 0.5), None)
+def from_values(
+    values: np.ndarray, format: str, description: FileDescription, widths: Collection[int] = ()
+) -> Array:
+    """An array with two axes is a table, unless the description names them."""
+    if values.dtype.kind not in NUMBERS:
+        raise InputError(f"the array holds {values.dtype}, not numbers")
+    if values.size == 0:
+        raise InputError("the array is empty")
+    if values.ndim != 2 or (description.axes and description.time_column is None):
+        return Array(values, format)
+    table = values if values.dtype.kind in "fc" else values.astype(float)
+    return array_of(table, [], {}, choose_columns(table, [], widths, description), format)
+
+
+def in_order(values: np.ndarray, axes: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """The values with the `wanted` axes, in that order. One that `axes` lacks gets the size 1."""
+    if strange := [axis for axis in axes if axis not in wanted]:
+        raise InputError(
+            f"dataset.axes: this sensor has no axis {strange[0]}, only {', '.join(wanted)}"
+        )
+    if values.ndim > len(axes):
+        values = values.squeeze()
+    if values.ndim > len(axes) or values.ndim < min(2, len(axes)):
+        raise InputError(f"its shape {values.shape} does not have the axes {', '.join(axes)}")
+    order = [*axes, *(axis for axis in wanted if axis not in axes)]
+    padded = values.reshape(values.shape + (1,) * (len(order) - values.ndim))
+    return np.ascontiguousarray(padded.transpose([order.index(axis) for axis in wanted]))
+
+
+def numbers_of(text: tables.TextTable) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
+    """The names, the numbers, and the columns of text. Dates have become seconds."""
+    frame = text.parsed()
+    names = list(text.names)
+    if len(names) == frame.shape[1] - 1 and frame.iloc[:, -1].notna().any():
+        names.insert(0, "")  # R writes no name for the rows' numbers
+    if names and frame.iloc[:, len(names) :].notna().any(axis=None):
+        raise InputError(
+            f"its header names {len(names)} columns, but its rows have {frame.shape[1]}"
+        )
+    names = (names + [""] * frame.shape[1])[: frame.shape[1]] if names else []
+    words = {}
+    for i in frame.select_dtypes(exclude=["number", "bool"]):
+        cells = frame[i].fillna("").astype(str)
+        values = [tables.number(cell) for cell in cells]
+        is_word = np.array([value is None for value in values])
+        if (seconds := seconds_of_dates(cells.tolist()) if is_word.all() else None) is not None:
+            words[i], frame[i] = cells.to_numpy(str), seconds
+        elif is_word.sum() > (cells != "").sum() / 2:
+            words[i], frame[i] = cells.to_numpy(str), np.nan
+        elif is_word.any():
+            line = cells.index[is_word.argmax()]
+            raise InputError(f"line {line}: {cells[line][:40]!r} is not a number")
+        else:
+            frame[i] = np.array(values)
+    is_complex = any(dtype.kind == "c" for dtype in frame.dtypes)
+    return names, np.ascontiguousarray(frame.to_numpy(complex if is_complex else float)), words
+
+
+def columns_of(
+    table: np.ndarray,
+    names: Sequence[str],
+    words: Mapping[int, np.ndarray],
+    widths: Collection[int],
+    description: FileDescription,
+) -> Columns:
+    """A column of dates is the clock, unless another is declared."""
+    dates = [i for i in words if not np.isnan(table[0, i])]
+    named_clocks = [
+        i for i, name in enumerate(names) if CLOCK_NAME.fullmatch(name) and i not in words
+    ]
+    if dates and description.time_column is None and not named_clocks:
+        description = description.updated(time_column=dates[0])
+    columns = choose_columns(table, names, widths, description)
+    is_fine = (
+        columns.clock is not None and np.mean(np.diff(table[:, columns.clock].real) > 0) > 0.3
+        if len(table) > 1
+        else False
+    )
+    if columns.clock in dates:
+        columns = replace(columns, time_unit="s" if is_fine else None)
+    return replace(columns, measured=[i for i in columns.measured if i not in words])
+
+
+def array_of(
+    table: np.ndarray,
+    names: Sequence[str],
+    words: Mapping[int, np.ndarray],
+    columns: Columns,
+    format: str,
+) -> Array:
+    def title(i: int) -> str:
+        return names[i] if names and names[i] else f"column {i}"
+
+    if not columns.measured:
+        raise InputError("none of its columns holds measurements")
+    times, clock = None, ""
+    if columns.clock is not None and columns.time_unit:
+        times = table[:, columns.clock].real.astype(float) / TICKS_PER_S[columns.time_unit]
+        clock = f"took the time from {title(columns.clock)}, in {columns.time_unit}"
+        if not np.isfinite(times).all() or (np.diff(times) < 0).any():
+            raise InputError(f"the time in {title(columns.clock)} runs backward or is missing")
+    elif columns.clock is not None:
+        clock = f"{title(columns.clock)} is of no use as a clock"
+    taken = {*columns.measured, columns.clock}
+    aside = [
+        i
+        for i in range(table.shape[1])
+        if i not in taken and (i in words or not np.isnan(table[:, i]).all())
+    ]
+    return Array(
+        table if len(columns.measured) == table.shape[1] else table.take(columns.measured, axis=1),
+        format,
+        names=[names[i] for i in columns.measured] if names else (),
+        times=times,
+        counter=None if columns.counter is None else table[:, columns.counter].real,
+        words={title(i): cells for i, cells in words.items()},
+        set_aside=[title(i) for i in aside],
+        clock=clock,
+    )

@@ -11,37 +11,51 @@ from gesturelab.base.timeline import stretched
 from gesturelab.models.classifier import Classifier
 from gesturelab.skeleton import normalisation
 from gesturelab.skeleton.dtw import Templates
+from gesturelab.skeleton.hands import standard_hands
 from gesturelab.skeleton.normalisation import is_mirrored, mirrored
-from gesturelab.skeleton.recording import OTHER_SIDE, View
+from gesturelab.skeleton.recording import View
 from gesturelab.skeleton.weights import motion_weight, reliability, shares, viewpoint_sine
 
+_PER_FRAME = ("joints", "sine", "reliability")
 MEDOID_PEERS = 200  # a medoid is judged against at most this many clips of its class
 
 
 @step(version=1)
 def extract(view: View, front: Literal["clip", "frame"]) -> Features:
     """Per frame and joint: its place from the front, its viewpoint sine, and its reliability."""
-    joints = view.joints
+    skeleton, tracked, joints = view.skeleton, view.tracked, view.joints
+    has_rays = skeleton.camera and view.dimensions == 3 and view.hands == 1
+    sine = viewpoint_sine(joints) if has_rays else np.ones(tracked.shape, np.float32)
+    if skeleton.kind == "body" and view.dimensions == 3:
+        placed = normalisation.front(joints, skeleton, per_frame=front == "frame")
+        other_side, neck = skeleton.other_side, skeleton.centre("shoulder")
+    else:  # nothing is turned, and so no view is ever mirrored
+        hands, _ = standard_hands(view)
+        placed, sine = hands.reshape(len(hands), -1, 3), stretched(sine, len(hands))
+        tracked, other_side, neck = np.ones(sine.shape, bool), list(range(placed.shape[1])), []
     return {
-        "joints": normalisation.front(joints, per_frame=front == "frame"),
-        "sine": viewpoint_sine(joints),
-        "reliability": reliability(view.tracked).astype(np.float32),
+        "joints": placed,
+        "sine": sine,
+        "reliability": reliability(tracked).astype(np.float32),
+        "other_side": np.array(other_side),
+        "neck": np.array(neck, int),
     }
 
 
 def aligned(sample: Sample, swap_below: float) -> Features:
     """The views stacked on a second axis, with the length and the sides of the best-tracked one."""
     reference = max(sample, key=lambda view: (view["reliability"].mean(), len(view["joints"])))
-    other_side = OTHER_SIDE[: reference["joints"].shape[1]]
+    other_side, neck = reference["other_side"], reference["neck"]
     views = []
     for view in sample:
-        view = {key: stretched(values, len(reference["joints"])) for key, values in view.items()}
-        if is_mirrored(view["joints"], reference["joints"], swap_below):
-            view = {key: values[:, other_side] for key, values in view.items()} | {
-                "joints": mirrored(view["joints"])
-            }
+        view = {key: stretched(view[key], len(reference["joints"])) for key in _PER_FRAME}
+        if len(neck) and is_mirrored(
+            view["joints"], reference["joints"], other_side, neck, swap_below
+        ):
+            joints = mirrored(view["joints"], other_side)
+            view = {key: values[:, other_side] for key, values in view.items()} | {"joints": joints}
         views.append(view)
-    return {key: np.stack([view[key] for view in views], axis=1) for key in reference}
+    return {key: np.stack([view[key] for view in views], axis=1) for key in _PER_FRAME}
 
 
 @step(version=1)

@@ -10,7 +10,7 @@ import numpy as np
 from gesturelab.base.timeline import stretched
 from gesturelab.skeleton.dtw import cost_matrix
 from gesturelab.skeleton.paper import WeightedDTW, extract
-from gesturelab.skeleton.recording import PARENT, View
+from gesturelab.skeleton.recording import View
 from gesturelab.skeleton.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,12 +25,31 @@ def plot(views: Sequence[View], settings: Settings, figure: FigureBase) -> None:
         WeightedDTW(**dict(settings.dtw), swap_below=settings.swap_below),
     )
     poses, weights, *warping = figure.subplots(1, len(samples) + 1)
+    skeleton = views[0].skeleton
+    parents = [
+        hand * len(skeleton) + parent
+        for hand in range(views[0].hands)
+        for parent in skeleton.parents
+    ]
+    spacing = 1.15 * np.ptp(joints[..., 0])
     for step, pose in enumerate(stretched(joints, 4)):
-        bones = np.stack([pose, pose[PARENT[: len(pose)]]])
-        poses.plot(bones[..., 0] + 0.9 * step, bones[..., 1], color="C0", linewidth=1.2)
-    poses.set(title="Poses, from the front", aspect="equal", xticks=[], ylabel="metres")
+        bones = np.stack([pose, pose[parents]])
+        poses.plot(
+            bones[..., 0] + spacing * step,
+            bones[..., 1],
+            ".-",
+            color="C0",
+            linewidth=1.2,
+            markersize=2,
+        )
+    poses.set(
+        title="Poses, from the front",
+        aspect="equal",
+        xticks=[],
+        ylabel="height, at a standard size",
+    )
     weights.imshow(model.template(joints)[..., 3].T, aspect="auto", interpolation="nearest")
-    weights.set(title="Motion weight", xlabel="frame", ylabel="joint", yticks=range(0, 20, 4))
+    weights.set(title="Motion weight", xlabel="frame", ylabel="joint")
     for axes in warping:
         cost = cost_matrix(model.query(samples[0]), model.template(model.fused(samples[1])))
         axes.imshow(cost, aspect="auto", origin="lower")

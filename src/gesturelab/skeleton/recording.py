@@ -1,33 +1,43 @@
-"""One Kinect's view of a body. The first 20 joints of Kinect v2 are those of v1."""
+"""One tracker's view of a body, of one or two hands, or of any other points."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.recording import ONSET_S, Layout, Recording
-
-HIP, SPINE, NECK, HEAD = range(4)
-LEFT_ARM, RIGHT_ARM, LEFT_LEG, RIGHT_LEG = (list(range(i, i + 4)) for i in (4, 8, 12, 16))
-ANKLES = [LEFT_LEG[2], RIGHT_LEG[2]]
-PARENT = np.array(
-    [0, 0, 1, 2, 2, 4, 5, 6, 2, 8, 9, 10, 0, 12, 13, 14, 0, 16, 17, 18, 1, 7, 7, 11, 11]
-)
-OTHER_SIDE = np.array(
-    [0, 1, 2, 3, *RIGHT_ARM, *LEFT_ARM, *RIGHT_LEG, *LEFT_LEG, 20, 23, 24, 21, 22]
-)
+from gesturelab.base.recording import ONSET_S, Layout, Layouts, Recording
+from gesturelab.skeleton.layouts import KINECT_V1, JointLayout
 
 
 @dataclass(frozen=True)
 class View(Recording):
-    """`values`: frames × joints × (x, y up, z away) in metres from the camera; NaN if missing."""
+    """`values`: frames × joints × (x, y up, z away), NaN if missing. Two hands stand end to end.
+
+    A depth camera's values are metres from the camera. Image coordinates keep their unit, and
+    have z = 0 where they are 2D.
+    """
 
     tracked: np.ndarray = field(kw_only=True)  # frames × joints; False if inferred or missing
+    skeleton: JointLayout = field(default=KINECT_V1, kw_only=True)
+    dimensions: int = field(default=3, kw_only=True)
+
+    @property
+    def hands(self) -> int:
+        """How many skeletons a frame holds: 2 for two hands, and otherwise 1."""
+        return self.values.shape[1] // len(self.skeleton)
 
     @property
     def layout(self) -> Layout:
-        return {"joints": self.values.shape[1]}
+        return {
+            "joints": len(self.skeleton),
+            "layout": self.skeleton.name,
+            "dimensions": self.dimensions,
+            "hands": self.hands,
+        }
+
+    def details(self) -> dict[str, Any]:
+        return {key: value for key, value in self.layout.items() if key != "joints"}
 
     @property
     def joints(self) -> np.ndarray:
@@ -35,9 +45,12 @@ class View(Recording):
         present = ~np.isnan(self.values[..., 0])
         if not self.tracked.any():
             raise InputError("no frame is tracked")
-        joints, frames = self.values.copy(), np.arange(len(present))
+        joints, frames, size = self.values.copy(), np.arange(len(present)), len(self.skeleton)
         for joint in np.flatnonzero(~present.all(axis=0)):
-            seen = present[:, joint]
+            seen, parent = (
+                present[:, joint],
+                joint - joint % size + self.skeleton.parents[joint % size],
+            )
             if seen.any():
                 for axis in range(3):
                     joints[:, joint, axis] = np.interp(
@@ -45,7 +58,7 @@ class View(Recording):
                     )
             else:
                 joints[:, joint] = (
-                    joints[:, PARENT[joint]] if joint else np.nanmean(self.values, (0, 1))
+                    joints[:, parent] if parent < joint else np.nanmean(self.values, (0, 1))
                 )
         return joints
 
@@ -57,3 +70,21 @@ class View(Recording):
 
     def followed_by(self, later: Self) -> Self:
         return replace(super().followed_by(later), tracked=np.r_[self.tracked, later.tracked])
+
+
+def conversion(layout: Layout, seen: Layouts) -> dict[str, Any]:
+    """A set may mix files of one hand and of two."""
+    most = max(seen.get("hands", [1]))
+    return {} if layout["hands"] == most else {"hands": most}
+
+
+def convert(view: View, hands: int) -> View:
+    """Add a hand that is never seen, or keep the one that is seen more."""
+    if hands > view.hands:
+        values = np.concatenate([view.values, np.full_like(view.values, np.nan)], axis=1)
+        return replace(
+            view, values=values, tracked=np.c_[view.tracked, np.zeros_like(view.tracked)]
+        )
+    first, second = np.split(np.arange(view.values.shape[1]), 2)
+    kept = first if view.tracked[:, first].sum() >= view.tracked[:, second].sum() else second
+    return replace(view, values=view.values[:, kept], tracked=view.tracked[:, kept])

@@ -1,11 +1,12 @@
 from gesturelab.base.sensor import Sensor
-from gesturelab.skeleton import default, plots, readers, simulator
+from gesturelab.skeleton import default, plots, readers, recording, simulator
 from gesturelab.skeleton.settings import Settings
 
 SENSOR = Sensor(
     suffixes=readers.SUFFIXES,
     read=readers.read,
     stream=readers.stream,
+    from_array=readers.from_array,
     series=default.series,
     motion=default.motion,
     continuous=True,
@@ -13,4 +14,7 @@ SENSOR = Sensor(
     plot=plots.plot,
     simulate=simulator.simulate,
     settings=Settings,
+    flexible=("hands",),
+    conversion=recording.conversion,
+    convert=recording.convert,
 )

@@ -9,19 +9,16 @@ from typing import Any
 import numpy as np
 
 from gesturelab.base.timeline import through
+from gesturelab.skeleton.frames import USUAL_HZ
+from gesturelab.skeleton.layouts import KINECT_V1
 from gesturelab.skeleton.normalisation import turned, unit
-from gesturelab.skeleton.readers import KINECT_HZ
-from gesturelab.skeleton.recording import (
-    HIP,
-    LEFT_ARM,
-    LEFT_LEG,
-    NECK,
-    OTHER_SIDE,
-    RIGHT_ARM,
-    RIGHT_LEG,
-)
 from gesturelab.skeleton.settings import Simulator
 
+(HIP,), (NECK,) = KINECT_V1.centre("hip"), KINECT_V1.centre("shoulder")
+LEFT_ARM, RIGHT_ARM = (
+    KINECT_V1.find("shoulder", "elbow", "wrist", "hand", side=side) for side in "lr"
+)
+LEFT_LEG, RIGHT_LEG = (KINECT_V1.find("hip", "knee", "ankle", "foot", side=side) for side in "lr")
 DISTANCE_M, TORSO_RADIUS_M = 2.5, 0.16
 _TRUNK = np.array([(0, 0, 0), (0, 0.12, 0), (0, 0.45, 0), (0, 0.63, -0.03)])
 # Per limb: its joints, its side, where it is attached, its two bones, its rest, and how it bends.
@@ -104,7 +101,9 @@ def seen(body: np.ndarray, angle: float, rng: np.random.Generator) -> np.ndarray
     )
     joints += hidden[..., None] * rng.normal(0, 0.08, (20, 3))  # a hidden joint is guessed
     view = np.concatenate([joints, np.where(hidden, 1, 2)[..., None]], axis=2).astype(np.float32)
-    return view[:, OTHER_SIDE[:20]] if np.cos(angle) < 0 else view  # it takes a back for a front
+    return (
+        view[:, KINECT_V1.other_side] if np.cos(angle) < 0 else view
+    )  # it takes a back for a front
 
 
 def simulate(folder: Path, settings: Simulator, seed: int) -> list[dict[str, Any]]:
@@ -116,7 +115,7 @@ def simulate(folder: Path, settings: Simulator, seed: int) -> list[dict[str, Any
             style = {name: habits.normal(path, 0.06) for name, path in paths.items()}
             for take in range(1, settings.takes + 1):
                 rng = np.random.default_rng([seed, person, number, take])
-                frames = round(seconds * rng.uniform(0.85, 1.15) * KINECT_HZ)
+                frames = round(seconds * rng.uniform(0.85, 1.15) * USUAL_HZ)
                 progress = np.linspace(-0.1, 1.05, frames)
                 body = size * perform({k: rng.normal(v, 0.03) for k, v in style.items()}, progress)
                 facing, place = rng.uniform(-0.3, 0.3), rng.normal(0, [0.15, 0, 0.15])

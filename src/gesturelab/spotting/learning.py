@@ -78,7 +78,7 @@ def stillness_threshold(levels: np.ndarray) -> float | None:
 def _by_file(rows: Sequence[Row]) -> list[list[int]]:
     files = defaultdict(list)
     for i, row in enumerate(rows):
-        files[row["file"], row.get("item")].append(i)
+        files[row["file"], row.get("bundle_item")].append(i)
     return list(files.values())
 
 

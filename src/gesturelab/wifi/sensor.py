@@ -6,6 +6,7 @@ SENSOR = Sensor(
     suffixes=readers.SUFFIXES,
     read=readers.read,
     stream=readers.stream,
+    from_array=readers.from_array,
     series=default.series,
     motion=default.motion,
     fingerprint=default.fingerprint,

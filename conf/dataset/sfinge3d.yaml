@@ -1,0 +1,3 @@
+name: sfinge3d
+sensor: skeleton
+source: public

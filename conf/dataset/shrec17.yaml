@@ -1,0 +1,3 @@
+name: shrec17
+sensor: skeleton
+source: public

@@ -1,0 +1,2 @@
+# The test part of a set that comes divided.
+by: part

@@ -1,0 +1,64 @@
+"""Following the right body, or both hands, through frames in which a tracker lists them anyhow."""
+
+import warnings
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+STEADY_FRAMES = 5  # a median over so many takes out a tracker's jitter
+
+
+def by_frame(
+    rows: np.ndarray, frames: np.ndarray, ids: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frames × skeletons × …, from rows that each hold one skeleton; and each frame's first row.
+
+    Args:
+        frames: for each row, a time or a number that the rows of one frame share.
+        ids: for each row, its skeleton's number. Without them the rows' order tells.
+    """
+    _, firsts, numbers = np.unique(frames, return_index=True, return_inverse=True)
+    slots = np.arange(len(rows)) - firsts[numbers] if ids is None else ids
+    grid = np.full((len(firsts), slots.max() + 1, *rows.shape[1:]), np.nan)
+    grid[numbers, slots] = rows
+    return grid, firsts
+
+
+def most_moving(bodies: np.ndarray) -> int:
+    """Of frames × bodies × joints × 3, the body whose joints travel the furthest."""
+    motion = []
+    for body in bodies.swapaxes(0, 1):
+        seen = np.nan_to_num(body[np.isfinite(body).any(axis=(1, 2))])
+        steady = median_filter(seen, (STEADY_FRAMES, 1, 1), mode="nearest")
+        motion.append(steady.var(axis=0).sum() * len(seen) if len(seen) else -1)
+    return int(np.argmax(motion))
+
+
+def hand_order(hands: np.ndarray) -> np.ndarray:
+    """For frames × 2 × joints × 3, frames × 2 slots that keep each hand in one place.
+
+    Trackers list hands in the order in which they find them. Each frame's hands go to where hands
+    were last seen nearest. The first place then holds the hand that is further left on average.
+    """
+    with warnings.catch_warnings(action="ignore"):  # of hands that are not there
+        centres = np.nanmean(hands[..., :2], axis=2)
+    present = np.isfinite(centres[..., 0])
+    order = np.tile([0, 1], (len(hands), 1))
+    last = np.full((2, 2), np.nan)
+    both = np.flatnonzero(present.all(axis=1))
+    if len(both):  # before both are seen, a single hand belongs to the nearer of them
+        last = centres[both[0]].copy()
+    for frame in np.flatnonzero(present.any(axis=1)):
+        straight, swapped = (_distance(centres[frame, slots], last) for slots in ([0, 1], [1, 0]))
+        order[frame] = [1, 0] if swapped < straight else [0, 1]
+        now = centres[frame, order[frame]]
+        last = np.where(np.isfinite(now), now, last)
+    x = np.take_along_axis(centres[..., 0], order, axis=1)
+    with warnings.catch_warnings(action="ignore"):
+        first, second = np.nan_to_num(np.nanmean(x, axis=0), nan=np.inf)
+    return order if first <= second else order[:, ::-1]
+
+
+def _distance(now: np.ndarray, last: np.ndarray) -> float:
+    distances = np.linalg.norm(now - last, axis=1)
+    return float(np.nansum(distances)) if np.isfinite(distances).any() else np.inf
