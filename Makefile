@@ -1,4 +1,7 @@
-PYTHON ?= python3.11
+# The first of these Pythons that is 3.11.4 or later, and below 3.14.
+SUITS := import sys; sys.exit(not (3, 11, 4) <= sys.version_info < (3, 14))
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \
+	if $$name -c '$(SUITS)' 2>/dev/null; then echo $$name; break; fi; done)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALLED := .venv/installed
@@ -14,7 +17,7 @@ all: $(INSTALLED) ## install, run `dvc repro`, and print the results
 	@echo; cat build/summary.txt
 
 $(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	test -x $(BIN)/pip || $(or $(PYTHON),$(error gesturelab needs Python 3.11 to 3.13: name one with PYTHON=)) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
@@ -35,14 +38,15 @@ data: $(INSTALLED) ## fetch and verify the public data sets
 results: data ## rerun the stale studies (FORCE=1: all), and the tables of docs/results.md
 	GESTURELAB_REDO=$(FORCE) $(BIN)/dvc repro $(if $(FORCE),--force) results/dvc.yaml
 
-bench: $(INSTALLED) ## time the kernels beside their peers
-	$(BIN)/gesturelab fetch utd_mhad
+bench: $(INSTALLED) ## time the kernels and whole runs beside their peers
+	for name in hn_gestures ultra_digits utd_mhad; do $(BIN)/gesturelab fetch $$name || exit; done
 	test -x build/peers/bin/pip || $(PYTHON) -m venv build/peers
 	build/peers/bin/pip install --quiet --requirement benchmarks/peers.txt
 	PYTHONPATH=src build/peers/bin/python benchmarks/kernels.py
+	PYTHONPATH=src build/peers/bin/python benchmarks/end_to_end.py
 
-ui: $(INSTALLED) ## serve the MLflow UI on http://127.0.0.1:5000 (PORT=... for another)
-	$(BIN)/gesturelab ui --port $(or $(PORT),5000)
+ui: $(INSTALLED) ## serve the MLflow UI on loopback (PORT=... names the port)
+	$(BIN)/gesturelab ui $(if $(PORT),--port $(PORT))
 
 cluster-test: $(INSTALLED) ## sweep on a one-node Slurm that logs to MLflow on PostgreSQL
 	tests/cluster/with_servers.sh $(BIN)/pytest -m cluster tests/cluster

@@ -36,8 +36,8 @@ wifi:
     use: [points, statistics]         # also sample_entropy, time_energy, frequency_energy
     scale: fold                       # by the training fold, or each interval to 0..1
   subspace: {m: 29, n: 30}            # columns per learner; learners
-  kernels: {count: 1000, ridge: 0.1}  # the default model: kernels per bank; penalty
-  simulator: {people: 5, takes: 16, spacing_m: 1.5, offset_m: 0.0, environment: clear}
+  kernels: {count: 1000, ridge: 0.05} # the default model: kernels, times each bank's share; penalty
+  simulator: {people: 5, takes: 16, streams: 0, spacing_m: 1.5, offset_m: 0.0, environment: clear}
 
 acoustic:
   tone_hz: null                       # null finds it in each recording
@@ -45,11 +45,12 @@ acoustic:
   network: {epochs: 60, patience: 12, batch: 16, learning_rate: 0.002}
   noise:
     snr_db: null                      # null mixes nothing in
-    file: null                        # null synthesises music
+    file: null                        # null synthesises it
+    kind: music                       # music, or hiss within 500 Hz of the tone
     during: both                      # train, test or both
   pad_s: null                         # extend every clip to this length with stillness
-  kernels: {count: 1500, ridge: 0.1}
-  simulator: {people: 4, takes: 6, music_db: null}  # music's level against the tone
+  kernels: {count: 1500, ridge: 0.03}
+  simulator: {people: 4, takes: 6, streams: 0, music_db: null}  # music's level against the tone
 
 skeleton:
   front: clip                         # one rotation per clip, or per frame
@@ -61,5 +62,5 @@ skeleton:
     views: all                        # all, or the first sensor only
     normalise: mended                 # Eq. 6 as the text describes it, or as printed
     templates: medoid                 # medoid, all or barycenter
-  kernels: {count: 1500, ridge: 0.03}
+  kernels: {count: 1500, ridge: 0.02}
   simulator: {people: 6, takes: 3}

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 SCALING = "--scaling" in sys.argv
@@ -16,7 +17,6 @@ if not SCALING:
 os.environ["NUMBA_CACHE_DIR"] = "build/peers/compiled"
 warnings.simplefilter("ignore")
 
-import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
@@ -116,7 +116,8 @@ def utd_mhad():
     halves = [], []
     for file in sorted(Path("data/utd_mhad").rglob("*.mat")):
         person = int(file.name.split("_")[1][1:])
-        halves[person % 2 == 0].append(front(readers.read(file).joints, per_frame=False))
+        view = readers.read(file)
+        halves[person % 2 == 0].append(front(view.joints, view.skeleton, per_frame=False))
     return halves
 
 
@@ -200,12 +201,14 @@ def scaling():
         "(BLAS)": lambda: square @ square,  # what this machine's second core can give at best
     }
     pools = ThreadpoolController()
+
+    def on_threads(count, work):
+        os.environ["NUMBA_NUM_THREADS"] = str(count)
+        with pools.limit(limits=count):
+            work()
+
     for name, work in works.items():
-        on = {
-            n: lambda n=n, work=work: (pools.limit(limits=n), numba.set_num_threads(n), work())
-            for n in (1, 2)
-        }
-        times = best_times(on, 7)
+        times = best_times({n: partial(on_threads, n, work) for n in (1, 2)}, 7)
         print(f"{name:12} two threads against one {times[1] / times[2]:12.2f}x")
 
 

@@ -1,19 +1,20 @@
-"""How the features stage grows with a data set, and the fixed costs of the commands.
-
-Needs `make data`. A large set is a manifest that lists a public set's files many times: each row
-is read and filtered anew, though the files come from the system's cache.
-"""
+"""How training grows with a data set, and the fixed costs of the commands."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
+import numpy as np
+
 import gesturelab
-from gesturelab.base.files import write_csv
-from gesturelab.datasets.features import extract
+from gesturelab.base.timeline import through
+from gesturelab.skeleton import simulator
+
+CLASSES, PEOPLE, FRAMES = 100, 20, 45
 
 
 def measured(*command, cwd=None):
@@ -27,26 +28,37 @@ def measured(*command, cwd=None):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
-def features(name, count):
-    experiment = gesturelab.read_experiment(f"dataset={name}")
-    dataset = experiment.open_dataset()
-    rows = [row | {"file": str(dataset.root / row["file"])} for row in (dataset.rows * 11)[:count]]
-    with tempfile.TemporaryDirectory() as folder:
-        write_csv(Path(folder, "manifest.csv"), rows)
-        extract(
-            gesturelab.open_folder(folder, experiment.recipe.sensor.name),
-            experiment.recipe,
-            Path(folder, ".cache"),
-        )
-
-
-def growth(name, count):
-    (_, small, _), (_, large, memory) = (
-        measured(sys.executable, __file__, name, str(n)) for n in (count, 10 * count)
+def write_skeletons(folder, takes):
+    """Simulated: a body whose right hand visits four random points, which are the class."""
+    rng, progress = np.random.default_rng(0), np.linspace(0, 1, FRAMES)
+    body = simulator.perform(simulator.GESTURES["jab_right"], np.zeros(FRAMES)) + np.array(
+        [0, 0, 2.5]
     )
+    styles = rng.normal(0, 0.05, (CLASSES, 4, 3))
+    for person, label in product(range(PEOPLE), range(CLASSES)):
+        (target := folder / f"person{person}" / f"gesture{label}").mkdir(parents=True)
+        for take in range(takes):
+            joints = body + rng.normal(0, 0.004, body.shape)
+            joints[:, 10:12] += through(rng.normal(styles[label], 0.02), progress)[:, None]
+            np.save(target / f"{take}.npy", joints.astype(np.float32))
+
+
+def train(folder):
+    recipe = gesturelab.read_experiment("dataset=sim_skeleton").recipe
+    gesturelab.train(gesturelab.open_folder(folder, "skeleton"), recipe)
+
+
+def growth():
+    """From the files to a model with its spotter. Memory is the main process's."""
+    found = []
+    for takes in (1, 10):
+        with tempfile.TemporaryDirectory() as folder:
+            write_skeletons(Path(folder), takes)
+            found.append(measured(sys.executable, __file__, "train", folder))
+    (small, *_), (large, _, memory) = found
+    count = CLASSES * PEOPLE
     print(
-        f"{name}: {10 * count} recordings take {large / small:.1f}x the processor time of "
-        f"{count}, in {memory:.2f} GB"
+        f"{10 * count} recordings take {large / small:.1f}x the time of {count}, in {memory:.2f} GB"
     )
 
 
@@ -70,15 +82,11 @@ def fixed_costs():
         print(f"{name}: {seconds / unit:.2f}x the import of MLflow ({seconds:.2f} s)", flush=True)
 
 
-PARTS = {
-    "fixed": fixed_costs,
-    "wifi": lambda: growth("hn_gestures", 960),
-    "sound": lambda: growth("ultra_digits", 500),
-}
+PARTS = {"fixed": fixed_costs, "growth": growth}
 
 if __name__ == "__main__":
-    if sys.argv[-1].isdecimal():
-        features(sys.argv[1], int(sys.argv[2]))
+    if sys.argv[1:2] == ["train"]:
+        train(sys.argv[2])
     else:
         for part in sys.argv[1:] or PARTS:
             PARTS[part]()

@@ -11,6 +11,7 @@ dataset:
   path: null          # folder: where the recordings are
   pattern: null       # what their paths mean, as in {person}/{label}/{take}.dat
   columns: {}         # which column holds what, as in dataset.columns.person=subject_id
+  background: null    # the label of recordings that hold no gesture
   where: {}           # keep only the rows with these values, as in dataset.where.room=lab
   # What the files do not say about themselves; docs/data.md explains each.
   rate_hz: null
@@ -27,6 +28,8 @@ model:
   estimator: null
 out: null             # build/runs/<dataset>-<model>-<split> unless given
 refit: true           # false keeps the last fold's model, and fits none on all recordings
+spotting: false       # true also scores the events that each fold finds in its held-out files
+sensitivity: 0.5      # of that spotting: higher misses fewer gestures, and raises more false alarms
 cache_gb: 10          # the size of build/cache, past which the oldest entries are deleted
 
 hydra:

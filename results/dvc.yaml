@@ -29,6 +29,8 @@ stages:
       params: [seed, split, "${item}"]
       deps:
         - conf/study/${key}.yaml
+        - conf/dataset
+        - conf/method
         - conf/model
         - conf/split
         - src/gesturelab/${item}
@@ -36,22 +38,29 @@ stages:
         - src/gesturelab/datasets
         - src/gesturelab/evaluation
         - src/gesturelab/models
+        - src/gesturelab/formats
+        - src/gesturelab/spotting
+        - src/gesturelab/adaptation.py
+        - src/gesturelab/recipe.py
         - src/gesturelab/recognizer.py
-        - src/gesturelab/workflow/findings.py
-        - src/gesturelab/workflow/figures.py
+        - src/gesturelab/training.py
+        - src/gesturelab/reporting/findings.py
+        - src/gesturelab/reporting/figures.py
       outs:
         - results/${key}.csv: {cache: false}
         - results/${key}.json: {cache: false}
         - results/${key}.png: {cache: false}
 
   all_sensors:
-    foreach: {leaderboard: "", unknown_gestures: ""}
+    foreach: {leaderboard: "", unknown_gestures: "", spotting: ""}
     do:
       wdir: ..
       cmd: ${stage} study ${key}
       params: [seed, split, wifi, acoustic, skeleton]
       deps:
         - conf/study/${key}.yaml
+        - conf/dataset
+        - conf/method
         - conf/model
         - conf/split
         - src/gesturelab/wifi
@@ -61,9 +70,14 @@ stages:
         - src/gesturelab/datasets
         - src/gesturelab/evaluation
         - src/gesturelab/models
+        - src/gesturelab/formats
+        - src/gesturelab/spotting
+        - src/gesturelab/adaptation.py
+        - src/gesturelab/recipe.py
         - src/gesturelab/recognizer.py
-        - src/gesturelab/workflow/findings.py
-        - src/gesturelab/workflow/figures.py
+        - src/gesturelab/training.py
+        - src/gesturelab/reporting/findings.py
+        - src/gesturelab/reporting/figures.py
       outs:
         - results/${key}.csv: {cache: false}
         - results/${key}.json: {cache: false}
@@ -73,7 +87,7 @@ stages:
     wdir: ..
     cmd: ${stage} tables
     deps:
-      - src/gesturelab/workflow/tables.py
+      - src/gesturelab/reporting/tables.py
       - results/mad_vs_mmad.csv
       - results/mad_vs_mmad.json
       - results/subcarrier_rank.csv
@@ -112,5 +126,7 @@ stages:
       - results/leaderboard.json
       - results/unknown_gestures.csv
       - results/unknown_gestures.json
+      - results/spotting.csv
+      - results/spotting.json
     outs:
       - docs/results.md: {cache: false, persist: true}

@@ -1,9 +1,8 @@
 # For a sensor that has no default model of its own: random kernels on its series.
 features: series
 estimator:
-  _target_: gesturelab.models.ensemble.KernelEnsemble
+  _target_: gesturelab.models.kernel_ridge.KernelRidgeClassifier
   count: 2000
   ridge: 0.1
-  random_state: ${seed}
   banks:
-    values: {width: 8, level_free: 0.5, rescale: true}
+    values: {share: 1, width: 8, level_free: 0.5, rescale: true}

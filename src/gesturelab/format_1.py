@@ -14,7 +14,7 @@ from gesturelab.models.classifier import Classifier, EachView
 from gesturelab.models.ensemble import Bank, KernelEnsemble
 from gesturelab.models.kernels import RandomKernels
 from gesturelab.recipe import Extractor
-from gesturelab.recognizer import Recognizer
+from gesturelab.recognizer import Recognizer, Spotting
 from gesturelab.sensors import get_sensor
 
 Arrays = Mapping[str, np.ndarray]
@@ -40,9 +40,15 @@ def converted(saved: Mapping[str, Any], arrays: Arrays) -> Recognizer:
         saved["unknown_below"],
         saved["seconds"],
         saved["trained_on"],
-        still_below=saved["still_below"],
-        spotter=_ensemble(name, settings, _under("1.", arrays)) if saved["spotter"] else None,
+        spotting=None if saved["still_below"] is None else _spotting(saved, arrays),
     )
+
+
+def _spotting(saved: Mapping[str, Any], arrays: Arrays) -> Spotting:
+    """Format 1 has one threshold of familiarity, and knows only the lengths of whole clips."""
+    spotter = _ensemble(saved["sensor"], _under("1.", arrays)) if saved["spotter"] else None
+    longest = 1.5 * max(lengths[-1] for lengths in saved["seconds"].values())
+    return Spotting(saved["still_below"], spotter, np.array([saved["unknown_below"]]), longest)
 
 
 def _kinect(layouts: Mapping[str, list]) -> dict[str, list]:
@@ -66,15 +72,14 @@ def _fitted(estimator: Any, arrays: Arrays) -> Any:
     return estimator
 
 
-def _ensemble(sensor: str, settings: Settings, arrays: Arrays) -> KernelEnsemble:
-    ensemble = _fitted(KernelEnsemble({}, **settings["kernels"]), arrays)
-    ensemble.banks_ = []
+def _ensemble(sensor: str, arrays: Arrays) -> KernelEnsemble:
+    banks = []
     for number, name in enumerate(_BANKS[sensor]):
         own = _under(f"banks.{number}.", arrays)
         count, width = own["kernels.channels_"].shape
         kernels = _fitted(RandomKernels(count, width, 0, False), _under("kernels.", own))
-        ensemble.banks_.append(_fitted(Bank(name, kernels, ensemble.ridge), own))
-    return ensemble
+        banks.append(_fitted(Bank(name, kernels), own))
+    return _fitted(KernelEnsemble(banks), arrays)
 
 
 def _each_view(steps: list[Any], arrays: Arrays) -> Classifier:
@@ -115,7 +120,7 @@ def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[A
     from gesturelab.wifi.subcarrier import SubcarrierSelector
 
     if method == "default":
-        return default.extract, _ensemble("wifi", settings, arrays)
+        return default.extract, _ensemble("wifi", arrays)
     selector = _fitted(
         SubcarrierSelector(**settings["subcarrier"]), _under("pipeline.subcarrier.", arrays)
     )
@@ -133,7 +138,7 @@ def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tup
     from gesturelab.acoustic import default, paper
 
     if method == "default":
-        return default.extract, _ensemble("acoustic", settings, arrays)
+        return default.extract, _ensemble("acoustic", arrays)
     if method not in ("paper", "raw_cnn"):
         steps = [_scaler(arrays), _refitted(method, seed, arrays)]
         return partial(paper.flat_image, stft=settings["stft"]), _each_view(steps, arrays)
@@ -170,9 +175,7 @@ def _skeleton(
     from gesturelab.skeleton import default, paper
 
     if method == "default":
-        return partial(default.extract, landmarks=_LANDMARKS), _ensemble(
-            "skeleton", settings, arrays
-        )
+        return partial(default.extract, landmarks=_LANDMARKS), _ensemble("skeleton", arrays)
     kind = paper.PlainDTW if method == "tslearn" else paper.WeightedDTW
     classifier = _fitted(kind(**settings["dtw"], swap_below=settings["swap_below"]), arrays)
     return partial(paper.extract, front=settings["front"]), classifier

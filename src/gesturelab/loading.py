@@ -17,7 +17,7 @@ from gesturelab.base.user_code import is_user_module, passed_through_user_code, 
 from gesturelab.models.saving import Reader
 from gesturelab.models.trust import Trust
 from gesturelab.recipe import Extractor
-from gesturelab.recognizer import FORMAT, Recognizer, own_code_digest
+from gesturelab.recognizer import FORMAT, Recognizer, Spotting, own_code_digest
 from gesturelab.sensors import BUILT_IN, get_sensor, sensor_in
 
 MAX_MODEL_BYTES = 4 * 2**30
@@ -99,8 +99,7 @@ def _recognizer(
         saved["seconds"],
         saved["trained_on"],
         steps["contents"],
-        saved["still_below"],
-        steps["spotter"],
+        steps["spotting"] and Spotting(**steps["spotting"]),
     )
 
 

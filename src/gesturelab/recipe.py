@@ -84,6 +84,10 @@ class Recipe:
     seed: int = 0
     spotter: Config | None = None
 
+    @property
+    def has_spotter(self) -> bool:
+        return self.spotter is not None
+
     def extractor(self, phase: Phase = "use") -> Extractor:
         function: Callable
         if self.features == "series":
@@ -101,8 +105,8 @@ class Recipe:
     def build(self) -> Classifier:
         return build_classifier(self.estimator, self.seed, "model.estimator")
 
-    def build_spotter(self) -> Classifier | None:
-        return build_classifier(self.spotter, self.seed, "model.spotter") if self.spotter else None
+    def build_spotter(self) -> Classifier:
+        return build_classifier(self.spotter or self.estimator, self.seed, "model.spotter")
 
     def feature_inputs(self, phase: Phase) -> dict[str, Any]:
         """All that a recording's features depend on, but for the recording."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from gesturelab.base.code import code_digest
 from gesturelab.base.description import FileDescription
-from gesturelab.base.errors import error_context
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import file_digest, write_json
 from gesturelab.base.outputs import MODEL_FILES, replace_together
 from gesturelab.base.recording import Layouts, Recording
@@ -17,6 +17,7 @@ from gesturelab.base.sensor import Sensor
 from gesturelab.base.steps import Sample
 from gesturelab.base.user_code import is_user_module
 from gesturelab.base.versions import library_versions
+from gesturelab.base.views import joined
 from gesturelab.models.classifier import Classifier
 from gesturelab.models.saving import Writer
 from gesturelab.models.trust import Trust
@@ -34,6 +35,28 @@ class Prediction(NamedTuple):
     familiarity: float  # what `unknown` is judged by
 
 
+@dataclass(frozen=True)
+class Spotting:
+    """What a model has learnt about streams.
+
+    Attributes:
+        still_below: the level of motion that counts as stillness.
+        classifier: one that also knows NO_GESTURE, if there was something to learn that from.
+        familiarities: of held-out gestures, evenly by quantile. Without a classifier, motion that
+            is stranger than nearly all of those is no gesture.
+        longest_motion_s: a longer burst of motion holds more than one gesture.
+        weakest_peak: a burst that never passes this level is noise.
+        calibrated: whether the model's confidence is a probability that can be relied on.
+    """
+
+    still_below: float
+    classifier: Classifier | None
+    familiarities: np.ndarray
+    longest_motion_s: float
+    weakest_peak: float = 0.0
+    calibrated: bool = False
+
+
 @dataclass
 class Recognizer:
     """A trained model, as `gesturelab.train` and `gesturelab.load` return it.
@@ -47,8 +70,7 @@ class Recognizer:
         seconds: per label, the shortest, median and longest training clip.
         trained_on: the data set's name, digest and size and, after a run, its split and accuracy.
         contents: a short digest of each training recording.
-        still_below: for spotting, the level of motion that counts as stillness.
-        spotter: for spotting, a classifier that also knows NO_GESTURE.
+        spotting: what finding gestures in a stream needs; None after `refit=false`.
     """
 
     extractor: Extractor
@@ -59,8 +81,7 @@ class Recognizer:
     seconds: dict[str, list[float]]
     trained_on: dict[str, Any]
     contents: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
-    still_below: float | None = None
-    spotter: Classifier | None = None
+    spotting: Spotting | None = None
 
     @property
     def sensor(self) -> Sensor:
@@ -87,6 +108,13 @@ class Recognizer:
                 if not isinstance(view, Recording):
                     view = self.sensor.load(Path(view), description)
                 sample.append(self.extractor.for_model(view, self.layouts))
+        if names := self.layouts.get("views"):
+            if len(sample) != len(names):
+                raise InputError(
+                    f"the model takes {len(names)} views, in the order {', '.join(names)}: "
+                    "give them all, with --views"
+                )
+            sample = [joined(dict(zip(names, sample, strict=True)), names)]
         return self.answers([sample])[0]
 
     def answers(self, samples: Sequence[Sample]) -> list[Prediction]:
@@ -109,7 +137,7 @@ class Recognizer:
         steps = {
             "features": writer.encode(self.extractor.function),
             "classifier": writer.encode(self.classifier),
-            "spotter": writer.encode(self.spotter),
+            "spotting": writer.encode(self.spotting and vars(self.spotting)),
             "contents": writer.encode(self.contents),
         }
         description = {
@@ -124,7 +152,6 @@ class Recognizer:
             "preparation": dict(self.extractor.preparation),
             "unknown_below": self.unknown_below,
             "seconds": self.seconds,
-            "still_below": self.still_below,
             "names": sorted(writer.names),
             "steps": steps,
         }
@@ -137,7 +164,9 @@ class Recognizer:
     def packages(self) -> list[str]:
         """What `load` must be told to trust, within the current project."""
         writer = Writer()
-        writer.encode([self.extractor.function, self.classifier, self.spotter])
+        writer.encode(
+            [self.extractor.function, self.classifier, self.spotting and self.spotting.classifier]
+        )
         return Trust().missing(writer.names)
 
     def _own_code(self, names: set[str]) -> dict[str, str]:

@@ -20,15 +20,12 @@ from gesturelab.datasets.examples import Examples
 from gesturelab.datasets.index import Dataset
 from gesturelab.models.classifier import Classifier
 from gesturelab.recipe import Recipe
-from gesturelab.recognizer import Recognizer
-from gesturelab.spotting.learning import (
-    SpottingSet,
-    spotting_requests,
-    spotting_set,
-    stillness_threshold,
-)
+from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
+from gesturelab.spotting.learning import SpottingSet, spotting_requests, spotting_set
+from gesturelab.spotting.levels import longest_motion_s, stillness_threshold, weakest_peak
 
 UNKNOWN_SHARE = 0.05  # of a new person's learnt gestures, that are called unknown
+QUANTILES = np.linspace(0, 1, 201)  # at which spotting keeps the familiarity of held-out gestures
 
 
 def train(dataset: Dataset, recipe: Recipe, cache: Cache | str | Path | None = None) -> Recognizer:
@@ -56,43 +53,66 @@ def read_examples(
 ) -> Examples:
     """Everything that training will need of each file, from one reading of it."""
     cache = Cache(Path(cache)) if isinstance(cache, str | Path) else cache
-    also = spotting_requests(recipe, dataset.rows) if for_spotting else []
+    also = spotting_requests(recipe, dataset) if for_spotting else []
     return Examples(dataset, recipe, cache, fuse, also)
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """The first five have an entry for each example."""
+    """The first four have an entry for each example of a gesture."""
 
     samples: list[Sample]
     labels: np.ndarray
     groups: np.ndarray  # what a validation inside the training set holds out together
     seconds: np.ndarray
-    contents: np.ndarray  # of every view: the first 64 bits of its digest
+    contents: np.ndarray  # of every recording: the first 64 bits of its digest
     layouts: Layouts
     description: FileDescription
     source: dict[str, Any]
     spotting: SpottingSet | None
+    window_groups: np.ndarray  # of the spotting set's windows
+
+    def clip_lengths(self) -> dict[str, list[float]]:
+        """Per label: the shortest, median and longest clip."""
+        return {
+            label: np.quantile(self.seconds[self.labels == label], [0, 0.5, 1]).round(3).tolist()
+            for label in np.unique(self.labels).tolist()
+        }
+
+    def for_spotter(self) -> tuple[list[Sample], np.ndarray, np.ndarray]:
+        """Samples, labels and groups: every view by itself, and the windows."""
+        assert self.spotting is not None
+        owners = [i for i, sample in enumerate(self.samples) for _ in sample]
+        samples = [[view] for sample in self.samples for view in sample] + self.spotting.windows
+        labels = np.concatenate([self.labels[owners], np.array(self.spotting.labels, str)])
+        return samples, labels, np.concatenate([self.groups[owners], self.window_groups])
 
 
-def training_set(examples: Examples, chosen: np.ndarray, for_spotting: bool = False) -> TrainingSet:
-    """Some of the examples, as if they were all."""
-    dataset, layouts, info = (
-        examples.dataset,
-        examples.layouts(chosen),
-        examples.first_views(chosen),
-    )
-    digests = [examples.info[row].digest for i in chosen for row in examples.members[i]]
+def training_set(
+    examples: Examples,
+    chosen: np.ndarray,
+    for_spotting: bool = False,
+    layouts: Layouts | None = None,
+) -> TrainingSet:
+    """Some of the examples, as if they were all. To adapt a model, give its `layouts`."""
+    dataset, gestures = examples.dataset, chosen[examples.is_gesture[chosen]]
+    if len(gestures) == 0:
+        raise InputError("there is nothing but background to train on")
+    layouts, info = layouts or examples.layouts(chosen), examples.first_views(gestures)
+    groups = np.empty(len(examples.rows), int)
+    groups[chosen] = _groups(examples, chosen)
+    spotting = spotting_set(examples, chosen, layouts) if for_spotting else None
     return TrainingSet(
-        examples.samples(chosen, layouts, "train"),
-        examples.labels[chosen],
-        _groups(examples, chosen),
+        examples.samples(gestures, layouts, "train"),
+        examples.labels[gestures],
+        groups[gestures],
         np.array([one.seconds for one in info]),
-        short_digests(digests),
+        short_digests([examples.info[row].digest for i in chosen for row in examples.members[i]]),
         layouts,
         dataset.description.updated(rate_hz=float(np.median([one.rate_hz for one in info]))),
         {"dataset": dataset.name, "simulated": dataset.simulated, "data_digest": dataset.digest},
-        spotting_set(examples, chosen) if for_spotting else None,
+        spotting,
+        groups[spotting.owners if spotting else []],
     )
 
 
@@ -105,8 +125,8 @@ def _groups(examples: Examples, chosen: np.ndarray) -> np.ndarray:
     rows = [examples.rows[i] for i in chosen]
     column = default_group(rows)
     if column and all(row.get(column) for row in rows):
-        return np.array([row[column] for row in rows])
-    return np.unique(examples.families[chosen], return_inverse=True)[1]
+        return np.unique([row[column] for row in rows], return_inverse=True)[1]
+    return np.unique(examples.file_families[chosen], return_inverse=True)[1]
 
 
 def fit(recipe: Recipe, data: TrainingSet, with_threshold: bool = True) -> Recognizer:
@@ -117,37 +137,51 @@ def fit(recipe: Recipe, data: TrainingSet, with_threshold: bool = True) -> Recog
     if len(set(data.labels)) < 2:
         raise InputError("a model needs recordings of at least two gestures")
     classifier = recipe.build().fit(data.samples, data.labels, data.groups)
+    needs_threshold = with_threshold or data.spotting or classifier.validates_itself
+    familiarities = (
+        held_out_familiarities(classifier, data) if needs_threshold else np.array([-np.inf])
+    )
     model = Recognizer(
         recipe.extractor(),
         classifier,
         data.layouts,
         data.description,
-        unknown_below=_unknown_threshold(classifier, data) if with_threshold else -np.inf,
-        seconds={
-            label: np.quantile(data.seconds[data.labels == label], [0, 0.5, 1]).round(3).tolist()
-            for label in classifier.classes_.tolist()
-        },
+        unknown_below=unknown_threshold(familiarities),
+        seconds=data.clip_lengths(),
         trained_on=data.source | {"recordings": len(data.labels)},
         contents=data.contents,
     )
-    if data.spotting:
-        model.still_below = stillness_threshold(data.spotting.levels)
-        model.spotter = _spotter(recipe, data, data.spotting)
+    if data.spotting and len(data.spotting.levels):
+        spotter = (
+            recipe.build_spotter().fit(*data.for_spotter())
+            if NO_GESTURE in data.spotting.labels
+            else None
+        )
+        model.spotting = learnt_spotting(model, data.spotting, spotter, familiarities)
     return model
 
 
-def _unknown_threshold(classifier: Classifier, data: TrainingSet) -> float:
+def held_out_familiarities(classifier: Classifier, data: TrainingSet) -> np.ndarray:
+    """Evenly by quantile."""
     familiarity = classifier.held_out_familiarity(data.samples, data.labels, data.groups)
     if len(familiarity) == 0:  # each gesture has one take, or one person
         familiarity = classifier.assess(data.samples)[1]
-    return float(np.quantile(familiarity, UNKNOWN_SHARE, method="lower"))
+    return np.quantile(familiarity, QUANTILES, method="lower")
 
 
-def _spotter(recipe: Recipe, data: TrainingSet, spotting: SpottingSet) -> Classifier | None:
-    """The model with one more class, for windows that hold no whole gesture. It sees one view."""
-    if (spotter := recipe.build_spotter()) is None:
-        return None
-    owners = [i for i, sample in enumerate(data.samples) for _ in sample]
-    samples = [[view] for sample in data.samples for view in sample] + spotting.windows
-    labels = np.concatenate([data.labels[owners], spotting.labels])
-    return spotter.fit(samples, labels, data.groups[owners + spotting.owners])
+def unknown_threshold(familiarities: np.ndarray) -> float:
+    return float(familiarities[int(UNKNOWN_SHARE * (len(familiarities) - 1))])
+
+
+def learnt_spotting(
+    model: Recognizer, data: SpottingSet, spotter: Classifier | None, familiarities: np.ndarray
+) -> Spotting:
+    still_below = stillness_threshold(data.levels, model.sensor.continuous)
+    return Spotting(
+        still_below,
+        spotter,
+        familiarities,
+        longest_motion_s(data.levels, data.seconds, still_below),
+        weakest_peak(data.levels),
+        calibrated=model.classifier.validates_itself,
+    )

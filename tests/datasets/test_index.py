@@ -77,8 +77,8 @@ def folder_of(root, *names, **keys):
 def test_folders_that_would_flatter(tmp_path):
     with pytest.raises(InputError, match="one take in two formats"):
         folder_of(tmp_path / "a", "push/1.npy", "push/1.csv")
-    with pytest.raises(InputError, match=r"pull holds no .* only 1\.npz"):
-        folder_of(tmp_path / "b", "push/1.npy", "pull/1.npz")
+    with pytest.raises(InputError, match=r"pull holds no .* only 1\.pkl"):
+        folder_of(tmp_path / "b", "push/1.npy", "pull/1.pkl")
 
 
 def tree(*levels):

@@ -14,7 +14,7 @@ import gesturelab
 from gesturelab import InputError
 from gesturelab.base.files import file_digest
 from gesturelab.datasets.examples import Examples
-from gesturelab.models import ensemble
+from gesturelab.models import ridge
 from gesturelab.models.cnn import SmallCNN
 from gesturelab.models.kernels import STEPS, RandomKernels
 from gesturelab.models.ridge import fit_ridge
@@ -47,7 +47,7 @@ def test_kernels_against_numpys_correlation():
 
 def test_held_out_ridge_scores_are_those_of_refitting():
     X, y, groups = rng.normal(size=(30, 50)), rng.normal(size=(30, 2)), np.arange(30) % 3
-    weights, intercept, held_out = fit_ridge(X, y, groups, 0.5)
+    weights, intercept, held_out = fit_ridge(X, y, groups, 0.5, groups == 1)
     with_one = np.c_[X, np.ones(30)]
     np.testing.assert_allclose(
         X @ weights + intercept, Ridge(0.5, fit_intercept=False).fit(with_one, y).predict(with_one)
@@ -66,10 +66,18 @@ def test_subspace_knn_is_a_vote_of_nearest_neighbours():
     np.testing.assert_allclose(model.predict_proba(asked), votes)
 
 
-def test_a_large_set_is_fitted_in_parts(simulated, scratch, monkeypatch):
-    monkeypatch.setattr(ensemble, "MAX_ROWS", 30)
-    result = gesturelab.evaluate(simulated("wifi"), recipe("wifi"), split(by="random"), scratch)
-    assert result.metrics["accuracy"] > 0.9
+def test_a_large_set_is_fitted_exactly(monkeypatch):
+    monkeypatch.setattr(ridge, "MOST_DUAL_ROWS", 30)
+    monkeypatch.setattr(ridge, "BATCH_ROWS", 40)
+    X, y, groups = rng.normal(size=(150, 20)), rng.normal(size=(150, 2)), np.arange(150) % 3
+    weights, intercept, held_out = fit_ridge(X, y, groups, 0.5, groups == 1)
+    with_one = np.c_[X, np.ones(150)]
+    whole = Ridge(0.5, fit_intercept=False).fit(with_one, y)
+    np.testing.assert_allclose(X @ weights + intercept, whole.predict(with_one), atol=1e-4)
+    part = Ridge(0.5, fit_intercept=False).fit(with_one[groups != 1], y[groups != 1])
+    np.testing.assert_allclose(
+        held_out[groups == 1], part.predict(with_one[groups == 1]), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize(("sensor", "method"), EVERY_MODEL)

@@ -1,6 +1,7 @@
 import io
 import json
 import tracemalloc
+from dataclasses import replace
 from itertools import chain, repeat
 
 import numpy as np
@@ -12,7 +13,7 @@ from helpers import shell, take
 import gesturelab
 from gesturelab import InputError
 from gesturelab.acoustic.recording import Clip
-from gesturelab.spotting.streams import pieces_of, spot_pieces
+from gesturelab.spotting.streams import pieces_of
 
 
 def as_stream(sensor, takes):
@@ -65,7 +66,7 @@ def test_a_gesture_is_reported_within_a_second_and_stillness_takes_no_memory(tra
     model = trained("acoustic").recognizer
     tracemalloc.start()
     try:
-        ((event, reported),) = [(event, sum(heard)) for event in spot_pieces(model, pieces())]
+        ((event, reported),) = [(event, sum(heard)) for event in gesturelab.spot(model, pieces())]
     finally:
         tracemalloc.stop()
     assert 0 < reported - event.end < 1
@@ -83,3 +84,46 @@ def test_a_stream_that_does_not_fit_is_refused(trained):
                 trained("wifi").recognizer, io.BytesIO(intel(np.full((200, 30, 2, 1), 9j)))
             )
         )
+
+
+def heard(model, source):
+    notices = []
+    return [one.label for one in gesturelab.spot(model, source, on_notice=notices.append)], notices
+
+
+def test_a_tone_that_vanishes_is_reported_once_and_spotting_goes_on(trained, simulated):
+    gesture = take(simulated, "acoustic", "left_to_right")
+    hiss = np.random.default_rng(0).normal(0, 5e-4, 5 * 44_100).astype("f4")
+    stream = Clip(np.concatenate([gesture.values, hiss, gesture.values, gesture.values]), 44_100)
+    labels, (lost, back) = heard(trained("acoustic").recognizer, stream)
+    assert labels == ["left_to_right"] * 3
+    assert "not usable" in lost and "tone" in lost and "usable again" in back
+
+
+def test_a_packet_rate_that_falls_is_reported(trained, simulated):
+    capture = take(simulated, "wifi", "swing")
+    values = np.concatenate([capture.values] * 5)
+    times = np.concatenate([capture.times + 4 * i for i in range(5)])
+    kept = (times < 4) | (times > 12) | (np.arange(len(times)) % 3 == 0)
+    stream = replace(capture, values=values[kept], stamps=times[kept])
+    labels, (lost, back) = heard(trained("wifi").recognizer, stream)
+    assert labels[-1] == "swing" and "Hz" in lost and "usable again" in back
+
+
+def test_a_skeleton_stream_survives_a_short_line_and_says_when_z_is_up(trained, simulated):
+    model, view = trained("skeleton").recognizer, take(simulated, "skeleton", "kick_left")
+    lines = as_stream("skeleton", [view]).splitlines(keepends=True)
+    lines[20] = lines[20][:200] + b"\n"
+    labels, (notice,) = heard(model, io.BytesIO(b"".join(lines)))
+    assert labels == ["kick_left"] and "skipped" in notice
+    lying = as_stream("skeleton", [replace(view, values=view.values[..., [0, 2, 1]])] * 2)
+    with pytest.raises(InputError, match="--up=z"):
+        heard(model, io.BytesIO(lying))
+
+
+def test_gestures_at_the_very_start_and_end_are_found(trained, simulated):
+    dataset = simulated("wifi")
+    for row in dataset.rows[::7]:
+        capture = gesturelab.read(dataset.root / row["file"])
+        tight = capture.cut(float(row["motion_start_s"]), float(row["motion_end_s"]))
+        assert heard(trained("wifi").recognizer, tight)[0] == [row["label"]]

@@ -37,7 +37,11 @@ def test_its_models_load_every_way(released, cli, monkeypatch):
         answer = json.loads(cli("predict", model, SWING, "--json").out)
         assert (answer["label"], answer["unknown"]) == ("swing", False)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{released}/mlflow.db")
-    assert mlflow.pyfunc.load_model(f"{RUN}/model").predict([SWING])["label"].tolist() == ["swing"]
+    pyfunc = mlflow.pyfunc.load_model(f"{RUN}/model")
+    assert pyfunc.predict([{"recording": Path(SWING).read_bytes()}])["label"].tolist() == ["swing"]
+    for request in ([SWING], {"file": [SWING]}, [{"recording": SWING}]):
+        with pytest.raises(mlflow.MlflowException, match="never opened"):
+            pyfunc.predict(request)
 
 
 def test_a_new_run_joins_the_old_ones_and_compares_with_them(released, cli):

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -44,7 +45,9 @@ def test_a_run_is_tracked_whole_and_its_model_loads_every_way(project, cli, simu
     file, uri = str(simulated("wifi").root / "p1_swing_1.dat"), f"runs:/{run.info.run_id}/model"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{project}/mlflow.db")
     assert len(mlflow.MlflowClient().get_metric_history(run.info.run_id, "fold_accuracy")) == 2
-    assert mlflow.pyfunc.load_model(uri).predict([file])["label"].tolist() == ["swing"]
+    assert mlflow.pyfunc.load_model(uri).predict([{"recording": Path(file).read_bytes()}])[
+        "label"
+    ].tolist() == ["swing"]
     mlflow.register_model(uri, "waves")
     for model in ("é, [a] ${b}/model", uri, "models:/waves/1"):
         answer = json.loads(cli("predict", model, file, "--json").out)

@@ -1,9 +1,8 @@
-features: {_target_: gesturelab.acoustic.default.extract}
+features: {_target_: gesturelab.acoustic.default.banks}
 estimator:
-  _target_: gesturelab.models.ensemble.KernelEnsemble
+  _target_: gesturelab.models.kernel_ridge.KernelRidgeClassifier
   count: ${acoustic.kernels.count}
   ridge: ${acoustic.kernels.ridge}
-  random_state: ${seed}
   banks:
-    strokes: {width: 3, level_free: 0.5, rescale: true}
-    echo: {width: 4, level_free: 0.5, rescale: true}
+    strokes: {share: 0.6, width: 3, level_free: 0.5, rescale: true}
+    echo: {share: 0.6, width: 4, level_free: 0.5, rescale: true}

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import gaussian_filter, gaussian_filter1d
+from scipy import fft
+from scipy.ndimage import gaussian_filter
 
 from gesturelab.acoustic.recording import Clip
 from gesturelab.base.errors import InputError
@@ -39,7 +40,7 @@ def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
 
 def check_tone_lasts(clip: Clip, tone_hz: float) -> None:
     """Without its tone a clip shows no gesture, and a model would name one all the same."""
-    z, rate = baseband(clip, tone_hz)
+    z, rate = clip.remembered(baseband, tone_hz)
     sounding = np.flatnonzero(_is_loud(z)) / rate
     edges = np.r_[0, sounding, len(z) / rate]
     silences = np.diff(edges)
@@ -55,12 +56,27 @@ def check_tone_lasts(clip: Clip, tone_hz: float) -> None:
         )
 
 
+def direct_tone(z: np.ndarray, rate: float) -> np.ndarray:
+    """All of a baseband that is slower than about 6 Hz."""
+    sigma = 0.03 * rate
+    reach = int(4 * sigma + 0.5)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    padded = np.pad(z, reach, "symmetric")
+    size = fft.next_fast_len(len(padded))
+    smooth = fft.ifft(fft.fft(padded, size) * fft.fft(kernel / kernel.sum(), size))
+    return smooth[2 * reach : len(padded)]
+
+
 def _is_loud(z: np.ndarray) -> np.ndarray:
     return np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9)
 
 
 def doppler(clip: Clip, tone_hz: float) -> Doppler:
-    z, rate = baseband(clip, tone_hz)
+    return doppler_of(*clip.remembered(baseband, tone_hz), tone_hz)
+
+
+def doppler_of(z: np.ndarray, rate: float, tone_hz: float) -> Doppler:
+    """From a clip's baseband."""
     # Silence before the tone starts, or after it ends, would make a step that looks like motion.
     loud = _is_loud(z)
     sounding = np.flatnonzero(loud)
@@ -68,15 +84,14 @@ def doppler(clip: Clip, tone_hz: float) -> Doppler:
     if len(sounding) < window + 2 * settle:
         raise InputError(f"its tone lasts under {WINDOW_S + 0.04:.2f} s: too short for a gesture")
     z = z[sounding[0] + settle : sounding[-1] - settle]
-    direct = gaussian_filter1d(z, 0.03 * rate)  # all that is slower than about 6 Hz
+    direct = direct_tone(z, rate)
     frames = sliding_window_view(np.pad(z - direct, window // 2), window)[::hop]
     # The bins beyond the fastest hand measure the noise, which music changes from frame to frame.
     speeds = np.r_[SPEEDS, np.linspace(1.5, 3, 20), np.linspace(-3, -1.5, 20)]
     shifts = 2 * speeds * tone_hz / SOUND_M_S
-    waves = np.hanning(window)[:, None] * np.exp(
-        -2j * np.pi * np.outer(range(window), shifts / rate)
-    )
-    power = np.abs(frames @ waves) ** 2
+    turns = np.outer(np.arange(window), shifts / rate).astype(np.float32) * np.float32(2 * np.pi)
+    waves = np.hanning(window).astype(np.float32)[:, None] * (np.cos(turns) - 1j * np.sin(turns))
+    power = np.abs(frames.astype(np.complex64) @ waves) ** 2
     noise = np.median(power[:, len(SPEEDS) :], axis=1, keepdims=True)
     floor = np.maximum(np.median(power), 0.7 * noise) + 1e-9 * np.median(np.abs(direct)) ** 2
     level = np.log(np.abs(direct[np.minimum(np.arange(len(power)) * hop, len(z) - 1)]) + 1e-12)

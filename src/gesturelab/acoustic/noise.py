@@ -14,6 +14,7 @@ from gesturelab.acoustic.recording import Clip
 from gesturelab.base.errors import InputError, error_context
 from gesturelab.base.files import file_digest
 
+HISS_HZ = 500
 EDGE_S = 0.05  # of a clip, whose tone and noise its padding continues
 
 
@@ -68,17 +69,31 @@ def prepare(
     noise: Mapping[str, Any] | None = None,
 ) -> Clip:
     """The clip with its tone found, and padded and with noise if asked. Its content seeds both."""
-    clip = replace(clip, tone_hz=clip.tone(tone_hz))
-    check_tone_lasts(clip, clip.tone())
-    if pad_s is None and noise is None:
+    check_tone_lasts(clip, clip.tone(tone_hz))
+    if tone_hz is None and pad_s is None and noise is None:
         return clip
+    clip = replace(clip, tone_hz=clip.tone(tone_hz))
     rng = np.random.default_rng(int(clip.digest, 16))
     samples = clip.values if pad_s is None else _padded(clip, pad_s, rng)
     if noise is not None:
         path = Path(noise["file"] or "")
-        sound = _noise_file(path, file_digest(path), clip.rate) if path.name else music(clip.rate)
+        sound = (
+            _noise_file(path, file_digest(path), clip.rate)
+            if path.name
+            else _synthesised(noise["kind"], clip)
+        )
         samples = mixed(samples, sound, noise["snr_db"], rng)
     return replace(clip, values=samples)
+
+
+def _synthesised(kind: str, clip: Clip) -> np.ndarray:
+    """Music, or hiss within HISS_HZ of the clip's tone."""
+    if kind == "music":
+        return music(clip.rate)
+    length = 2**18
+    spectrum = np.fft.rfft(np.random.default_rng(int(clip.digest[:8], 16)).standard_normal(length))
+    is_near = np.abs(np.fft.rfftfreq(length, 1 / clip.rate) - clip.tone()) <= HISS_HZ
+    return np.fft.irfft(spectrum * is_near)
 
 
 def _padded(clip: Clip, seconds: float, rng: np.random.Generator) -> np.ndarray:

@@ -46,8 +46,9 @@ class Clip(Recording):
 
     def tone(self, given_hz: float | None = None) -> float:
         """The steadiest strong frequency from 15 kHz up, or within 30 Hz of `given_hz`."""
-        if self.tone_hz is not None:
-            return self.tone_hz
+        return self.remembered(Clip._find_tone, given_hz) if self.tone_hz is None else self.tone_hz
+
+    def _find_tone(self, given_hz: float | None) -> float:
         low, high = (given_hz - 30, given_hz + 30) if given_hz else (LOWEST_TONE_HZ, np.inf)
         if low + 200 >= self.rate / 2:
             raise InputError(f"a rate of {self.rate:g} Hz cannot hold a tone above {low:g} Hz")

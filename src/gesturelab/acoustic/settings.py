@@ -42,6 +42,7 @@ class Network(Section):
 class Noise(Section):
     snr_db: float | None = Field(ge=-60, le=120)
     file: str | None
+    kind: Literal["music", "hiss"] = "music"
     during: Literal["train", "test", "both"]
 
     @model_validator(mode="after")
@@ -54,6 +55,7 @@ class Noise(Section):
 class Simulator(Section):
     people: int = Field(ge=1, le=100)
     takes: int = Field(ge=1, le=1000)
+    streams: int = Field(default=0, ge=0, le=100)  # for each person, in place of the takes
     music_db: float | None = Field(ge=-100, le=40)
 
 
@@ -74,5 +76,5 @@ class Settings(SensorSettings):
         if phase != "use":
             arguments["pad_s"] = self.pad_s
             if self.noise.snr_db is not None and self.noise.during in (phase, "both"):
-                arguments["noise"] = {"snr_db": self.noise.snr_db, "file": self.noise.file}
+                arguments["noise"] = self.noise.model_dump(exclude={"during"})
         return arguments

@@ -71,7 +71,7 @@ def digest_of(value: Any) -> str:
 
 def file_digest(path: Path) -> str:
     status = path.stat()
-    return _file_digest(path.absolute(), status.st_size, status.st_ctime_ns)
+    return _file_digest(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=2**16)

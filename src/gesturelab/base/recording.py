@@ -2,14 +2,15 @@
 
 import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from gesturelab.base.errors import InputError
 
+T = TypeVar("T")
 Layout = dict[str, Any]  # what a model depends on, such as the number of subcarriers
 Layouts = dict[str, list[Any]]  # the sorted values that a training set has for each of those
 
@@ -79,6 +80,13 @@ class Recording:
     def followed_by(self, later: Self) -> Self:
         """This recording and the next piece of the same stream."""
         return replace(self, values=np.concatenate([self.values, later.values]))
+
+    def remembered(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(self, *arguments)`, computed once. Features and spotting share such steps."""
+        memory = self.__dict__.setdefault("_memory", {})
+        if (function, arguments) not in memory:
+            memory[function, arguments] = function(self, *arguments)
+        return memory[function, arguments]
 
     def details(self) -> dict[str, Any]:
         """What `inspect` says beyond the shape and rate."""

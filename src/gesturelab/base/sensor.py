@@ -27,6 +27,9 @@ class Sensor:
         motion: `motion(recording)` returns levels of motion, evenly over the recording, for
             spotting. NaN marks a break in the stream.
         continuous: whether gestures run into other movement, with no stillness between them.
+        distinct_views: whether each view sees a gesture from its own side, so that a model must
+            know which is which. Otherwise it learns from each alike, and averages over them.
+        check: `check(recording)` says why a stretch of a stream is of no use, or returns None.
         stream: `stream(binary_file, description)` yields short Recordings as they arrive.
         from_array: `from_array(array, description)` returns one Recording of a bundle.
         plot: `plot(recordings, settings, figure)` draws on a Matplotlib figure.
@@ -52,6 +55,8 @@ class Sensor:
     series: Callable[[Any], np.ndarray] = defaults.series
     motion: Callable[[Any], np.ndarray] = defaults.motion
     continuous: bool = False
+    distinct_views: bool = False
+    check: Callable[[Any], str | None] | None = None
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
     from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
     plot: Callable[[Any, Any, Any], None] = defaults.plot
@@ -89,9 +94,11 @@ class Sensor:
 
     def changes_for(self, layout: Layout, seen: Layouts) -> dict[str, Any]:
         """The arguments of `convert` that suit a recording to a training set, or an InputError."""
-        for key, values in seen.items():
-            if key not in self.flexible and layout.get(key) not in values:
-                raise InputError(
-                    f"{key}: {layout.get(key)} here, but {values[0]} in the training set"
-                )
+        self.check_layout(layout, seen)
         return self.conversion(layout, seen)
+
+    def check_layout(self, layout: Layout, seen: Layouts) -> None:
+        """Raise InputError if a recording cannot be converted to a training set's layout."""
+        for key, values in seen.items():
+            if key in layout and key not in self.flexible and layout[key] not in values:
+                raise InputError(f"{key}: {layout[key]} here, but {values[0]} in the training set")

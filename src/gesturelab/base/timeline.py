@@ -1,7 +1,11 @@
 """Resampling and warping along the first axis."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+
+MOST_MATRIX_ROWS = 256
 
 
 def sample_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -18,8 +22,22 @@ def stretched(values: np.ndarray, length: int) -> np.ndarray:
 
 
 def smoothed(values: np.ndarray, rows: float) -> np.ndarray:
-    """Under a Gaussian whose standard deviation is this many rows."""
-    return gaussian_filter1d(values, max(rows, 1e-3), axis=0, mode="nearest")
+    """Under a Gaussian whose standard deviation is this many rows. The ends are held."""
+    is_single = values.dtype in (np.float32, np.complex64)
+    if not (is_single and len(values) <= MOST_MATRIX_ROWS and values.size >= 16 * len(values) > 0):
+        return gaussian_filter1d(values, max(rows, 1e-3), axis=0, mode="nearest")
+    # For many short series, one matrix product is several times faster.
+    columns = np.ascontiguousarray(values).reshape(len(values), -1).view(np.float32)
+    return (
+        (_gaussian_matrix(len(values), max(rows, 1e-3)) @ columns)
+        .view(values.dtype)
+        .reshape(values.shape)
+    )
+
+
+@lru_cache(maxsize=256)
+def _gaussian_matrix(length: int, rows: float) -> np.ndarray:
+    return gaussian_filter1d(np.eye(length, dtype=np.float32), rows, axis=0, mode="nearest")
 
 
 def resampled(values: np.ndarray, length: int) -> np.ndarray:

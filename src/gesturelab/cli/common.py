@@ -46,7 +46,9 @@ def _names(text: str) -> list[str]:
 
 def add_sound_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tone-hz", type=positive, default=19_000, help="to play (19000)")
-    parser.add_argument("--device", help="part of a sound device's name")
+    parser.add_argument(
+        "--device", metavar="MICROPHONE[,SPEAKER]", help="each a number, or part of a name"
+    )
 
 
 def positive(text: str) -> float:

@@ -4,9 +4,10 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gesturelab.base.errors import InputError, describe, error_context
+from gesturelab.base.outputs import MODEL_FILES, check_replaceable
 from gesturelab.cli.common import (
     Commands,
     add_command,
@@ -14,6 +15,7 @@ from gesturelab.cli.common import (
     add_sound_flags,
     complain,
     file_keys,
+    positive,
     read_source,
 )
 
@@ -36,6 +38,32 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--mic", action="store_true", help="play the tone and listen")
     add_reading_flags(parser)
     add_sound_flags(parser)
+    _add_sensitivity(parser)
+    parser.add_argument(
+        "--rejected",
+        action="store_true",
+        help="print rejected motion too, with the reason, on standard error",
+    )
+
+    parser = add_command(commands, score, "score a saved model on labelled recordings, tracked")
+    _add_model(parser)
+    parser.add_argument("folder", help="or the name of a public set")
+    parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
+    parser.add_argument("--spot", action="store_true", help="also score the events that it finds")
+    parser.add_argument("--json", action="store_true", help="print the metrics as one JSON object")
+    _add_sensitivity(parser)
+
+    parser = add_command(commands, adapt, "make a personal model from a few labelled takes")
+    _add_model(parser)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add_reading_flags(parser)
+
+
+def _add_sensitivity(parser: argparse.ArgumentParser) -> None:
+    help = "from 0 to 1: higher misses less, and raises more false alarms (0.5)"
+    parser.add_argument("--sensitivity", type=positive, default=0.5, help=help)
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -80,18 +108,66 @@ def spot(args: argparse.Namespace) -> int:
     if args.mic == bool(args.file):
         raise InputError("give a FILE, - for a pipe, or --mic")
     model = load_model(args)
+    source = sys.stdin.buffer if args.file == "-" else args.file
     if args.mic:
         from gesturelab.spotting.sound import listen
 
-        events = streams.spot_pieces(model, listen(args.tone_hz, args.device))
-    else:
-        events = streams.spot(
-            model, sys.stdin.buffer if args.file == "-" else args.file, **file_keys(args)
-        )
+        source = listen(args.tone_hz, args.device)
+
+    def show(found: Any, file: Any = None) -> None:
+        line = json.dumps(found._asdict()) if args.json else "\t".join(map(str, found))
+        print(line, file=file, flush=True)
+
+    options = file_keys(args)
+    if args.rejected:
+        options["on_rejected"] = lambda motion: show(motion, sys.stderr)
     with error_context(args.file or "the microphone"):
-        for event in events:
-            line = json.dumps(event._asdict()) if args.json else "\t".join(map(str, event))
-            print(line, flush=True)
+        for event in streams.spot(model, source, sensitivity=args.sensitivity, **options):
+            show(event)
+    return 0
+
+
+def score(args: argparse.Namespace) -> int:
+    from gesturelab.reporting import outputs
+    from gesturelab.workflow.score import score
+
+    outcome = score(
+        load_model(args),
+        args.folder,
+        *args.settings,
+        spot=args.spot,
+        sensitivity=args.sensitivity,
+        name=args.model,
+    )
+    if args.json:
+        print(json.dumps(outcome.metrics))
+    else:
+        print(outputs.table([(outcome.model, outcome.metrics)]))
+        print(outputs.details(outcome.metrics))
+        print(f"MLflow run: runs:/{outcome.run_id}")
+    return 0
+
+
+def adapt(args: argparse.Namespace) -> int:
+    from gesturelab.adaptation import adapt
+
+    if args.out.resolve() in (Path(args.model).resolve(), Path(args.model, "model").resolve()):
+        raise InputError(f"--out {args.out}: that is the original, which is never changed")
+    check_replaceable(*(args.out / name for name in MODEL_FILES))
+    keys = dict(one.removeprefix("dataset.").partition("=")[::2] for one in args.settings)
+    if strange := keys.keys() - {"pattern", "background", *file_keys(args)}:
+        raise InputError(
+            f"{min(strange)}: `adapt` takes dataset.pattern, dataset.background "
+            "and the keys that describe a file"
+        )
+    keys = {
+        key: value.strip("[]").split(",") if key == "axes" else value for key, value in keys.items()
+    }
+    model = adapt(load_model(args), args.folder, **file_keys(args) | keys)
+    model.trained_on["adapted_from"] |= {"model": args.model}
+    model.save(args.out)
+    added = "".join(f"; new: {label}" for label in model.trained_on["new_labels"])
+    print(f"{args.out}: adapted to {model.trained_on['takes']} takes{added}")
     return 0
 
 

@@ -25,7 +25,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--out", type=Path)
 
     parser = add_command(commands, ui, "serve the MLflow UI on loopback")
-    parser.add_argument("--port", type=int, default=5000)
+    parser.add_argument("--port", type=int, help="5000 if it is free, and else any free one")
 
     parser = add_command(commands, init, "make a new project folder")
     parser.add_argument("folder", type=Path)
@@ -46,9 +46,9 @@ def report(args: argparse.Namespace) -> int:
 
 
 def ui(args: argparse.Namespace) -> int:
-    from gesturelab.tracking.published import serve
+    from gesturelab.tracking.ui import serve
 
-    serve(find_root(), args.port)
+    return serve(find_root(), args.port)
 
 
 def init(args: argparse.Namespace) -> int:

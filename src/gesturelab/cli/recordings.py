@@ -30,6 +30,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--person", default="me")
     parser.add_argument("--takes", type=int, default=10, help="of each gesture (10)")
     parser.add_argument("--seconds", type=positive, default=2.5, help="of each take (2.5)")
+    parser.add_argument(
+        "--background", type=int, metavar="TAKES", help="with no gesture (a third of --takes)"
+    )
     add_sound_flags(parser)
 
     parser = add_command(commands, fetch, "download and verify a public data set")
@@ -62,12 +65,16 @@ def inspect(args: argparse.Namespace) -> int:
 
 
 def record(args: argparse.Namespace) -> int:
-    from gesturelab.spotting.recorder import record
+    from gesturelab.spotting.recorder import BACKGROUND, record
     from gesturelab.spotting.sound import listen
 
+    background = args.takes // 3 if args.background is None else args.background
     with closing(listen(args.tone_hz, args.device)) as sound:
-        record(args.folder, args.gestures, args.person, args.takes, args.seconds, sound)
-    print(f"Next: gesturelab run dataset=folder dataset.sensor=acoustic dataset.path={args.folder}")
+        record(args.folder, args.gestures, args.person, args.takes, args.seconds, sound, background)
+    print(
+        f"Next: gesturelab run dataset=folder dataset.sensor=acoustic dataset.path={args.folder}",
+        *([f"dataset.background={BACKGROUND}"] if background else []),
+    )
     return 0
 
 

@@ -1,8 +1,11 @@
 """A data set, read and checked, with a recipe's features for each performance."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, cast
+from itertools import repeat
+from typing import Any, Protocol, cast
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -11,17 +14,51 @@ from gesturelab.base.code import code_digest
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of
 from gesturelab.base.recording import Layouts
+from gesturelab.base.sensor import Sensor
 from gesturelab.base.settings import Phase
 from gesturelab.base.steps import Features, Sample
+from gesturelab.base.views import joined
 from gesturelab.datasets.cache import Cache
-from gesturelab.datasets.index import Dataset, name_of
+from gesturelab.datasets.index import Dataset, name_of, natural
 from gesturelab.datasets.near_copies import find_families, first_members
 from gesturelab.datasets.performances import gather
 from gesturelab.datasets.survey import RecordingInfo, survey
 from gesturelab.datasets.table import Computation, Request, Table
-from gesturelab.recipe import Recipe
+from gesturelab.recipe import Extractor
 
 PHASES: tuple[Phase, ...] = ("train", "test")  # they differ where noise is added to only one
+
+
+class FeatureSource(Protocol):
+    """A Recipe, or a trained model."""
+
+    @property
+    def sensor(self) -> Sensor: ...
+
+    @property
+    def has_spotter(self) -> bool: ...
+
+    def extractor(self, phase: Phase = "use") -> Extractor: ...
+
+    def feature_inputs(self, phase: Phase) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class TrainedFeatures:
+    """A trained model's feature extraction. It must not be used with a cache."""
+
+    trained: Extractor
+    has_spotter: bool = False
+
+    @property
+    def sensor(self) -> Sensor:
+        return self.trained.sensor
+
+    def extractor(self, phase: Phase = "use") -> Extractor:
+        return self.trained
+
+    def feature_inputs(self, phase: Phase) -> dict[str, Any]:
+        return {}
 
 
 class Examples:
@@ -34,12 +71,13 @@ class Examples:
     Attributes:
         info: for each row of the index.
         rows, members, labels: for each example, its columns, its rows of the index and its label.
+        is_gesture: for each example, False if it is background, which has no features.
     """
 
     def __init__(
         self,
         dataset: Dataset,
-        recipe: Recipe,
+        recipe: FeatureSource,
         cache: Cache | None = None,
         fuse: bool = True,
         also: Sequence[Request] = (),
@@ -53,31 +91,36 @@ class Examples:
         self.rows, self.members = performances.rows, performances.members
         self.duplicates = performances.duplicates
         self.labels = np.array([row["label"] for row in self.rows])
+        self.is_gesture = self.labels != dataset.background
 
     def _read(self, also: Sequence[Request]) -> list[RecordingInfo]:
         """Most recordings need no conversion, so their features are computed in the same pass."""
-        rows = self.dataset.rows
-        computations = [
-            survey(self.recipe.sensor),
-            *(self._extraction(phase, {}) for phase in PHASES),
+        rows, sensor = self.dataset.rows, self.recipe.sensor
+        surveys = list(zip(rows, repeat(survey(sensor))))
+        gestures = [row for row in rows if row["label"] != self.dataset.background]
+        extractions = [
+            (row, one)
+            for one in (self._extraction(phase, {}) for phase in PHASES)
+            for row in gestures
         ]
-        answers = self.table.get([(row, one) for one in computations for row in rows] + list(also))
+        answers = self.table.get([*surveys, *extractions, *also])
+
         faults: dict[str, str] = {}
-        found = {}
-        for i, answer in enumerate(answers[: len(rows)]):
-            if not isinstance(answer, InputError):
-                found[i] = RecordingInfo.of(answer)
-        layouts = (
-            self.recipe.sensor.layouts_of([one.layout for one in found.values()]) if found else {}
-        )
-        for i, row in enumerate(rows):
-            own = [answers[i + len(rows) * n] for n in range(len(computations))]
-            if i in found:
-                own.insert(0, self._changes(found[i], layouts))
-            if errors := [one for one in own if isinstance(one, InputError)]:
-                faults[name_of(row)] = str(errors[0])
+        pairs = zip([*surveys, *extractions], answers, strict=False)
+        for (row, _), answer in pairs:
+            if isinstance(answer, InputError):
+                faults.setdefault(name_of(row), str(answer))
+        found = [
+            (row, RecordingInfo.of(one))
+            for row, one in zip(rows, answers, strict=False)
+            if not isinstance(one, InputError)
+        ]
+        layouts = sensor.layouts_of([info.layout for _, info in found]) if found else {}
+        for row, info in found:
+            if isinstance(error := self._changes(info, layouts), InputError):
+                faults[name_of(row)] = str(error)
         self.table.raise_faults(faults)
-        return list(found.values())
+        return [info for _, info in found]
 
     def _changes(self, info: RecordingInfo, layouts: Layouts) -> Any:
         try:
@@ -90,13 +133,23 @@ class Examples:
         return Computation(key, partial(self._extractors[phase], changes=changes))
 
     def layouts(self, chosen: Sequence[int] | np.ndarray) -> Layouts:
-        """Of these examples as a training set."""
-        return self.recipe.sensor.layouts_of(
-            [self.info[row].layout for i in chosen for row in self.members[i]]
-        )
+        """Of these examples as a training set. `views` names those that keep their identity."""
+        rows = [row for i in chosen for row in self.members[i]]
+        layouts = self.recipe.sensor.layouts_of([self.info[row].layout for row in rows])
+        views = {self.dataset.rows[row].get("view", "") for row in rows}
+        if (
+            self.recipe.sensor.distinct_views
+            and len(rows) > len(chosen)
+            and len(views) > 1
+            and all(views)
+        ):
+            layouts["views"] = sorted(views, key=natural)
+        return layouts
 
     def misfit(self, example: int, layouts: Layouts) -> InputError | None:
         """Why a model trained on `layouts` would refuse this example, if it would."""
+        if "views" in layouts and not set(self._views(example)) <= set(layouts["views"]):
+            return InputError(f"the model takes the views {', '.join(layouts['views'])}")
         changes = (self._changes(self.info[row], layouts) for row in self.members[example])
         return next((one for one in changes if isinstance(one, InputError)), None)
 
@@ -114,7 +167,17 @@ class Examples:
             {name_of(row): str(one) for (row, _), one in pairs if isinstance(one, InputError)}
         )
         views = iter(cast(list[Features], answers))
-        return [[next(views) for _ in self.members[i]] for i in chosen]
+        samples: list[Sample] = [[next(views) for _ in self.members[i]] for i in chosen]
+        if "views" not in layouts:
+            return samples
+        named = (
+            dict(zip(self._views(i), sample, strict=True))
+            for i, sample in zip(chosen, samples, strict=True)
+        )
+        return [[joined(one, layouts["views"])] for one in named]
+
+    def _views(self, example: int) -> list[str]:
+        return [self.dataset.rows[row].get("view", "") for row in self.members[example]]
 
     def first_views(self, chosen: Sequence[int] | np.ndarray) -> list[RecordingInfo]:
         return [self.info[self.members[i][0]] for i in chosen]
@@ -127,6 +190,22 @@ class Examples:
         for owner, first in zip(owners, self._families_of_views(), strict=True):
             examples.merge(owner, owners[first])
         return first_members(examples)
+
+    @cached_property
+    def file_families(self) -> np.ndarray:
+        """`families`, with all that is cut from one file joined as well."""
+        examples, firsts = DisjointSet(range(len(self.rows))), {}  # type: ignore[var-annotated]
+        for i, row in enumerate(self.rows):
+            examples.merge(i, int(self.families[i]))
+            examples.merge(i, firsts.setdefault((row["file"], row.get("bundle_item")), i))
+        joined_files = first_members(examples)
+        # One long recording for each gesture leaves nothing to hold out.
+        takes = Counter(label for label, _ in set(zip(self.labels, joined_files, strict=True)))
+        return (
+            joined_files
+            if 2 * sum(count > 1 for count in takes.values()) > len(takes)
+            else self.families
+        )
 
     def _families_of_views(self) -> np.ndarray:
         chosen = [row for views in self.members for row in views]

@@ -40,6 +40,7 @@ class Dataset:
     rows: list[Row]
     description: FileDescription = UNDESCRIBED
     simulated: bool = False
+    background: str | None = None  # the label of recordings that hold no gesture
     bundle: Bundle | None = (
         None  # the recordings, if one file holds them; a row has its `bundle_item`
     )
@@ -49,7 +50,9 @@ class Dataset:
     def digest(self) -> str:
         """Changes with any file's bytes or any row, but not with where the set is kept."""
         contents = [self.content_digest(row) for row in self.rows]
-        return digest_of([self.rows, contents, self.description.model_dump(exclude_none=True)])
+        keys = self.description.model_dump(exclude={"rate_hz"}, exclude_none=True)
+        keys |= {"background": self.background} if self.background else {}
+        return digest_of([self.rows, contents, self.description.rate_hz, *([keys] if keys else [])])
 
     def source(self, row: Row) -> Path | Array:
         """What the sensor reads: the row's file, or its part of the bundle."""
@@ -84,9 +87,18 @@ class Dataset:
             values = {row[column] for row in self.rows if row.get(column)}
             if column in titles or len(values) <= MOST_LISTED:
                 lines.append(
-                    f"  {titles.get(column, column)} ({len(values)}): {listed(values) or 'none are named'}"
+                    f"  {titles.get(column, column)} ({len(values)}): "
+                    f"{listed(values) or 'none are named'}"
                 )
         return "\n".join([*lines, *self.notes])
+
+    def with_background(self, label: object) -> Self:
+        """With the recordings of this label taken as holding no gesture."""
+        if label is None:
+            return self
+        return replace(
+            self, background=_match("label", str(label), self.rows, "dataset.background")
+        )
 
     def where(self, conditions: Mapping[str, object]) -> Self:
         """Only the rows that have these values, or one of a list. Each value must occur."""
@@ -113,14 +125,14 @@ def _source_digest(source: Path | Array) -> str | None:
     return file_digest(source) if source.is_file() and os.access(source, os.R_OK) else None
 
 
-def _match(column: str, value: str, rows: list[Row]) -> str:
+def _match(column: str, value: str, rows: list[Row], key: str = "") -> str:
     """The index's own spelling of a value. Hydra reads a typed `01` as the number 1."""
     present = {row[column] for row in rows}
     alike = [one for one in present if comparable("", one) == comparable("", value)]
     if value in present or len(alike) == 1:
         return value if value in present else alike[0]
     raise InputError(
-        f"dataset.where.{column}={value}: no row has that; there are {listed(present)}"
+        f"{key or f'dataset.where.{column}'}={value}: no row has that; there are {listed(present)}"
     )
 
 

@@ -178,7 +178,8 @@ def _question(levels: list[set[str]], depth: int, example: PurePosixPath) -> Inp
     return InputError(
         f"in paths such as {example}, are the folders {names} people, gestures or "
         f"something else? For people give {pattern('person', 'label')}, "
-        f"and for gestures {pattern('label', 'person')}. For a session, a room or a part, put that word in the braces"
+        f"and for gestures {pattern('label', 'person')}. "
+        "For a session, a room or a part, put that word in the braces"
     )
 
 

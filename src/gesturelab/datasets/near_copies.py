@@ -59,7 +59,7 @@ def _candidates(
                 one.detail.shape[1] == channels and len(one.detail) >= LEAST_ROWS * stride
                 for one in prints
             ]
-        )
+        ).tolist()
         if len(chosen) < 2:
             continue
         starts, patches = zip(*(_patches(prints[i].detail, stride) for i in chosen), strict=True)
@@ -67,12 +67,12 @@ def _candidates(
         for i, j in alike_pairs(np.concatenate(patches), owners, ALIKE_DETAIL):
             yield owners[i], owners[j], at[i] - at[j]
         courses = np.array([prints[i].course.ravel() for i in chosen])
-        for i, j in alike_pairs(courses, chosen, ALIKE_COURSE):
+        for i, j in alike_pairs(courses, np.array(chosen), ALIKE_COURSE):
             yield chosen[i], chosen[j], None
 
 
 def _patches(detail: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first rows and the values of patches where the detail is strongest, as it is in a copy."""
+    """The first rows and the values of the patches where the detail is strongest."""
     offsets = stride * np.arange(max(4, -(-PATCH_VALUES // detail.shape[1])))
     if len(detail) <= offsets[-1]:
         return np.empty(0, int), np.empty((0, len(offsets) * detail.shape[1]), np.int8)

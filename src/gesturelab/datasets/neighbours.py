@@ -8,7 +8,7 @@ MOST_PAIRS = 8  # for each owner, so that the work that follows stays linear too
 
 
 def alike_pairs(vectors: np.ndarray, owners: np.ndarray, least_cosine: float) -> np.ndarray:
-    """Pairs × 2 positions of vectors of different owners, the most alike first. A few are missed."""
+    """Pairs × 2 positions of vectors of different owners, most alike first. A few are missed."""
     vectors = vectors.astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
     rng, found = np.random.default_rng(0), []

@@ -27,10 +27,10 @@ def _utkinect_clips(root: Path, rows: list[Row]) -> list[Row]:
     labels, *streams = rows
     by_name = {re.sub(r".*joints_|\.txt", "", row["file"]): row for row in streams}
     clips = []
-    for line in (root / labels["file"]).read_text().splitlines():
+    for line in (root / labels["file"]).read_text("utf-8").splitlines():
         if line.strip() in by_name:
             row = by_name[line.strip()]
-            origin = int((root / row["file"]).read_text().split(maxsplit=1)[0])
+            origin = int((root / row["file"]).read_text("utf-8").split(maxsplit=1)[0])
         elif found := re.match(r"(\w+):\s+(\d+)\s+(\d+)", line):
             start, end = ((int(n) - origin) / UTKINECT_NUMBERS_PER_S for n in found.groups()[1:])
             clips.append(
@@ -43,7 +43,7 @@ def _shrec17_rows(root: Path, rows: list[Row]) -> list[Row]:
     """The set's two lists give each recording's part, and its label among 28."""
     listed = {}
     for row in (row for row in rows if row["part"]):
-        for line in filter(str.strip, (root / row["file"]).read_text().splitlines()):
+        for line in filter(str.strip, (root / row["file"]).read_text("utf-8").splitlines()):
             *key, _, label28, _ = line.split()
             listed[tuple(key)] = {"part": row["part"], "label28": label28}
     keys = ("label", "finger", "person", "take")
@@ -65,7 +65,7 @@ def _sfinge3d_rows(root: Path, rows: list[Row]) -> list[Row]:
         for row in rows
         if row["label"]
     ]
-    for line in filter(str.strip, (root / truth).read_text().splitlines()):
+    for line in filter(str.strip, (root / truth).read_text("utf-8").splitlines()):
         stream, count, *cells = (cell.strip() for cell in line.split(","))
         for label, first, last in zip(
             *(cells[i : 3 * int(count) : 3] for i in range(3)), strict=True

@@ -154,7 +154,7 @@ class Table:
             )
 
     def raise_faults(self, faults: Mapping[str, str]) -> None:
-        """Raise one InputError that lists each recording's name with its fault, if there are any."""
+        """If there are faults, raise one InputError that lists each with its recording's name."""
         if not faults:
             return
         root, count = self.dataset.root, len(self.dataset.rows)

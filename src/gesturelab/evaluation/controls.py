@@ -36,7 +36,7 @@ def controls(examples: Examples, folds: Sequence[Fold], split: Split) -> dict[st
         ("control_length", lengths, DecisionTreeClassifier(min_samples_leaf=5, random_state=0)),
     ):
         hits = []
-        for _, train, test, *_ in folds:
+        for _, train, test, *_ in (fold for fold in folds if len(fold.test)):
             scaled = (X - X[train].mean(axis=0)) / (X[train].std(axis=0) + 1e-9)
             right = model.fit(scaled[train], labels[train]).predict(scaled[test]) == labels[test]
             hits.append(right[np.isin(labels[test], labels[train])] if split.unknown else right)

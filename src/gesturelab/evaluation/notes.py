@@ -47,7 +47,9 @@ def split_notes(
             f"{len(families)} takes, such as {' and '.join(families[0][:2])}. "
             "Each such family is kept on one side of every split."
         )
-    if untested := set(examples.labels) - {row["label"] for row in predictions}:
+    if untested := set(examples.labels[examples.is_gesture]) - {
+        row["label"] for row in predictions
+    }:
         notes.append(f"The split leaves none of these to test: {listed(untested)}.")
     if unseen := {row["label"] for row in predictions if row["scored"] and not row["learnt"]}:
         notes.append(f"A fold tests these with none to train on, as errors: {listed(unseen)}.")

@@ -109,7 +109,8 @@ def make_folds(
             train = _subset(train, labels, split.train_size, rng)
         if len(set(labels[train])) < 2:
             raise InputError(
-                f"split={split.title}: fold {fold.name} has fewer than two gestures to train on{hint}"
+                f"split={split.title}: fold {fold.name} "
+                f"has fewer than two gestures to train on{hint}"
             )
         folds.append(fold._replace(train=train, shots=np.intersect1d(fold.shots, train)))
     if not folds:

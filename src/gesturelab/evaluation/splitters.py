@@ -215,7 +215,7 @@ class CrossGroupSplitter(IndexSplitter):
         }[self.held_out]
 
     def _early_and_late(self, columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The shots, and the last third of the takes. Take numbers may start anew in each session."""
+        """The shots, and the last third of the takes. Take numbers may repeat across sessions."""
         early, late = np.zeros((2, len(self.rows)), bool)
         groups = np.array(["/".join(values) for values in zip(*columns, strict=True)])
         for examples, takes in self._take_order(groups) if self.shots else ():

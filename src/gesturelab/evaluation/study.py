@@ -25,7 +25,7 @@ class Claim(Section):
 class Study(Section):
     title: str
     grids: list[str] = Field(min_length=1)  # each holds the arguments of one sweep
-    plot: Literal["bars", "curve", "heatmap", "table"] = "bars"
+    plot: Literal["bars", "curve", "heatmap", "table", "events"] = "bars"
     x: list[str]  # along the axis: the first of these keys that varies in a data set
     series: str | None = None  # a line, a colour, or the rows of a heat map
     also: tuple[str, ...] = ()  # further metrics or profiles to plot

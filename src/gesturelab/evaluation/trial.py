@@ -10,15 +10,15 @@ from gesturelab.datasets.examples import Examples
 from gesturelab.loading import load
 from gesturelab.models.building import targets_in
 from gesturelab.models.saving import Writer
+from gesturelab.recipe import Recipe
 from gesturelab.recognizer import Recognizer
 from gesturelab.training import fit, training_set
 
 TRIAL_TAKES = 8  # of each of two gestures
 
 
-def why_unsaveable(examples: Examples, chosen: np.ndarray) -> str | None:
+def why_unsaveable(examples: Examples, recipe: Recipe, chosen: np.ndarray) -> str | None:
     """Fit the recipe to a few of the chosen examples, save it, load it, and compare the answers."""
-    recipe = examples.recipe
     targets = targets_in([recipe.features, recipe.estimator, recipe.spotter])
     if all(
         getattr(one, "__module__", "").startswith(("gesturelab.", "sklearn.pipeline"))

@@ -1,31 +1,31 @@
 """Cross-validation: train inside each fold, and score what was held out."""
 
 import sys
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from gesturelab.base.parallel import in_processes
-from gesturelab.base.steps import Sample
+from gesturelab.adaptation import can_adapt
+from gesturelab.base.errors import InputError
 from gesturelab.datasets.cache import Cache
 from gesturelab.datasets.examples import Examples
 from gesturelab.datasets.index import Dataset, name_of
 from gesturelab.datasets.performances import gather
 from gesturelab.evaluation.controls import control_notes, controls
+from gesturelab.evaluation.events import Stream, event_metrics, spot_files
+from gesturelab.evaluation.folds import FoldResult, run_folds
 from gesturelab.evaluation.metrics import accuracy_by
 from gesturelab.evaluation.notes import near_copies, reading_notes, split_notes
-from gesturelab.evaluation.predictions import REFUSED, PredictionRow, metrics_of, prediction_rows
+from gesturelab.evaluation.predictions import PredictionRow, metrics_of, prediction_rows
 from gesturelab.evaluation.splits import Split, make_folds
 from gesturelab.evaluation.splitters import Fold
 from gesturelab.evaluation.trial import why_unsaveable
 from gesturelab.recipe import Recipe
-from gesturelab.recognizer import Prediction, Recognizer
-from gesturelab.training import TrainingSet, fit, read_examples, training_set
+from gesturelab.recognizer import Recognizer
+from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
+from gesturelab.training import fit, read_examples, training_set
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ def evaluate(
     split: Split,
     cache: Cache | str | Path | None = None,
     refit: bool = True,
+    spotting: bool = False,
+    sensitivity: float = DEFAULT_SENSITIVITY,
 ) -> Result:
     """Cross-validate a recipe, and then train it on all recordings. Nothing is tracked.
 
@@ -63,6 +65,7 @@ def evaluate(
         recipe, split: an experiment's `recipe` and `config.split`.
         cache: a folder in which features are kept between calls.
         refit: if false, the result holds the last fold's model, which cannot spot.
+        spotting: whether each fold also spots its held-out files, with that `sensitivity`.
 
     Example:
         >>> experiment = read_experiment("dataset=sim_wifi", "split=person")
@@ -75,87 +78,91 @@ def evaluate(
         gather(dataset.rows, distinct, fuse).rows, split, recipe.seed
     )  # fail before any work
 
-    examples = read_examples(dataset, recipe, cache, fuse, for_spotting=refit)
-    folds = make_folds(examples.rows, split, recipe.seed, examples.families)
-    if unsaveable := why_unsaveable(examples, folds[0].train):
+    examples = read_examples(dataset, recipe, cache, fuse, for_spotting=refit or spotting)
+    families = examples.file_families if spotting else examples.families  # a stream is tested whole
+    whole_folds = make_folds(examples.rows, split, recipe.seed, families)
+    folds = [
+        Fold(name, *(part[examples.is_gesture[part]] for part in parts))
+        for name, *parts in whole_folds
+    ]
+    if unsaveable := why_unsaveable(examples, recipe, folds[0].train):
         unsaveable = f"The model cannot be saved, but its scores are kept: {unsaveable}."
         print(f"gesturelab: {unsaveable}", file=sys.stderr)
 
-    results = list(_fold_results(examples, folds, keep_last=not refit))
-    predictions = [
-        row
-        for fold, result in zip(folds, results, strict=True)
-        for row in _rows(examples, split, fold, result)
-    ]
+    results, streams = [], []
+    for fold, result in zip(
+        whole_folds, run_folds(examples, recipe, whole_folds, not refit, spotting), strict=True
+    ):
+        if spotting and result.model:
+            streams += _spotted(examples, fold, result.model, sensitivity)
+        model = result.model
+        results.append(replace(result, model=None))
     curves = {
         f"fold_{number}/{name}": curve
-        for number, result in enumerate(results, 1)
-        for name, curve in result.curves.items()
+        for number, one in enumerate(results, 1)
+        for name, curve in one.curves.items()
     }
-    if (model := results[-1].model) is None:
+    if refit or model is None:
         model = fit(
             recipe, training_set(examples, np.arange(len(examples.rows)), for_spotting=True)
         )
         curves |= {f"final/{name}": curve for name, curve in model.classifier.curves().items()}
 
+    predictions = [
+        row
+        for fold, one in zip(folds, results, strict=True)
+        for row in _rows(examples, split, fold, one)
+    ]
     metrics = _metrics(examples, split, folds, predictions) | _diagnosis(examples, model)
+    metrics |= _further_scores(examples, folds, results) | (
+        event_metrics(streams) if spotting else {}
+    )
+    if split.shots and not can_adapt(model.classifier):
+        metrics["notes"].append("This model cannot adapt, so it was trained anew with the shots.")
     metrics["notes"] += [unsaveable] if unsaveable else []
     model.trained_on |= {"split": split.title, "accuracy": metrics["accuracy"]}
     timings = {
-        "fit_s_per_fold": sum(result.fit_s for result in results) / len(folds),
-        "ms_per_query": 1e3 * sum(result.test_s for result in results) / len(predictions),
+        "fit_s_per_fold": sum(one.fit_s for one in results) / len(folds),
+        "ms_per_query": 1e3 * sum(one.test_s for one in results) / len(predictions),
     }
     return Result(metrics, predictions, model, curves, timings, unsaveable)
 
 
-@dataclass(frozen=True)
-class _FoldResult:
-    answers: list[Prediction]
-    learnt: list[str]
-    curves: dict[str, np.ndarray]
-    fit_s: float
-    test_s: float
-    model: Recognizer | None  # only if it is to be kept
-
-
-@dataclass(frozen=True)
-class _FoldJob:
-    """One fold, with all that another process would need."""
-
-    recipe: Recipe
-    train: TrainingSet
-    test: list[Sample | None]  # None for a recording that does not fit this fold's model
-    keep: bool
-
-    def run(self) -> _FoldResult:
-        start = time.perf_counter()
-        model = fit(self.recipe, self.train, with_threshold=self.keep)
-        fitted = time.perf_counter()
-        found = iter(model.answers([sample for sample in self.test if sample is not None]))
-        answers = [REFUSED if sample is None else next(found) for sample in self.test]
-        times = (fitted - start, time.perf_counter() - fitted)
-        return _FoldResult(
-            answers, model.labels, model.classifier.curves(), *times, model if self.keep else None
+def _spotted(examples: Examples, fold: Fold, model: Recognizer, sensitivity: float) -> list[Stream]:
+    """The fold's tested files, but for those that also hold something that it trained on."""
+    trained, tested = (
+        [examples.dataset.rows[row] for i in part for row in examples.members[i]]
+        for part in (fold.train, fold.test)
+    )
+    files = {(row["file"], row.get("bundle_item")) for row in trained}
+    unseen = [row for row in tested if (row["file"], row.get("bundle_item")) not in files]
+    if not unseen:
+        raise InputError(
+            f"spotting=true needs whole files to hold out, and fold {fold.name} has none"
         )
+    if "views" in model.layouts:
+        raise InputError("spotting=true takes one receiver: choose it with dataset.where.view")
+    return spot_files(model, examples.dataset, unseen, sensitivity)
 
 
-def _fold_results(examples: Examples, folds: list[Fold], keep_last: bool) -> Iterator[_FoldResult]:
-    jobs = (_job(examples, fold, keep=keep_last and fold is folds[-1]) for fold in folds)
-    if examples.recipe.build().uses_all_cores:
-        results: Iterator[_FoldResult] = map(_FoldJob.run, jobs)
-    else:
-        results = in_processes(_FoldJob.run, jobs, len(folds))
-    yield from tqdm(results, "folds", len(folds), leave=False, disable=None)
+def _further_scores(
+    examples: Examples, folds: list[Fold], results: list[FoldResult]
+) -> dict[str, float]:
+    """The share of learnt gestures called unknown, and the accuracy long after the shots."""
+    unknown, late = [], []
+    for fold, result in zip(folds, results, strict=True):
+        last_third = set(fold.last_third.tolist())
+        for i, answer in zip(fold.test.tolist(), result.answers, strict=True):
+            if examples.labels[i] in result.learnt:
+                unknown += [answer.unknown] if result.has_threshold else []
+                late += [answer.label == examples.labels[i]] if i in last_third else []
+    scores = {"accuracy_last_third": late}
+    if all(result.has_threshold for result in results):
+        scores["unknown_share"] = unknown
+    return {name: float(np.mean(values)) for name, values in scores.items() if values}
 
 
-def _job(examples: Examples, fold: Fold, keep: bool) -> _FoldJob:
-    train = training_set(examples, fold.train)
-    fitting = [i for i in fold.test if examples.misfit(i, train.layouts) is None]
-    samples = dict(zip(fitting, examples.samples(fitting, train.layouts, "test"), strict=True))
-    return _FoldJob(examples.recipe, train, [samples.get(i) for i in fold.test], keep)
-
-
-def _rows(examples: Examples, split: Split, fold: Fold, result: _FoldResult) -> list[PredictionRow]:
+def _rows(examples: Examples, split: Split, fold: Fold, result: FoldResult) -> list[PredictionRow]:
     return prediction_rows(
         examples,
         fold.test,
@@ -221,7 +228,11 @@ def _diagnosis(examples: Examples, model: Recognizer) -> dict[str, Any]:
     diagnose = examples.recipe.sensor.diagnose
     if diagnose is None:
         return {"profiles": {}}
-    fitting = [i for i in range(len(examples.rows)) if examples.misfit(i, model.layouts) is None]
+    fitting = [
+        i
+        for i in np.flatnonzero(examples.is_gesture).tolist()
+        if examples.misfit(i, model.layouts) is None
+    ]
     features = [sample[0] for sample in examples.samples(fitting, model.layouts, "test")]
     return {"profiles": {}} | diagnose(
         [examples.rows[i] for i in fitting], features, model.classifier

@@ -11,7 +11,8 @@ from gesturelab.base.errors import InputError
 from gesturelab.formats.clocks import CLOCK_NAME, clock_unit
 
 _COUNTER_NAME = re.compile(
-    r"|#|n|no|nr|idx|index|seq|unnamed.*|(frame|packet|sample|row)s?[_ ]?(id|no|nr|num|number|index|idx|count)?"
+    r"|#|n|no|nr|idx|index|seq|unnamed.*"
+    r"|(frame|packet|sample|row)s?[_ ]?(id|no|nr|num|number|index|idx|count)?"
 )
 _REMARK_NAME = re.compile(
     r"(label|class|gesture|activity|action|target|person|subject|participant|user|take|trial|"
@@ -39,15 +40,8 @@ def choose_columns(
         widths: the numbers of measurements that are usual for the sensor.
     """
     filled = np.flatnonzero(~np.isnan(table).all(axis=0)).tolist()
-    if not filled:
-        raise InputError("it holds no numbers")
     lowered = [name.lower() for name in names]
-    # An empty column between others is a null subcarrier, or a joint that was never seen.
-    used = (
-        [i for i, name in enumerate(lowered) if name]
-        if names
-        else list(range(filled[0], filled[-1] + 1))
-    )
+    used = [i for i, name in enumerate(lowered) if name] or _unnamed(filled, table.shape[1], widths)
     counters = [i for i in filled if names and _COUNTER_NAME.fullmatch(lowered[i])]
     clocks = [i for i in filled if names and CLOCK_NAME.fullmatch(lowered[i])]
     if description.time_column is not None:
@@ -68,6 +62,19 @@ def choose_columns(
     return replace(columns, clock=next(iter(clocks), None))
 
 
+def _unnamed(filled: list[int], width: int, widths: Collection[int]) -> list[int]:
+    """Empty columns at the edges are stray separators, unless a usual width needs them.
+
+    Those, and empty ones between others, are null subcarriers or joints that were never seen.
+    """
+    has_stray_separator = filled[-1:] == [width - 2]
+    if not has_stray_separator and (width in widths or (width - 1 in widths and 0 in filled)):
+        return list(range(width))
+    if not filled:
+        raise InputError("it holds no numbers")
+    return list(range(filled[0], filled[-1] + 1))
+
+
 def _declared_clock(declared: str | int, names: Sequence[str], width: int) -> list[int]:
     wanted = str(declared).lower()
     if wanted == "none":
@@ -82,18 +89,19 @@ def _declared_clock(declared: str | int, names: Sequence[str], width: int) -> li
 def _without_constants(table: np.ndarray, columns: Columns, widths: Collection[int]) -> Columns:
     """Last columns that hold one whole number throughout are labels, if a usual width is left."""
     measured = list(columns.measured)
+    if _is_settled(table, measured, widths):
+        return columns
     while len(measured) > 1 and len(measured) not in widths and len(table) > 1:
         values = table[:, measured.pop()]
         if (values != values[0]).any() or values[0].real % 1:
             break
-        if {len(measured), len(measured) - 1, len(measured) - 2} & set(widths) and _is_settled(
-            table, measured, widths
-        ):
+        if _is_settled(table, measured, widths):
             return replace(columns, measured=measured)
     return columns
 
 
 def _is_settled(table: np.ndarray, measured: list[int], widths: Collection[int]) -> bool:
+    """Whether these columns have a usual width, after any first ones that only rise."""
     return any(
         len(measured) - extra in widths and all(_rises(table[:, i]) for i in measured[:extra])
         for extra in (0, 1, 2)
@@ -103,7 +111,7 @@ def _is_settled(table: np.ndarray, measured: list[int], widths: Collection[int])
 def _without_leading_clocks(
     table: np.ndarray, columns: Columns, widths: Collection[int], description: FileDescription
 ) -> Columns:
-    """Up to two first columns that only rise: whole numbers count the rows, and others time them."""
+    """Up to two first columns that only rise: whole numbers count rows, and others time them."""
     used = columns.measured
     for position, i in enumerate(used[: min(2, len(used) // 2)]):
         values, left = table[:, i].real, len(used) - position

@@ -7,8 +7,14 @@ from gesturelab.base.errors import InputError
 _TO_WAV = (
     "convert to WAV, as by `ffmpeg -i IN OUT.wav`, though a lossy codec may have removed the tone"
 )
-_ARRAYS = ((0, b"\x93NUMPY", "npy"), (0, b"PK\x03\x04", "npz"), (0, b"\x89HDF", "h5"))
-_ARRAYS += ((0, b"MATLAB 7.3", "mat73"), (124, b"\x00\x02IM", "mat73"), (124, b"\x00\x01IM", "mat"))
+_ARRAYS = (
+    (0, b"\x93NUMPY", "npy"),
+    (0, b"PK\x03\x04", "npz"),
+    (0, b"\x89HDF", "h5"),
+    (0, b"MATLAB 7.3", "mat73"),
+    (124, b"\x00\x02IM", "mat73"),
+    (124, b"\x00\x01IM", "mat"),
+)
 _NOT_READ = (
     (4, b"ftyp", f"M4A, MP4 and MOV files are not read: {_TO_WAV}"),
     (0, b"\x1aE\xdf\xa3", f"WebM and Matroska files are not read: {_TO_WAV}"),

@@ -95,7 +95,8 @@ class TextTable:
 
     def _width(self) -> int:
         """Rows may differ in their trailing separators, and in nothing else."""
-        widths, filled = [], []
+        widths: list[int] = []
+        filled: list[int] = []
         for _, line in self.rows:
             plain = self.separator and '"' not in line
             trimmed = line.rstrip(f" {self.separator}") if self.separator else line

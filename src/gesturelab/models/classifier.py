@@ -20,6 +20,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """
 
     classes_: np.ndarray
+    validates_itself = False  # whether `held_out_familiarity` costs no further fit
     uses_all_cores = False  # if not, several folds are fitted at once
 
     def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:

@@ -51,6 +51,11 @@ class RandomKernels(TransformerMixin, BaseEstimator):
         self.biases_ = np.take_along_axis(ordered[:, 1:] + ordered[:, :-1], quantiles, 1) / 2
         return self
 
+    @property
+    def size(self) -> int:
+        """The number of features."""
+        return 2 * self.biases_.size
+
     def transform(self, X: np.ndarray) -> np.ndarray:
         padded, kernels = self._padded(X), self._kernels()
         pooled = np.empty((len(X), len(self.biases_), BIASES, 2), np.float32)

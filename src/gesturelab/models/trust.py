@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
-from gesturelab.base.errors import InputError
+from gesturelab.base.errors import InputError, install_advice
 from gesturelab.base.steps import step_version
 from gesturelab.base.user_code import is_user_module
 
@@ -67,13 +67,14 @@ class Trust:
         try:
             found = getattr(import_module(module), attribute)
         except (ImportError, AttributeError) as error:
-            raise InputError(f"it needs {name}, which cannot be imported ({error})") from error
+            cause = install_advice(error) or f"it needs {name}, which cannot be imported ({error})"
+            raise InputError(cause) from error
         if name not in _CONTAINERS and not self._is_safe(name, found):
             raise InputError(f"it names {name}, which is no part of a model")
         return found
 
     def _is_safe(self, name: str, found: Any) -> bool:
-        """A trusted module must not lend its trust to what it has only imported, such as `system`."""
+        """A module must not lend its trust to what it has only imported, such as `system`."""
         package = name.partition(".")[0]
         if package == "gesturelab":
             return step_version(found) is not None

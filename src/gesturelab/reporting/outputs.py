@@ -18,10 +18,16 @@ def write_outputs(result: Result, folder: Path, with_model: bool = True) -> None
     with replace_together(folder, RUN_FILES) as new:
         if with_model:
             result.recognizer.save(new / "model")
-        write_csv(new / "predictions.csv", result.predictions)
         write_json(new / "curves.json", curves)
-        write_text(new / "confusion.html", render("confusion.html", metrics=result.metrics))
-        write_json(new / "metrics.json", result.metrics)
+        write_scores(result.metrics, result.predictions, new)
+
+
+def write_scores(
+    metrics: Mapping[str, Any], predictions: Sequence[Mapping[str, Any]], folder: Path
+) -> None:
+    write_csv(folder / "predictions.csv", predictions)
+    write_text(folder / "confusion.html", render("confusion.html", metrics=metrics))
+    write_json(folder / "metrics.json", metrics)
 
 
 def read_predictions(source: Path) -> list[dict[str, str]]:
@@ -48,7 +54,10 @@ def table_rows(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> list[list[str]]
     """A header, and a row for each run, given as its name and metrics."""
     rows = [["data", "run", "split", "accuracy (95%)", "chance", "first 0.1 s", "length alone"]]
     for name, m in runs:
-        shares = [f"{m[key]:.1%}" for key in ("chance", "control_onset", "control_length")]
+        shares = [
+            f"{m[key]:.1%}" if key in m else "-"
+            for key in ("chance", "control_onset", "control_length")
+        ]
         rows.append(
             [data_title(m["dataset"], m["simulated"]), name, m["split"], with_interval(m), *shares]
         )
@@ -66,13 +75,17 @@ def details(metrics: Mapping[str, Any]) -> str:
         "balanced_accuracy": "balanced accuracy",
         "macro_f1": "macro F1",
         "unknown_auroc": "AUROC of unknown",
+        "unknown_share": "share called unknown",
+        "accuracy_last_third": "accuracy on the last third of the takes",
     }
     lines = [
         ", ".join(f"{name} {metrics[key]:.3f}" for key, name in names.items() if key in metrics)
     ]
     lines[0] = f"{metrics['tested']} tested; {lines[0]}"
+    if "event_f1" in metrics:
+        lines.append(events_sentence(metrics))
     parts = {f"held out, by {name}": scores for name, scores in metrics["held_out"].items()}
-    if not parts:
+    if not parts and list(metrics["per_fold"]) != ["all"]:
         parts[
             f"held out, by {metrics['split']} fold" if len(metrics["per_fold"]) > 1 else "held out"
         ] = metrics["per_fold"]
@@ -84,3 +97,12 @@ def details(metrics: Mapping[str, Any]) -> str:
                 f"{title}  " + ", ".join(f"{name}: {score:.0%}" for name, score in scores.items())
             )
     return "\n".join(fill(line, 100, subsequent_indent="  ") for line in lines + metrics["notes"])
+
+
+def events_sentence(metrics: Mapping[str, Any]) -> str:
+    delay = f", median delay {metrics['event_delay_s']:.1f} s" if "event_delay_s" in metrics else ""
+    return (
+        f"{metrics['events_true']} events; F1 {metrics['event_f1']:.3f}, precision "
+        f"{metrics['event_precision']:.3f}, recall {metrics['event_recall']:.3f}, "
+        f"{metrics['false_alarms_per_minute']:.2f} false alarms a minute{delay}"
+    )

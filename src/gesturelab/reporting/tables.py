@@ -1,5 +1,6 @@
 """The tables that the report and docs/results.md share, as rows of text."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,6 +10,15 @@ from gesturelab.reporting.findings import with_points
 from gesturelab.reporting.outputs import with_interval
 
 Table = list[list[str]]  # the first row is the header
+_EVENT_COLUMNS = {  # each metric's title and format
+    "accuracy": ("Accuracy on cut clips", ".1%"),
+    "event_precision": ("Precision", ".2f"),
+    "event_recall": ("Recall", ".2f"),
+    "event_f1": ("F1", ".2f"),
+    "false_alarms_per_minute": ("False alarms a minute", ".1f"),
+    "event_delay_s": ("Median delay, s", ".1f"),
+    "events_within_1_s": ("Within 1 s", ".0%"),
+}
 
 
 def leaderboard(rows: pd.DataFrame) -> Table:
@@ -26,6 +36,21 @@ def leaderboard(rows: pd.DataFrame) -> Table:
             [str(data), str(protocol), *cells, *(f"{runs[k].mean():.0%}" for k in controls)]
         )
     return table
+
+
+def events(rows: pd.DataFrame) -> Table:
+    """A line for each run that spotted streams."""
+    table = [["Data", "Split", *(title for title, _ in _EVENT_COLUMNS.values())]]
+    for run in with_points(rows).to_dict("records"):
+        cells = [
+            format(run.get(f"metrics.{key}", math.nan), form)
+            for key, (_, form) in _EVENT_COLUMNS.items()
+        ]
+        table.append([run["data"], run["params.split"], *cells])
+    return table
+
+
+OVERVIEWS = {"table": leaderboard, "events": events}  # by a study's `plot`
 
 
 def claims(found: Sequence[Mapping[str, Any]]) -> Table:
@@ -49,4 +74,6 @@ def winners(found: Sequence[Mapping[str, Any]]) -> Table:
 
 def study_tables(plot: str, rows: pd.DataFrame, found: Mapping[str, Any]) -> list[Table]:
     tables = [claims(found["claims"]), winners(found["winners"])]
-    return [leaderboard(rows)] * (plot == "table") + [table for table in tables if len(table) > 1]
+    if plot in OVERVIEWS:
+        tables.insert(0, OVERVIEWS[plot](rows))
+    return [table for table in tables if len(table) > 1]

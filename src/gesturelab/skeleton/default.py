@@ -7,9 +7,17 @@ from scipy.ndimage import gaussian_filter1d
 
 from gesturelab.base.steps import STEPS, Features, step
 from gesturelab.base.timeline import resampled, smoothed, stretched
-from gesturelab.skeleton.hands import standard_hands
+from gesturelab.base.variants import in_half_precision
+from gesturelab.skeleton.hands import hand_banks, standard_hands
 from gesturelab.skeleton.layouts import JointLayout
-from gesturelab.skeleton.normalisation import mean_of, standard_size, without_pan
+from gesturelab.skeleton.normalisation import (
+    distances,
+    lengths,
+    mean_of,
+    standard_size,
+    unit,
+    without_pan,
+)
 from gesturelab.skeleton.recording import View
 
 SMOOTHING_S = 1 / 60
@@ -18,14 +26,8 @@ _ARM = ("elbow", "wrist", "hand", "handtip", "thumb", "index", "pinky")
 _LANDMARKS = ("head", "nose", "elbow", "hand", "knee", "ankle")
 
 
-def lengths(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(
-        np.einsum("...k,...k->...", vectors, vectors)
-    )  # linalg.norm is slow on short axes
-
-
 def standard_body(view: View) -> np.ndarray:
-    """Frames × joints × 3 about the hip's mean place, at one size, and in 3D turned to the front."""
+    """Frames × joints × 3 about the hip's mean place, at one size, and in 3D facing front."""
     joints = smoothed(view.joints, SMOOTHING_S * view.rate)
     joints = joints - mean_of(joints, view.skeleton.centre("hip")).mean(axis=0)
     return standard_size(
@@ -44,12 +46,6 @@ def body_landmarks(skeleton: JointLayout) -> list[int]:
             *wrists,
         }
     )
-
-
-def distances(joints: np.ndarray, landmarks: Sequence[int]) -> np.ndarray:
-    """Steps × pairs of landmarks."""
-    first, second = (np.take(landmarks, i) for i in np.triu_indices(len(landmarks), 1))
-    return lengths(joints[:, first] - joints[:, second])
 
 
 def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[int]) -> Features:
@@ -73,12 +69,47 @@ def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[in
 
 
 @step(version=1)
+def banks(view: View) -> Features:
+    """Banks of channels × 64 steps. A body has others than hands and points have."""
+    if view.skeleton.kind == "body":
+        body = standard_body(view)
+        joints, landmarks = stretched(body, STEPS), body_landmarks(view.skeleton)
+        found = body_banks(joints, view.skeleton, landmarks)
+        found["limbs"] = _limbs(joints, view.skeleton, len(body) / view.rate)
+        del found["speed"]
+    else:
+        found = hand_banks(view)
+    return {name: in_half_precision(values.T) for name, values in found.items()}
+
+
+def _limbs(joints: np.ndarray, skeleton: JointLayout, seconds: float) -> np.ndarray:
+    """Steps × channels that are the same whichever hand or leg a person uses."""
+    landmarks = body_landmarks(skeleton)
+    left, right = ([i for i in landmarks if skeleton.keys[i][0] == side] for side in "lr")
+    trunk = [i for i in landmarks if i not in left + right]
+    hip = mean_of(joints, skeleton.centre("hip"))[:, None]
+    head = mean_of(joints, skeleton.find("head", "nose") or skeleton.centre("shoulder"))[:, None]
+    heights = joints[..., 1] - joints[:, skeleton.find("ankle") or skeleton.centre("hip"), 1].mean()
+    speeds = lengths(np.gradient(smoothed(joints - hip, 1.5), axis=0))
+    slopes = unit(joints - joints[:, list(skeleton.parents)])[..., 1]
+    values = np.stack([heights, lengths(joints - head), lengths(joints - hip), speeds, slopes], 1)
+    sides = values[..., left], values[..., right]
+    columns = [np.stack([np.maximum(*sides), np.minimum(*sides)], axis=2).reshape(len(joints), -1)]
+    walking = lengths(np.gradient(smoothed(hip[..., ::2], 2), axis=0))
+    columns += [
+        heights[:, trunk],
+        lengths(joints[:, left] - joints[:, right]),
+        walking,
+        walking / seconds,
+    ]
+    return np.concatenate(columns, axis=1)
+
+
+@step(version=1)
 def extract(view: View, landmarks: Sequence[int]) -> Features:
     """A body's banks in format 1: each is 1 × channels × 64 steps."""
     banks = body_banks(stretched(standard_body(view), STEPS), view.skeleton, landmarks)
-    return {
-        name: values.T[None].clip(-6e4, 6e4).astype(np.float16) for name, values in banks.items()
-    }
+    return {name: in_half_precision(values.T[None]) for name, values in banks.items()}
 
 
 @step(version=1)
@@ -96,7 +127,7 @@ def motion(view: View) -> np.ndarray:
         tracked, landmarks = view.tracked, body_landmarks(skeleton)
     else:
         joints = stretched(standard_hands(view)[0], len(view.values)).reshape(view.values.shape)
-        tracked, landmarks = np.ones_like(view.tracked), list(range(joints.shape[1]))
+        tracked, landmarks = np.ones_like(view.tracked), list(range(view.tracked.shape[1]))
     velocity = gaussian_filter1d(
         joints, MOTION_SMOOTHING_S * view.rate, axis=0, mode="nearest", order=1
     )

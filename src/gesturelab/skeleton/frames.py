@@ -34,7 +34,7 @@ class Framer:
         self._coordinates: Coordinates | None = None
         self._is_utkinect: bool | None = None
         self._last: tuple[np.ndarray, np.ndarray] | None = None  # the last time and frame
-        self._origin, self._steps = 0.0, 0
+        self._origin, self._steps, self._hands = 0.0, 0, 1
 
     def view(self, array: Array) -> View:
         array = self._with_utkinect_times(array)
@@ -47,7 +47,10 @@ class Framer:
         rows, times = _one_row_a_frame(
             np.concatenate([joints, tracked[..., None]], axis=-1), array, skeleton
         )
+        if skeleton.kind == "hand" and rows.shape[1] < self._hands:  # the second has gone
+            rows = np.concatenate([rows, np.full_like(rows, np.nan)], axis=1)
         if skeleton.kind == "hand" and rows.shape[1] > 1:
+            self._hands = 2
             rows = np.take_along_axis(
                 rows[:, :2], hand_order(rows[:, :2, :, :3])[..., None, None], axis=1
             )
@@ -152,7 +155,7 @@ def _one_row_a_frame(
 
 
 def _rows_alternate(rows: np.ndarray, frames: np.ndarray) -> bool:
-    """Whether rows that share a time lie much further apart than each does from the next but one."""
+    """Whether rows that share a time lie much further apart than every second row does."""
     shared = np.flatnonzero(np.diff(frames)[:-1] == 0)
     if len(shared) < 0.1 * len(rows) or len(shared) == 0:
         return False

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from gesturelab.base.errors import InputError
 from gesturelab.formats.arrays import Array
 from gesturelab.skeleton.layouts import JointLayout, joint_key
 
-_SCORE = "conf|confidence|confidencelevel|score|c|v|vis|visibility|prob|likelihood|state|trackingstate|tracked|tracking"
+_SCORE = (
+    "conf|confidence|confidencelevel|score|c|v|vis|visibility|prob|likelihood"
+    "|state|trackingstate|tracked|tracking"
+)
 _FIELDS = {"x": "x", "y": "y", "z": "z", "score": _SCORE, "inferred": "(is)?inferred"}
 _OTHER = re.compile(r"orient|quat|rot|colou?r|depth|pixel|vel|presence|(?<![a-z])q[wxyz]?(?![a-z])")
 _FILLER = {
@@ -54,6 +58,7 @@ class NamedJoints:
 
 def named_joints(array: Array, layouts: Sequence[JointLayout]) -> NamedJoints | None:
     """None if the header names no joint's x and y."""
+    columns: list[tuple[str, np.ndarray, int | None]]
     columns = [(name, array.values[:, i].real, i) for i, name in enumerate(array.names)]
     columns += [(name, _states(cells), None) for name, cells in array.words.items()]
     found: dict[tuple[str, ...], dict[str, tuple[np.ndarray, int | None]]] = defaultdict(dict)
@@ -63,7 +68,7 @@ def named_joints(array: Array, layouts: Sequence[JointLayout]) -> NamedJoints | 
     joints = {words: fields for words, fields in found.items() if {"x", "y"} <= set(fields)}
     if len(joints) < 2:
         return None
-    skeleton, order = _in_order(list(joints), layouts)
+    skeleton, order = _in_order(tuple(joints), tuple(layouts))
     chosen = [joints[words] for side in order for words in side]
     axes = "xyz" if all("z" in fields for fields in chosen) else "xy"
     shape = (len(array.values), len(order), len(order[0]))
@@ -96,6 +101,7 @@ def _states(cells: np.ndarray) -> np.ndarray:
     return np.array([_STATES.get(cell.lower(), 0) for cell in cells], float)
 
 
+@lru_cache(maxsize=4096)
 def _joint_and_field(name: str) -> tuple[tuple[str, ...], str] | None:
     """`HandLeft_X` gives (("hand", "left"), "x"), and `x12` gives (("12",), "x")."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower()
@@ -121,8 +127,9 @@ def _joint_and_field(name: str) -> tuple[tuple[str, ...], str] | None:
     return None
 
 
+@lru_cache(maxsize=16)
 def _in_order(
-    joints: list[tuple[str, ...]], layouts: Sequence[JointLayout]
+    joints: Sequence[tuple[str, ...]], layouts: Sequence[JointLayout]
 ) -> tuple[JointLayout | None, list[list[tuple[str, ...]]]]:
     """The layout that has these names, and for each skeleton in a row its joints in that order."""
     for layout in layouts:
@@ -138,13 +145,14 @@ def _in_order(
             len({rest[:-1] for rest in group.values()}) > 1 for group in groups
         ):
             raise InputError(
-                "its header names several sets of joints: keep the columns of one body, or of the hands"
+                "its header names several sets of joints: "
+                "keep the columns of one body, or of the hands"
             )
         return None, [sorted(group, key=lambda words: int(words[-1])) for group in groups]
-    return None, [joints]
+    return None, [list(joints)]
 
 
-def _by_hand(joints: list[tuple[str, ...]]) -> list[dict[tuple[str, ...], tuple[str, ...]]]:
+def _by_hand(joints: Sequence[tuple[str, ...]]) -> list[dict[tuple[str, ...], tuple[str, ...]]]:
     """For one hand or two, each joint's words with and without those that name the hand."""
     groups: dict[str, dict] = defaultdict(dict)
     for words in joints:

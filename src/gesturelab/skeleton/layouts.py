@@ -1,9 +1,9 @@
-"""A joint layout: the joints' names, their bones and sides, and whether they are a body or a hand."""
+"""A joint layout: the joints' names, bones and sides, and whether it is a body or a hand."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -21,11 +21,16 @@ _CENTRES = {
 }
 
 
+@lru_cache(maxsize=4096)
 def joint_key(name: str) -> tuple[str, str]:
     """The side and the rest: `HandTipLeft`, `LEFT_HAND_TIP` and `l_handtip` give the same."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
     side = _SIDE.search(spaced)
-    rest = re.sub(r"[^a-z0-9]", "", _SIDE.sub("", spaced, 1)).replace("centre", "center")
+    rest = (
+        re.sub(r"[^a-z0-9]", "", _SIDE.sub("", spaced, 1))
+        .replace("centre", "center")
+        .replace("joint", "")
+    )
     return side[0][0] if side else "", rest
 
 
@@ -64,7 +69,16 @@ class JointLayout:
 
     def find(self, *parts: str, side: str | None = None) -> list[int]:
         """The joints that are one of these parts, such as "wrist", in the layout's order."""
-        return [i for i, key in enumerate(self.keys) if key[1] in parts and side in (None, key[0])]
+        if (parts, side) not in self._found:
+            self._found[parts, side] = [
+                i for i, key in enumerate(self.keys) if key[1] in parts and side in (None, key[0])
+            ]
+        return list(self._found[parts, side])
+
+    @cached_property
+    def _found(self) -> dict[tuple, list[int]]:
+        """Spotting asks the same for every window."""
+        return {}
 
     def centre(self, part: str) -> list[int]:
         """The joint between the two of a `part`, "hip" or "shoulder", or else those two."""
@@ -131,7 +145,8 @@ def own_layout(definition: Mapping[str, Any]) -> JointLayout:
     has_trunk = all(layout.find(part, side=side) for part in ("shoulder", "hip") for side in "lr")
     if own.kind == "body" and not (has_trunk and own.bones):
         raise InputError(
-            "dataset.joints: a body needs bones, and a left and a right shoulder and hip; or use kind: points"
+            "dataset.joints: a body needs bones, and a left and a right shoulder and hip; "
+            "or use kind: points"
         )
     if own.kind == "hand" and len(layout.palm) < 2:
         raise InputError("dataset.joints: a hand needs bones from its wrist or palm to each finger")

@@ -1,6 +1,7 @@
 """Bringing views into one frame of reference (sec. 3.1). Arrays are frames × joints × 3."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -9,13 +10,29 @@ from gesturelab.skeleton.layouts import JointLayout
 BONES_M = 4.0  # the sum of an adult's bones, as a Kinect measures them
 
 
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    """linalg.norm is slow on short axes."""
+    return np.sqrt(np.einsum("...k,...k->...", vectors, vectors))
+
+
+def distances(joints: np.ndarray, landmarks: Sequence[int]) -> np.ndarray:
+    """Frames × pairs of landmarks."""
+    first, second = _pairs(tuple(landmarks))
+    return lengths(joints.take(first, axis=1) - joints.take(second, axis=1))
+
+
+@cache
+def _pairs(landmarks: tuple[int, ...]) -> np.ndarray:
+    return np.take(landmarks, np.triu_indices(len(landmarks), 1))
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return vectors / (lengths(vectors)[..., None] + 1e-9)
 
 
 def mean_of(joints: np.ndarray, which: Sequence[int]) -> np.ndarray:
     """Frames × 3: the point between some joints."""
-    return joints[:, list(which)].mean(axis=1)
+    return joints[:, which[0]] if len(which) == 1 else joints[:, list(which)].mean(axis=1)
 
 
 def turned(joints: np.ndarray, yaw: float) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +12,7 @@ import numpy as np
 from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError, Unrecognised
 from gesturelab.base.files import read_text
+from gesturelab.base.recording import Recording
 from gesturelab.formats import arrays
 from gesturelab.formats.arrays import Array
 from gesturelab.formats.kinds import refuse_foreign
@@ -59,7 +62,8 @@ def _from_json(text: str, variable: str | None) -> Array:
         values = np.array(content[name] if isinstance(content, dict) else content, float)
     except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
         raise InputError(
-            "not JSON with one array of frames × joints × coordinates; dataset.variable names its key"
+            "not JSON with one array of frames × joints × coordinates; "
+            "dataset.variable names its key"
         ) from None
     return Array(
         values, "nw_ucla" if name == "skeletons" and values.shape[1:] == (20, 3) else "json"
@@ -77,6 +81,29 @@ def from_array(array: Array, description: FileDescription) -> View:
     return view
 
 
-def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[View]:
+def check(view: View) -> str | None:
+    return wrong_way_up(view.values, view.skeleton)
+
+
+def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Recording]:
     """Text with a frame on each line."""
-    return map(Framer(description).view, stream_table(file, description, usual_widths(description)))
+    framer, pieces = Framer(description), stream_table(file, description, usual_widths(description))
+    rows, origin = 0, None
+    for piece in pieces:  # the layout shows only once somebody is in view
+        if origin is None and piece.times is not None:
+            origin = piece.times[0]
+        if np.nan_to_num(piece.values).any():
+            break
+        rows += len(piece.values)
+        yield Recording(
+            np.empty(0), skipped={"frames before anybody is in view": len(piece.values)}
+        )
+    else:
+        raise InputError("no frame is tracked")
+    first = framer.view(piece)
+    missed = rows if piece.times is None else round((piece.times[0] - origin) * framer.rate)
+    absent = replace(first.rows(slice(1)), skipped={})
+    absent = replace(absent, values=absent.values * np.nan, tracked=np.zeros_like(absent.tracked))
+    yield from repeat(absent, missed)
+    yield first
+    yield from map(framer.view, pieces)

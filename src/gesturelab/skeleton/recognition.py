@@ -32,7 +32,7 @@ class Arrangement:
     dimensions: int
 
     def split(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """Frames × skeletons × joints × (x, y, perhaps z), and the joints' scores if there are any."""
+        """Frames × skeletons × joints × (x, y, perhaps z), and any scores of the joints."""
         frames = values.transpose(self.order).reshape(-1, *self.shape)
         has_scores = self.shape[2] == self.dimensions + 1
         return frames[..., : self.dimensions], frames[..., -1] if has_scores else None
@@ -181,7 +181,8 @@ def _as_points(values: np.ndarray, dimensions: int | None) -> Arrangement:
         sizes = [size for size in (2, 3) if values.shape[1] % size == 0]
         if len(sizes) != 1:
             raise InputError(
-                f"its {values.shape[1]} columns do not show whether the points are 2D or 3D: add a header such as x0,y0,z0,…"
+                f"its {values.shape[1]} columns do not show whether the points are 2D or 3D: "
+                "add a header such as x0,y0,z0,…"
             )
         shape = (1, values.shape[1] // sizes[0], sizes[0])
     elif values.ndim > 2 and values.shape[-1] in VALUES_PER_JOINT:
@@ -198,9 +199,13 @@ def _refuse_shape(values: np.ndarray, description: FileDescription, is_joints: b
     if description.joints:
         (layout,) = candidate_layouts(description)
         raise InputError(
-            f"its shape {values.shape} is not frames × the {len(layout)} joints of {layout.name} × 2, 3 or 4. For another order give dataset.axes"
+            f"its shape {values.shape} is not frames × the {len(layout)} joints of {layout.name} "
+            "× 2, 3 or 4. For another order give dataset.axes"
         )
-    message = f"its shape {values.shape} is not frames × the joints of a known layout × 2, 3 or 4. {_ADVICE}"
+    message = (
+        f"its shape {values.shape} is not frames × the joints of a known layout "
+        f"× 2, 3 or 4. {_ADVICE}"
+    )
     if is_joints:
         raise InputError(message)
     raise Unrecognised(

@@ -68,7 +68,10 @@ class View(Recording):
     def rows(self, which: slice | np.ndarray) -> Self:
         return replace(super().rows(which), tracked=self.tracked[which])
 
-    def followed_by(self, later: Self) -> Self:
+    def followed_by(self, later: "View") -> "View":
+        if self.hands != later.hands:  # a second hand has come
+            first, second = (one if one.hands == 2 else convert(one, 2) for one in (self, later))
+            return first.followed_by(second)
         return replace(super().followed_by(later), tracked=np.r_[self.tracked, later.tracked])
 
 

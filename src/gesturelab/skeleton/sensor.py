@@ -10,6 +10,7 @@ SENSOR = Sensor(
     series=default.series,
     motion=default.motion,
     continuous=True,
+    check=readers.check,
     fingerprint=default.fingerprint,
     plot=plots.plot,
     simulate=simulator.simulate,

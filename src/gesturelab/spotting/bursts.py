@@ -1,59 +1,132 @@
 """Spotting where stillness parts the gestures: each burst of motion is named when it ends."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.recording import Recording
-from gesturelab.recognizer import Recognizer
-from gesturelab.spotting.watch import Event, Past, watch
+from gesturelab.spotting.decisions import Event, Judge, Rejected
+from gesturelab.spotting.watch import Past
 
 CONTEXT_S = 1.0  # that the motion measure sees
 EDGE_S = 0.12  # at its end, where filters have not settled
 QUIET_S = 0.55  # ends a burst
 SHORTEST_S = 0.3  # of motion in a gesture; a glitch is shorter
 MARGIN_S = 0.5  # of stillness around a burst, as in a training clip
-PATIENCE_S = 10  # for a stream that cannot be measured at all, such as sound with no tone
+DIP_S = 0.1  # over which levels are averaged, to find the pause between two gestures
+OVERLONG = 1.6  # times the longest gesture, at which a burst is split without waiting for its end
 
 
-def find(model: Recognizer, pieces: Iterable[Recording], still_below: float) -> Iterator[Event]:
-    longest = 1.5 * max(lengths[-1] for lengths in model.seconds.values())
-    start, end, moved, unbroken_since = 0.0, 0.0, 0.0, 0.0
-    for past, at, tick, level in _levels(model, pieces, longest + 2 * MARGIN_S + CONTEXT_S):
-        if level > still_below:
-            start, end, moved = start if moved else at, at, moved + tick
-        broken = np.isnan(level)
-        if moved and (broken or at - end >= QUIET_S):
-            if moved >= SHORTEST_S and end - start <= longest:
-                clip = past.between(max(start - MARGIN_S, unbroken_since), min(end + MARGIN_S, at))
-                with suppress(InputError):  # a gap in the stream left too little
-                    if not (answer := model.predict(clip)).unknown:
-                        yield Event.rounded(start, end, answer.label, answer.confidence)
-            moved = 0.0
-        unbroken_since = at if broken else unbroken_since
+@dataclass(frozen=True)
+class Burst:
+    start: float
+    end: float
+    moved_s: float
+    peak: float
+    window: tuple[float, float]  # with its margins, but for a side on which it was split
 
 
-def _levels(
-    model: Recognizer, pieces: Iterable[Recording], keep_s: float
-) -> Iterator[tuple[Past, float, float, float]]:
-    """Each moment's time, length and level of once. The stream's end is a break."""
-    judged, measured = 0.0, False
-    for past in watch(pieces, keep_s):
-        window = past.between(past.now - CONTEXT_S, past.now)
-        try:
-            levels, measured = model.extractor.motion(window), True
-        except InputError:
-            if not measured and (past.final or past.now > PATIENCE_S):
-                raise
-            levels = np.full(100, np.nan)
-        tick = window.seconds / len(levels)
-        times = past.now - window.seconds + tick * (np.arange(len(levels)) + 0.5)
-        new = (judged < times) & (times <= past.now - EDGE_S)
-        judged = past.now - EDGE_S
-        yield from (
-            (past, at, tick, level) for at, level in zip(times[new], levels[new], strict=True)
+@dataclass
+class Segmenter:
+    """Takes levels of motion one by one, and returns the bursts that they end."""
+
+    still_below: float
+    longest_s: float
+    _times: list[float] = field(default_factory=list)
+    _levels: list[float] = field(default_factory=list)
+    _earliest: float = 0.0  # a window begins after the gesture before it
+    _last_motion: float = 0.0
+
+    def feed(self, at: float, level: float) -> list[Burst]:
+        """A level that could not be measured, NaN, counts as stillness."""
+        if level > self.still_below:
+            self._last_motion = at
+        elif not self._times:
+            return []
+        self._times.append(at)
+        self._levels.append(0.0 if np.isnan(level) else level)
+        if at - self._last_motion >= QUIET_S:
+            return self.close(at)
+        if self._last_motion - self._times[0] > OVERLONG * self.longest_s:
+            return self._take(self._pause(), at)
+        return []
+
+    def close(self, now: float) -> list[Burst]:
+        bursts = []
+        while self._times and self._last_motion - self._times[0] > self.longest_s:
+            bursts += self._take(self._pause(), now)
+        return bursts + self._take(len(self._times), now)
+
+    def _pause(self) -> int:
+        """The stillest moment at which a first gesture could end, and leave room for another."""
+        times, shortest = np.array(self._times), max(SHORTEST_S, self.longest_s / 3)
+        width = max(1, round(DIP_S * len(times) / (times[-1] - times[0])))
+        levels = np.convolve(self._levels, np.ones(width), "same")
+        allowed = (times >= times[0] + shortest) & (
+            times <= min(times[0] + self.longest_s, self._last_motion - shortest)
         )
-        if past.final:
-            yield past, past.now, 0, np.nan
+        return int(np.where(allowed, levels, np.inf).argmin()) if allowed.any() else len(times)
+
+    def _take(self, count: int, now: float) -> list[Burst]:
+        times, is_moving = np.array(self._times), np.array(self._levels) > self.still_below
+        peak = max(self._levels[:count], default=0.0)
+        moving, later = times[:count][is_moving[:count]], np.flatnonzero(is_moving[count:])
+        limit = times[count + later[0]] if len(later) else now
+        rest = count + later[0] if len(later) else len(times)
+        self._times, self._levels = self._times[rest:], self._levels[rest:]
+        if len(moving) == 0:
+            return []
+        window = (max(moving[0] - MARGIN_S, self._earliest), min(moving[-1] + MARGIN_S, limit))
+        self._earliest = moving[-1]
+        tick = np.median(np.diff(times)) if len(times) > 1 else 0
+        return [Burst(moving[0], moving[-1], len(moving) * tick, peak, window)]
+
+
+def memory_s(judge: Judge) -> float:
+    return OVERLONG * judge.spotting.longest_motion_s + 2 * MARGIN_S + QUIET_S + CONTEXT_S
+
+
+def find(judge: Judge, pasts: Iterable[Past]) -> Iterator[Event]:
+    segmenter, judged = Segmenter(judge.spotting.still_below, judge.spotting.longest_motion_s), 0.0
+    for past in pasts:
+        times, levels = _recent_levels(judge, past)
+        until = past.now - (0 if past.final else EDGE_S)
+        is_new = (judged < times) & (times <= until)
+        judged = until
+        bursts = [
+            one
+            for pair in zip(times[is_new], levels[is_new], strict=True)
+            for one in segmenter.feed(*pair)
+        ]
+        for burst in bursts + (segmenter.close(past.now) if past.final else []):
+            yield from _named(judge, past, burst)
+
+
+def _recent_levels(judge: Judge, past: Past) -> tuple[np.ndarray, np.ndarray]:
+    window = past.between(past.now - CONTEXT_S, past.now)
+    try:
+        levels, seconds = judge.model.extractor.motion(window), window.seconds
+    except InputError:
+        levels, seconds = np.full(100, np.nan), CONTEXT_S
+    return past.now - seconds + seconds / len(levels) * (np.arange(len(levels)) + 0.5), levels
+
+
+def _named(judge: Judge, past: Past, burst: Burst) -> Iterator[Event]:
+    objection: str | None
+    if burst.moved_s < SHORTEST_S:
+        objection = f"only {burst.moved_s:.2f} s of motion"
+    elif burst.peak < judge.spotting.weakest_peak:
+        objection = "much weaker than the weakest learnt gesture"
+    else:
+        sample = judge.sample(past.between(*burst.window))
+        if isinstance(sample, InputError):
+            objection = str(sample)
+        else:
+            ((label, confidence, objection),) = judge.verdicts([sample])
+    if objection is None:
+        yield Event.rounded(burst.start, burst.end, label, confidence)
+    else:
+        judge.on_rejected(
+            Rejected(round(float(burst.start), 2), round(float(burst.end), 2), objection)
+        )

@@ -1,9 +1,9 @@
 """What a model must learn for spotting, beyond naming clips that someone has already cut."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -11,114 +11,143 @@ import numpy as np
 from gesturelab.base.code import code_digest
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import digest_of
-from gesturelab.base.recording import Recording
+from gesturelab.base.recording import Layouts, Recording
 from gesturelab.base.steps import Features, Sample
-from gesturelab.datasets.examples import Examples
-from gesturelab.datasets.index import Row, range_of
+from gesturelab.base.timeline import stretched
+from gesturelab.datasets.examples import Examples, FeatureSource
+from gesturelab.datasets.index import Dataset, Row, range_of
 from gesturelab.datasets.table import Computation, Request
-from gesturelab.recipe import Extractor, Recipe
+from gesturelab.recipe import Extractor
 from gesturelab.recognizer import NO_GESTURE
-from gesturelab.spotting.watch import overlap_share
+from gesturelab.spotting.bursts import MARGIN_S
+from gesturelab.spotting.sampling import MISS, Labelled, Range, training_windows
 
-Range = tuple[float, float]
-MISS = -1  # in place of a range's number, for a window that holds no whole gesture
+LEVEL_STEPS = 100  # at which a clip's motion is kept
 
 
 @dataclass(frozen=True)
 class SpottingSet:
-    levels: np.ndarray  # recordings × (motion at rest, at its peak)
-    windows: list[Sample]  # for the spotter, beyond the training clips themselves
-    labels: list[str]
-    owners: list[int]  # for each window, a training example of the same file
+    levels: np.ndarray  # clips × LEVEL_STEPS
+    seconds: np.ndarray  # of those clips
+    # Windows for the spotter beyond the training clips, their labels, and an example of their file.
+    windows: list[Sample] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    owners: list[int] = field(default_factory=list)
 
 
-def spotting_requests(recipe: Recipe, rows: Sequence[Row]) -> list[Request]:
-    """The levels of motion of each row and, for a spotter, the windows of each file."""
-    extractor = recipe.extractor()
-    key = digest_of([extractor.preparation, code_digest([_levels, recipe.sensor.motion])])
-    requests = [(row, Computation(key, partial(_levels, extractor))) for row in rows]
-    if recipe.spotter:
-        key = digest_of([recipe.feature_inputs("use"), code_digest([_window_features])])
-        for members in _by_file(rows):
-            ranges = [range_of(rows[i]) for i in members]
-            file = {k: v for k, v in rows[members[0]].items() if k not in ("start_s", "end_s")}
-            requests.append(
-                (file, Computation(f"{key} {ranges}", partial(_window_features, extractor, ranges)))
-            )
-    return requests
+def spotting_requests(source: FeatureSource, dataset: Dataset) -> list[Request]:
+    """What `spotting_set` will most likely ask for, so that each file is read once."""
+    gestures = [row for row in dataset.rows if row["label"] != dataset.background]
+    windows = _window_requests(source, dataset, dataset.rows, lambda _: {})
+    return _level_requests(source, gestures) + [request for request, _ in windows]
 
 
-def spotting_set(examples: Examples, chosen: np.ndarray) -> SpottingSet:
-    owners = [position for position, i in enumerate(chosen) for _ in examples.members[i]]
-    rows = [examples.dataset.rows[row] for i in chosen for row in examples.members[i]]
-    answers = examples.table.get(spotting_requests(examples.recipe, rows))
-    levels = [one["levels"] for one in answers[: len(rows)] if not isinstance(one, InputError)]
-    found = SpottingSet(np.reshape(levels, (-1, 2)), [], [], [])
-    for members, arrays in zip(_by_file(rows), answers[len(rows) :], strict=False):
-        if isinstance(arrays, InputError):
-            continue
-        windows: dict[str, Features] = defaultdict(dict)
-        for key, values in arrays.items():
-            window, _, name = key.partition("/")
-            windows[window][name] = values
-        for number, of in enumerate(arrays["ranges"]):
-            found.windows.append([windows[str(number)]])
+def spotting_set(examples: Examples, chosen: np.ndarray, layouts: Layouts) -> SpottingSet:
+    """`chosen` are examples, background among them."""
+    dataset, sensor = examples.dataset, examples.recipe.sensor
+    owners = [i for i in chosen.tolist() for _ in examples.members[i]]
+    indices = [row for i in chosen for row in examples.members[i]]
+    gestures = [row for row in indices if dataset.rows[row]["label"] != dataset.background]
+    answers = examples.table.get(
+        _level_requests(examples.recipe, [dataset.rows[row] for row in gestures])
+    )
+    measured = [one for one in answers if not isinstance(one, InputError)]
+    found = SpottingSet(
+        np.array([one["levels"] for one in measured]),
+        np.array([one["seconds"].item() for one in measured]),
+    )
+    if "views" in layouts:
+        return found
+
+    def changes(position: int) -> dict:
+        return sensor.changes_for(examples.info[indices[position]].layout, layouts)
+
+    rows = [dataset.rows[row] for row in indices]
+    wanted = _window_requests(examples.recipe, dataset, rows, changes)
+    for (_, members), arrays in zip(
+        wanted, examples.table.get([one for one, _ in wanted]), strict=True
+    ):
+        for window, of in [] if isinstance(arrays, InputError) else _unpacked(arrays):
+            found.windows.append([window])
             found.labels.append(NO_GESTURE if of == MISS else rows[members[of]]["label"])
             found.owners.append(owners[members[0]])
     return found
 
 
-def stillness_threshold(levels: np.ndarray) -> float | None:
-    if len(levels) == 0:
-        return None
-    rest, peak = np.median(levels, axis=0)
-    return float(max(rest, peak / 30) ** 0.65 * peak**0.35)
+def _level_requests(source: FeatureSource, rows: Sequence[Row]) -> list[Request]:
+    extractor = source.extractor()
+    key = digest_of([extractor.preparation, code_digest([_levels, source.sensor.motion])])
+    return [
+        (
+            _whole_file(row),
+            Computation(f"{key} {range_of(row)}", partial(_levels, extractor, range_of(row))),
+        )
+        for row in rows
+    ]
 
 
-def _by_file(rows: Sequence[Row]) -> list[list[int]]:
-    files = defaultdict(list)
-    for i, row in enumerate(rows):
-        files[row["file"], row.get("bundle_item")].append(i)
-    return list(files.values())
+def _whole_file(row: Row) -> Row:
+    return {key: value for key, value in row.items() if key not in ("start_s", "end_s")}
 
 
-def _levels(extractor: Extractor, clip: Recording) -> Features:
+def _levels(extractor: Extractor, labelled: Range | None, clip: Recording) -> Features:
+    """A range may be labelled tightly, so the stillness on both sides of it is added."""
+    if labelled:
+        margin = 0 if extractor.sensor.continuous else MARGIN_S
+        clip = clip.cut(max(labelled[0] - margin, 0), min(labelled[1] + margin, clip.seconds))
     level = extractor.motion(clip)
     if not np.isfinite(level).any():
         raise InputError("its motion cannot be measured")
-    return {"levels": np.nanquantile(level, [0.1, 0.9])}
+    levels = stretched(np.nan_to_num(level, nan=np.nanmin(level)), LEVEL_STEPS)
+    return {"levels": levels.astype(np.float32), "seconds": np.array([clip.seconds])}
+
+
+def _window_requests(
+    source: FeatureSource, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
+) -> list[tuple[Request, list[int]]]:
+    """A request for each file that has windows to teach, with the positions of its rows.
+
+    Those are background and long recordings and, for a model with a spotter of its own, all files.
+    """
+    files = defaultdict(list)
+    for position, row in enumerate(rows):
+        files[row["file"], row.get("bundle_item")].append(position)
+    extractor = source.extractor()
+    key = digest_of(
+        [source.feature_inputs("use"), code_digest([_window_features, source.sensor.motion])]
+    )
+    requests = []
+    for members in files.values():
+        labelled = [
+            Labelled(range_of(rows[i]), rows[i]["label"] != dataset.background) for i in members
+        ]
+        teaches = source.has_spotter or (
+            dataset.background is not None
+            and any(one.range or not one.is_gesture for one in labelled)
+        )
+        if teaches:
+            compute = partial(_window_features, extractor, labelled, changes(members[0]))
+            computation = Computation(f"{key} {labelled} {changes(members[0])}", compute)
+            requests.append(((_whole_file(rows[members[0]]), computation), members))
+    return requests
 
 
 def _window_features(
-    extractor: Extractor, ranges: Sequence[Range | None], recording: Recording
+    extractor: Extractor, labelled: Sequence[Labelled], changes: dict, recording: Recording
 ) -> Features:
     arrays: Features = {}
     kept: list[int] = []
-    for window, of in _windows(recording, ranges):
+    for window, of in training_windows(recording, labelled, extractor):
         with suppress(InputError):  # nobody is in view
-            features = extractor(recording.cut(*window), {})
+            features = extractor(recording.cut(*window), changes)
             arrays |= {f"{len(kept)}/{name}": values for name, values in features.items()}
             kept.append(of)
     return arrays | {"ranges": np.array(kept, int)}
 
 
-def _windows(recording: Recording, cuts: Sequence[Range | None]) -> Iterator[tuple[Range, int]]:
-    """From a long recording, windows near each labelled range and windows that miss all.
-
-    A clip that is already cut has no surroundings, so a small part of it is the miss.
-    """
-    rng = np.random.default_rng(int(recording.digest, 16))
-    ranges = [(cut[0], min(cut[1], recording.seconds)) for cut in cuts if cut]
-    if len(ranges) < len(cuts):
-        length = rng.uniform(0.15, 0.35) * recording.seconds
-        start = rng.choice([0, recording.seconds - length])
-        yield (start, start + length), MISS
-        return
-    for number, (start, end) in enumerate(ranges):
-        for early, late in rng.uniform(-0.2, 0.2, (3, 2)) * (end - start):
-            yield (start + early, end + late), number
-    lengths = rng.choice([end - start for start, end in ranges], 7 * len(ranges))
-    ends = rng.random(len(lengths)) * recording.seconds
-    for window in zip(ends - lengths, ends, strict=True):
-        if max(overlap_share(window, labelled) for labelled in ranges) < 0.35:
-            yield window, MISS
+def _unpacked(arrays: Features) -> list[tuple[Features, int]]:
+    windows: dict[str, Features] = defaultdict(dict)
+    for key, values in arrays.items():
+        number, _, name = key.partition("/")
+        windows[number][name] = values
+    return [(windows[str(number)], of) for number, of in enumerate(arrays["ranges"].tolist())]

@@ -18,6 +18,7 @@ from gesturelab.spotting.sound import DROPOUTS
 
 PAUSE_S = 1.5  # to read the prompt
 SHORTEST_S = 0.5
+BACKGROUND, BACKGROUND_S = "nothing", 6.0  # the label and the length of takes with no gesture
 TRIES = 5  # at one take, before a sound card that keeps losing samples is given up
 
 
@@ -28,6 +29,7 @@ def record(
     takes: int,
     seconds: float,
     sound: Iterator[Clip],
+    background: int = 0,
 ) -> None:
     """The gestures take turns in a random order, so that time and habit do not give them away."""
     for name in (person, *gestures):
@@ -45,6 +47,9 @@ def record(
         for gesture in np.random.default_rng().permutation(gestures):
             clip = _prompted_take(f"[{take}/{takes}] Next: {gesture} ... ", sound, seconds)
             _save(clip, folder / person / gesture)
+    for take in range(1, background + 1):
+        prompt = f"[{take}/{background}] No gesture: type, fidget or reach for things ... "
+        _save(_prompted_take(prompt, sound, BACKGROUND_S), folder / person / BACKGROUND)
 
 
 def _prompted_take(prompt: str, sound: Iterator[Clip], seconds: float) -> Clip:

@@ -1,7 +1,7 @@
 """This computer's speaker and microphone as a sonar."""
 
 import queue
-from collections.abc import Generator
+from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,38 @@ PATIENCE_S = 10  # for a microphone that delivers nothing
 DROPOUTS = "dropouts"  # the key in `skipped` of a piece in which the sound card lost samples
 
 
+def choose_devices(
+    wanted: str, devices: Sequence[Mapping[str, Any]]
+) -> tuple[int | None, int | None]:
+    """The numbers of a microphone and a speaker; None for the system's own.
+
+    `wanted` is "MICROPHONE,SPEAKER", or one name for both. Each is a number, or part of a name.
+    """
+
+    def find(name: str, kind: str) -> int | None:
+        able = [i for i, one in enumerate(devices) if one[f"max_{kind}_channels"] > 0]
+        exact = [i for i in able if name.lower() in (str(i), devices[i]["name"].lower())]
+        alike = [
+            i
+            for i in able
+            if name and not name.isdecimal() and name.lower() in devices[i]["name"].lower()
+        ]
+        return next(iter(exact + alike), None)
+
+    both = (find(wanted, "input"), find(wanted, "output"))  # ALSA's names hold commas
+    if both != (None, None):
+        return both
+    microphone, _, speaker = (name.strip() for name in wanted.partition(","))
+    pair = (find(microphone, "input"), find(speaker, "output"))
+    if any(name and found is None for name, found in zip((microphone, speaker), pair, strict=True)):
+        listing = "; ".join(
+            f"{i} {one['name']} ({one['max_input_channels']} in, {one['max_output_channels']} out)"
+            for i, one in enumerate(devices)
+        )
+        raise InputError(f"--device {wanted}: the sound devices are {listing or 'none'}")
+    return pair
+
+
 def listen(tone_hz: float, device: str | None = None) -> Generator[Clip, None, None]:
     """Play the tone without a break, and yield what is heard, a tenth of a second at a time."""
     if not LOWEST_TONE_HZ <= tone_hz <= HIGHEST_TONE_HZ:
@@ -30,6 +62,7 @@ def listen(tone_hz: float, device: str | None = None) -> Generator[Clip, None, N
         raise InputError(
             f"sound needs gesturelab's extra `live`, and PortAudio ({error})"
         ) from None
+    devices = choose_devices(device, sounddevice.query_devices()) if device else None
     heard: queue.Queue[Clip] = queue.Queue()
     played, damaged_until = 0, 0.0
 
@@ -47,7 +80,7 @@ def listen(tone_hz: float, device: str | None = None) -> Generator[Clip, None, N
             heard.put(Clip(recorded[:, 0].copy(), RATE_HZ, "microphone", skipped))
 
     try:
-        with sounddevice.Stream(RATE_HZ, BLOCK, device, 1, latency=LATENCY_S, callback=exchange):
+        with sounddevice.Stream(RATE_HZ, BLOCK, devices, 1, latency=LATENCY_S, callback=exchange):
             while True:
                 yield heard.get(timeout=WARM_UP_S + PATIENCE_S)
     except queue.Empty:

@@ -1,60 +1,120 @@
 """Finding and naming the gestures in a long recording, a pipe or a microphone."""
 
-from collections.abc import Iterable, Iterator
+import codecs
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from gesturelab.base.description import FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.recording import Recording
+from gesturelab.formats.kinds import array_kind, refuse_foreign
 from gesturelab.recognizer import Recognizer
 from gesturelab.spotting import bursts, windows
-from gesturelab.spotting.watch import STEP_S, Event
+from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY, Event, Judge, Rejected
+from gesturelab.spotting.health import monitored
+from gesturelab.spotting.watch import STEP_S, watch
 
-_READ_WHOLE = (".npy", ".mat", ".json")
+_READ_WHOLE = (".json", ".skeleton")  # as binary arrays are
+PIECE_S = STEP_S / 2
+PART_S = 60  # each cut of a capture passes over all of it, so a long one is cut in two steps
+
+
+def _to_stderr(message: str) -> None:
+    print(f"gesturelab: {message}", file=sys.stderr, flush=True)
 
 
 def spot(
-    model: Recognizer, source: str | Path | BinaryIO, rate_hz: float | None = None, **keys: Any
+    model: Recognizer,
+    source: str | Path | BinaryIO | Recording | Iterable[Recording],
+    rate_hz: float | None = None,
+    *,
+    sensitivity: float = DEFAULT_SENSITIVITY,
+    on_rejected: Callable[[Rejected], object] = lambda _: None,
+    on_notice: Callable[[str], object] = _to_stderr,
+    **keys: Any,
 ) -> Iterator[Event]:
-    """Yield each gesture soon after it ends. `source` is a file, or an open binary stream."""
-    sensor, description = model.sensor, model.description.updated(rate_hz=rate_hz, **keys)
-    if not isinstance(source, str | Path):
-        if sensor.stream is None:
-            raise InputError(f"the sensor {sensor.name} has no `stream`, and so cannot read a pipe")
-        yield from spot_pieces(model, sensor.stream(source, description))
-    elif sensor.stream is None or Path(source).suffix.lower() in _READ_WHOLE:
-        yield from spot_pieces(model, pieces_of(sensor.load(Path(source), description)))
+    """Yield each gesture soon after it ends.
+
+    Args:
+        model: from `load` or `train`.
+        source: a file, an open binary stream, a recording, or the pieces of one as they come.
+        rate_hz, keys: what describes the source, where the training set differs.
+        sensitivity: from 0 to 1. Higher misses fewer gestures, and raises more false alarms.
+        on_rejected: is given each stretch of motion that was no event, with the reason.
+        on_notice: is told when the input stops being usable, and when it recovers.
+
+    Example:
+        >>> list(spot(model, "long.dat"))
+        [Event(start=1.05, end=2.47, label='swing', confidence=0.98)]
+    """
+    if model.spotting is None:
+        raise InputError("the model was trained with refit=false, and so not prepared for spotting")
+    if "views" in model.layouts:
+        raise InputError(
+            "the model needs several receivers at once: "
+            "for `spot`, train one with dataset.where.view"
+        )
+    if not 0 < sensitivity < 1:
+        raise InputError("the sensitivity must lie between 0 and 1")
+    pieces = _pieces(model, source, model.description.updated(rate_hz=rate_hz, **keys))
+    judge = Judge(model, model.spotting, sensitivity, on_rejected)
+    method = windows if model.sensor.continuous else bursts
+    pasts = watch(_checked(model, pieces, on_notice), method.memory_s(judge))
+    yield from method.find(judge, monitored(model, pasts, on_notice))
+
+
+def _pieces(model: Recognizer, source: Any, description: FileDescription) -> Iterator[Recording]:
+    sensor = model.sensor
+    if isinstance(source, Recording):
+        yield from pieces_of(source)
+    elif isinstance(source, str | Path):
+        if sensor.stream is None or _is_read_whole(Path(source)):
+            yield from pieces_of(sensor.load(Path(source), description))
+        else:
+            with Path(source).open("rb") as file:
+                yield from sensor.stream(file, description)
+    elif not hasattr(source, "read"):
+        yield from source
+    elif sensor.stream is None:
+        raise InputError(f"the sensor {sensor.name} has no `stream`, and so cannot read a pipe")
     else:
-        with Path(source).open("rb") as file:
-            yield from spot(model, file, rate_hz, **keys)
+        yield from sensor.stream(source, description)
+
+
+def _is_read_whole(path: Path) -> bool:
+    if not path.is_file():  # a named pipe, whose first bytes cannot be read twice
+        return False
+    refuse_foreign(path)
+    with path.open("rb") as file:
+        is_wide_text = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return is_wide_text or path.suffix.lower() in _READ_WHOLE or array_kind(path) is not None
 
 
 def pieces_of(recording: Recording) -> Iterator[Recording]:
-    for start in np.arange(0, recording.seconds, 60):  # each cut of a capture passes over all of it
-        minute = recording.cut(start, start + 60)
-        for at in np.arange(0, 60, STEP_S / 2) if len(minute.values) else []:
-            yield minute.cut(at, at + STEP_S / 2)
+    for start in np.arange(0, recording.seconds, PART_S):
+        part = recording.cut(start, start + PART_S)
+        for at in np.arange(0, part.seconds, PIECE_S) if len(part.values) else []:
+            yield part.cut(at, at + PIECE_S)
 
 
-def spot_pieces(model: Recognizer, pieces: Iterable[Recording]) -> Iterator[Event]:
-    if model.still_below is None:
-        raise InputError("the model was trained with refit=false, and so not prepared for spotting")
-    find = windows.find if model.sensor.continuous else bursts.find
-    return find(model, _checked(model, pieces), model.still_below)
-
-
-def _checked(model: Recognizer, pieces: Iterable[Recording]) -> Iterator[Recording]:
-    """Refuses a stream that does not fit the model, as soon as its first second has come."""
-    first, fits = None, False
+def _checked(
+    model: Recognizer, pieces: Iterable[Recording], notify: Callable[[str], object]
+) -> Iterator[Recording]:
+    """Refuses a stream of another layout at once, and names each kind of damage the first time."""
+    skipped: Counter[str] = Counter()
+    is_checked = False
     for piece in pieces:
+        for cause in piece.skipped.keys() - skipped.keys() - {"untracked frames"}:
+            notify(f"some of the input is skipped: {cause}")
+        skipped.update(piece.skipped)
         if len(piece.values) == 0:
             continue
-        if not fits:
-            first = first.followed_by(piece) if first else piece
-            if fits := first.rate_hz is not None and first.seconds >= 1:
-                model.sensor.changes_for(first.layout, model.layouts)
+        if not is_checked and piece.rate_hz is not None:
+            model.sensor.check_layout(piece.layout, model.layouts)
+            is_checked = True
         yield piece
-    if first is None:
-        raise InputError("it holds no data")

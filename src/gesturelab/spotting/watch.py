@@ -2,22 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from gesturelab.base.recording import Recording
 
 STEP_S = 0.25
-
-
-class Event(NamedTuple):
-    start: float  # seconds into the stream
-    end: float
-    label: str
-    confidence: float
-
-    @classmethod
-    def rounded(cls, start: float, end: float, label: str, confidence: float) -> "Event":
-        return cls(round(float(start), 2), round(float(end), 2), label, round(float(confidence), 4))
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,29 @@
-"""Spotting where one action runs into the next: windows of several lengths vote."""
+"""Spotting where one action runs into the next, or a pose is held: sliding windows vote."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.recording import Recording
-from gesturelab.recognizer import NO_GESTURE, Recognizer
-from gesturelab.spotting.watch import STEP_S, Event, Past, overlap, watch
+from gesturelab.spotting.decisions import Event, Judge, Rejected
+from gesturelab.spotting.watch import STEP_S, Past, overlap
 
-CONFIDENT = 0.6  # a window below this has no vote
-EVIDENCE = 0.15  # that an event needs: the sum of (confidence - CONFIDENT) × √seconds
+LENGTH_RATIO = 1.5  # between one length of window and the next
+MOST_LENGTHS = 5
+SHORTEST, LONGEST = 0.8, 1.25  # of a window, against the training clips of its gesture
+LEAST_FILLED = 0.6  # of a window, at the start of a stream
+WAIT_S = 0.2  # after a gesture's best window, for a better one
+EVIDENCE = 0.25  # that an event needs: its votes' confidence above the threshold, times √seconds
+NEARLY_BEST = 0.05  # below the highest confidence; such votes give an event's range
+SAME, APART = 0.5, 0.3  # shares by which two ranges overlap
 
 
-class _Vote(NamedTuple):
+class Vote(NamedTuple):
     start: float
     end: float
+    label: str
     confidence: float
 
 
@@ -30,73 +35,103 @@ class _Candidate(NamedTuple):
 
 
 def window_lengths(seconds: Mapping[str, Sequence[float]]) -> np.ndarray:
-    """From the shortest gesture's usual length to the longest's, in steps of at most 1.6 times."""
+    """From the shortest gesture's usual length to the longest's."""
     usual = [lengths[1] for lengths in seconds.values()]
-    shortest, longest = 0.85 * min(usual), max(usual)
-    return np.geomspace(shortest, longest, min(6, 1 + math.ceil(math.log(longest / shortest, 1.6))))
+    shortest, longest = 0.75 * min(usual), max(usual)
+    count = 1 + math.ceil(math.log(longest / shortest, LENGTH_RATIO))
+    return np.geomspace(shortest, longest, min(MOST_LENGTHS, count))
 
 
-def find(model: Recognizer, pieces: Iterable[Recording], still_below: float) -> Iterator[Event]:
-    lengths = window_lengths(model.seconds)
-    votes: dict[str, list[_Vote]] = {}
-    last = Event(-2, -1, "", 0)
-    for step, past in enumerate(watch(pieces, lengths[-1] + STEP_S)):
-        due = [s for s in lengths if s < past.now + 0.2 and (past.final or step % _period(s) == 0)]
-        for label, vote in _votes(model, past, due, still_below):
-            if _covered(vote, last) <= 0.3:
-                votes.setdefault(label, []).append(vote)
-        candidates = {label: _summed(cast) for label, cast in votes.items()}
-        for label, one in sorted(candidates.items(), key=lambda item: item[1].start):
-            wait = STEP_S * min(2.3, _period(one.end - one.start) + 0.3)
-            endless = one.end - one.start > 4 * lengths[-1]
-            if past.final or endless or past.now - one.end > wait:
-                del votes[label]
-                rivals = (rival for rival in candidates.values() if rival.evidence > one.evidence)
-                beaten = any(_covered(one, rival) > 0.5 for rival in rivals)
-                if one.evidence > EVIDENCE and not beaten and _covered(one, last) <= 0.3:
-                    yield (last := Event.rounded(max(one.start, 0), one.end, label, one.confidence))
+def memory_s(judge: Judge) -> float:
+    return window_lengths(judge.model.seconds)[-1] + STEP_S
 
 
-def _period(seconds: float) -> int:
-    """Steps between two windows of this length. A long one changes little in one step."""
-    return min(3, math.ceil(seconds / 1.4))
+def find(judge: Judge, pasts: Iterable[Past]) -> Iterator[Event]:
+    lengths = window_lengths(judge.model.seconds)
+    ballot = Ballot(1 - judge.sensitivity, lengths[-1])
+    for past in pasts:
+        for found in ballot.count(past.now, _votes(judge, past, lengths), past.final):
+            if isinstance(found, Event):
+                yield found
+            else:
+                judge.on_rejected(found)
 
 
-def _votes(
-    model: Recognizer, past: Past, lengths: Sequence[float], still_below: float
-) -> Iterator[tuple[str, _Vote]]:
-    windows, samples = [], []
+def _votes(judge: Judge, past: Past, lengths: Iterable[float]) -> list[Vote]:
     try:
-        level = model.extractor.motion(past.recording)
+        level = judge.model.extractor.motion(past.recording)
     except InputError:  # nobody is in view
-        return
-    for seconds in lengths:
-        if level[-math.ceil(len(level) * seconds / past.recording.seconds) :].max() > still_below:
-            window = (past.now - seconds, past.now)
-            with suppress(InputError):
-                samples.append([model.extractor.for_model(past.between(*window), model.layouts)])
-                windows.append(window)
-    if not samples:
-        return
-    classifier = model.spotter or model.classifier
-    for (start, end), p, familiarity in zip(windows, *classifier.assess(samples), strict=True):
-        label = str(classifier.classes_[p.argmax()])
-        known = model.spotter is not None or familiarity >= model.unknown_below
-        if label != NO_GESTURE and known and p.max() > CONFIDENT:
-            shortest, _, longest = model.seconds[label]
-            if 0.8 * shortest <= end - start <= 1.25 * longest:
-                yield label, _Vote(start, end, p.max())
+        return []
+    windows, samples = [], []
+    for seconds in sorted(
+        {min(one, past.now) for one in lengths if past.now >= LEAST_FILLED * one}
+    ):
+        recent = level[-math.ceil(len(level) * seconds / past.recording.seconds) :]
+        if recent.max() > judge.spotting.still_below:
+            sample = judge.sample(past.between(past.now - seconds, past.now))
+            if not isinstance(sample, InputError):
+                samples.append(sample)
+                windows.append(seconds)
+    votes = []
+    for seconds, verdict in zip(windows, judge.verdicts(samples) if samples else [], strict=True):
+        shortest, _, longest = judge.model.seconds[verdict.label]
+        if verdict.objection is None and SHORTEST * shortest <= seconds <= LONGEST * longest:
+            votes.append(Vote(past.now - seconds, past.now, verdict.label, verdict.confidence))
+    return votes
 
 
-def _summed(votes: Sequence[_Vote]) -> _Candidate:
-    """The range is that of the most confident votes."""
-    starts, ends, confidences = np.transpose(votes)
-    best = confidences >= confidences.max() - 0.05
-    evidence = (confidences - CONFIDENT) @ np.sqrt(ends - starts)
-    start, end = np.quantile(starts[best], 0.25), np.quantile(ends[best], 0.75)
-    return _Candidate(start, end, evidence, confidences.max())
+class Ballot:
+    """Gathers the votes for each gesture, and decides once they have stopped getting better."""
+
+    def __init__(self, threshold: float, longest_s: float) -> None:
+        self.threshold, self.longest_s = threshold, longest_s
+        self._votes: dict[str, list[Vote]] = {}
+        self._last = Event(-2, -1, "", 0)
+
+    def count(self, now: float, votes: Iterable[Vote], final: bool) -> Iterator[Event | Rejected]:
+        for vote in votes:
+            if vote.confidence <= self.threshold:
+                continue
+            if _covered(vote, self._last) <= APART:
+                self._votes.setdefault(vote.label, []).append(vote)
+            elif vote.label == self._last.label:  # a pose that is still held is no new event
+                self._last = self._last._replace(
+                    end=max(self._last.end, vote.end - self.longest_s / 4)
+                )
+        candidates = {label: self._summed(cast) for label, cast in self._votes.items()}
+        for label, one in sorted(candidates.items(), key=lambda item: item[1].start):
+            is_held = one.end - one.start > 2 * self.longest_s
+            if final or is_held or now - one.end > WAIT_S:
+                del self._votes[label]
+                yield self._decided(label, one, candidates)
+
+    def _decided(
+        self, label: str, one: _Candidate, candidates: Mapping[str, _Candidate]
+    ) -> Event | Rejected:
+        event = Event.rounded(one.start, one.end, label, one.confidence)
+        is_beaten = any(
+            rival.evidence > one.evidence and _covered(one, rival) > SAME
+            for rival in candidates.values()
+        )
+        if is_beaten or _covered(one, self._last) > APART:
+            return Rejected(event.start, event.end, f"{label}, but another gesture fits better")
+        if one.evidence <= EVIDENCE * self.threshold * 2:
+            return Rejected(event.start, event.end, f"{label}, but in too few windows")
+        self._last = event
+        return event
+
+    def _summed(self, votes: Sequence[Vote]) -> _Candidate:
+        """The range is that of the most confident votes."""
+        starts, ends, confidences = np.transpose(
+            [(one.start, one.end, one.confidence) for one in votes]
+        )
+        best = confidences >= confidences.max() - NEARLY_BEST
+        evidence = (confidences - self.threshold) @ np.sqrt(ends - starts)
+        return _Candidate(
+            np.median(starts[best]), np.median(ends[best]), evidence, confidences.max()
+        )
 
 
 def _covered(a: Sequence, b: Sequence) -> float:
     """The share of the shorter range that the other covers."""
-    return overlap(a, b) / min(a[1] - a[0], b[1] - b[0])
+    return overlap(a, b) / max(min(a[1] - a[0], b[1] - b[0]), 1e-9)

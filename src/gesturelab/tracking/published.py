@@ -1,10 +1,7 @@
 """Runs as flat rows: from the store, and from and to the tables committed in results/."""
 
-import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NoReturn
 
 import pandas as pd
 from filelock import FileLock
@@ -89,14 +86,3 @@ def _section(row: dict, prefix: str) -> dict:
     return {
         key.removeprefix(prefix): value for key, value in filled.items() if key.startswith(prefix)
     }
-
-
-def serve(root: Path, port: int) -> NoReturn:
-    for study in load_published(root):
-        print(f"Loading the published runs of {study}", file=sys.stderr)
-    url = f"http://127.0.0.1:{port}"
-    print(f"The MLflow UI is starting on {url}: choose Model training there.", file=sys.stderr)
-    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--backend-store-uri", open_store(root, None).uri, "--workers", "1"]
-    command += ["--artifacts-destination", str(root / "mlruns")]
-    os.execve(sys.executable, command, os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})

@@ -1,14 +1,85 @@
-"""The files that make a saved model an MLflow pyfunc."""
+"""The files that make a saved model an MLflow pyfunc, which MLflow can install and serve."""
 
+import platform
+import re
+import sys
+from importlib import metadata
 from pathlib import Path
 
-from mlflow.models import Model
+import yaml
+from mlflow.models import Model, ModelSignature
+from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
+
+from gesturelab.base.files import read_json
+from gesturelab.base.project import SHIPPED
+from gesturelab.tracking.wheel import WHEEL_NAME, own_wheel
 
 LOADER = "gesturelab.workflow.flavour"  # stored models name this module, so it never moves
+SIGNATURE = ModelSignature(
+    Schema(
+        [
+            ColSpec("binary", "recording", required=False),
+            ColSpec("string", "suffix", required=False),
+            ColSpec(AnyType(), "array", required=False),
+            ColSpec(AnyType(), "rate_hz", required=False),  # JSON's 100 is no double to MLflow
+        ]
+    ),
+    Schema(
+        [
+            ColSpec("string", "label"),
+            ColSpec("double", "confidence"),
+            ColSpec("boolean", "unknown"),
+            ColSpec("double", "familiarity"),
+        ]
+    ),
+)
+_NETWORK = "gesturelab.models.network."
 
 
 def write_mlflow_files(folder: Path, run_id: str, model_id: str) -> None:
     """Written directly, since `log_model` takes seconds and adds a pickle."""
-    model = Model(artifact_path="model", run_id=run_id, model_id=model_id)
-    model.add_flavor("python_function", loader_module=LOADER)
+    model = Model(artifact_path="model", run_id=run_id, model_id=model_id, signature=SIGNATURE)
+    environments = {"virtualenv": "python_env.yaml", "conda": "conda.yaml"}
+    model.add_flavor("python_function", loader_module=LOADER, env=environments)
     model.save(str(folder / "MLmodel"))
+
+    (folder / "wheels").mkdir()
+    (folder / "wheels" / WHEEL_NAME).write_bytes(own_wheel())
+    names = read_json(folder / "model.json")["names"]
+    requirements = [f"{one}=={metadata.version(one)}" for one in _packages(names)]
+    requirements.append(f"wheels/{WHEEL_NAME}")
+    python = platform.python_version()
+    files = {
+        "requirements.txt": "\n".join([*requirements, ""]),
+        "python_env.yaml": yaml.safe_dump(
+            {
+                "python": python,
+                "build_dependencies": ["pip"],
+                "dependencies": ["-r requirements.txt"],
+            }
+        ),
+        "conda.yaml": yaml.safe_dump(
+            {
+                "channels": ["conda-forge"],
+                "dependencies": [f"python={python}", "pip", {"pip": requirements}],
+            }
+        ),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text, "utf-8")
+
+
+def _packages(names: list[str]) -> list[str]:
+    """Those of a light install, and those that hold the classes that a model names."""
+    light = (SHIPPED / "requirements-predict.txt").read_text("utf-8")
+    packages = {"mlflow", *re.findall(r"^[\w-]+", light, re.MULTILINE)}
+    if any(name.startswith(_NETWORK) for name in names):
+        packages |= {"torch", "pytorch-lightning"}
+    modules = {name.partition(".")[0] for name in names} - {
+        "gesturelab",
+        "sklearn",
+        *sys.stdlib_module_names,
+    }
+    owners = metadata.packages_distributions() if modules else {}
+    return sorted(packages.union(*(owners.get(module, []) for module in modules)))

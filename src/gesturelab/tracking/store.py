@@ -20,7 +20,7 @@ from mlflow.entities import Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
 
 from gesturelab.base.errors import InputError
-from gesturelab.base.files import atomic_write, printable
+from gesturelab.base.files import printable, write_bytes
 from gesturelab.base.project import home_of
 
 # A server that has gone away is reported in seconds, not after MLflow's minutes of retries.
@@ -47,10 +47,16 @@ def local_uri(root: Path) -> str:
     database = root / "mlflow.db"
     with FileLock(f"{database}.lock"):
         if not database.exists():
-            with atomic_write(database) as temporary:
-                MlflowClient(f"sqlite:///{temporary}").search_experiments()
+            _create_database(database)
         _follow_move(database, root / "mlruns")
     return f"sqlite:///{database}?timeout=120"
+
+
+def _create_database(database: Path) -> None:
+    """It is copied into place: MLflow keeps the file open, and Windows cannot rename that."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        MlflowClient(f"sqlite:///{scratch}/new.db").search_experiments()
+        write_bytes(database, Path(scratch, "new.db").read_bytes())
 
 
 def _follow_move(database: Path, artifacts: Path) -> None:

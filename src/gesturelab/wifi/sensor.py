@@ -9,6 +9,7 @@ SENSOR = Sensor(
     from_array=readers.from_array,
     series=default.series,
     motion=default.motion,
+    distinct_views=True,
     fingerprint=default.fingerprint,
     plot=plots.plot,
     simulate=simulator.simulate,

@@ -43,6 +43,7 @@ class Subspace(Section):
 class Simulator(Section):
     people: int = Field(ge=1, le=100)
     takes: int = Field(ge=1, le=1000)
+    streams: int = Field(default=0, ge=0, le=100)  # for each person, in place of the takes
     spacing_m: float = Field(ge=0.5, le=10)
     offset_m: float = Field(ge=0, le=4)
     environment: Literal["clear", "bluetooth", "computer_case", "blackboard"]

@@ -3,11 +3,13 @@
 The link runs along x with its middle at the origin; z is up. The person faces it from -y.
 """
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gesturelab.base import scripts
 from gesturelab.base.timeline import through
 from gesturelab.wifi.formats.intel import SUBCARRIERS, encode
 from gesturelab.wifi.settings import Simulator
@@ -15,6 +17,9 @@ from gesturelab.wifi.settings import Simulator
 WAVELENGTHS = 299_792_458 / (2.437e9 + SUBCARRIERS * 312_500)  # metres, on channel 6
 RATE_HZ, SECONDS = 100, 4
 HAND_CROSS_SECTION = 0.03  # m², with the forearm
+BODY_CROSS_SECTION = 0.5  # m²
+RESTS = np.array([[0.2, -0.2, -0.25], [-0.2, -0.2, -0.25]])  # of the hands, from the seat
+MIRROR = np.array([-1, 1, 1])
 # Waypoints of the right hand, in metres from its rest. In a crossing the left one mirrors it.
 GESTURES: dict[str, list[tuple[float, ...]]] = {
     "cross": [(0, 0, 0), (-0.35, 0.1, 0.3), (0, 0, 0)],
@@ -74,33 +79,81 @@ def measured(h: np.ndarray, times: np.ndarray, hit_share: float, rng: np.random.
     return encode(levelled.swapaxes(1, 2)[..., None], stamps, 10 * np.log10(power) - 35)
 
 
+class Person:
+    def __init__(self, settings: Simulator, rng: np.random.Generator) -> None:
+        self.size, self.seconds = rng.uniform(0.85, 1.15), rng.uniform(1.2, 1.9)
+        self.seat = rng.normal([0, -settings.offset_m, 0], 0.015)
+        self.styles = {
+            label: self.size * np.array(waypoints) + rng.normal(0, 0.015, (len(waypoints), 3))
+            for label, waypoints in GESTURES.items()
+        }
+
+    def channel(
+        self, room: Room, right: np.ndarray, left: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """With the hands this far from their rest."""
+        rest = rng.normal(self.seat + RESTS, 0.008)
+        h = room.static + room.echo(np.array([self.seat - [0, 0.4, 0]]), BODY_CROSS_SECTION)
+        for hand in (rest[0] + right, rest[1] + left):
+            h = h + room.echo(hand, HAND_CROSS_SECTION * self.size**2)
+        return h
+
+
+def _packet_times(seconds: int, rng: np.random.Generator) -> np.ndarray:
+    """With jitter, and one packet in fifty lost."""
+    times = np.arange(RATE_HZ * seconds) + rng.uniform(0, 0.4, RATE_HZ * seconds)
+    times = times[rng.random(len(times)) > 0.02] / RATE_HZ
+    return times - times[0]
+
+
+def _take(
+    room: Room, person: Person, label: str, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
+    """The channel, its times, and when the hands moved."""
+    times = _packet_times(SECONDS, rng)
+    start, length = rng.uniform(0.8, 1.3), person.seconds * rng.uniform(0.9, 1.1)
+    path = person.styles[label] + rng.normal(0, 0.01, person.styles[label].shape)
+    right = through(path - path[0], (times - start) / length)
+    left = right * MIRROR * (label == "cross")
+    motion = {"motion_start_s": round(start, 3), "motion_end_s": round(start + length, 3)}
+    return person.channel(room, right, left, rng), times, motion
+
+
+def _stream(
+    room: Room, person: Person, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, list[scripts.Act]]:
+    times = _packet_times(scripts.STREAM_S, rng)
+    acts = scripts.script(list(GESTURES), person.seconds, rng)
+    waypoints = {
+        label: style if GESTURES[label][-1] == (0, 0, 0) else np.vstack([style, np.zeros(3)])
+        for label, style in person.styles.items()
+    }
+    right = scripts.hand_path(acts, waypoints, times, rng)
+    crossings = [act for act in acts if act.kind == "cross"]
+    left = scripts.hand_path(crossings, waypoints, times, rng) * MIRROR
+    walker = scripts.walker_path(acts, times, rng.uniform(1.0, 2.5))
+    h = person.channel(room, right, left, rng) + room.echo(walker, BODY_CROSS_SECTION)
+    return h, times, acts
+
+
 def simulate(folder: Path, settings: Simulator, seed: int) -> list[dict[str, Any]]:
     room = Room(settings, np.random.default_rng([seed, 0]))
+    hit_share = 0.06 if settings.environment == "bluetooth" else 0.01
     rows = []
-    for person in range(1, settings.people + 1):
-        habits = np.random.default_rng([seed, person])
-        size, seconds = habits.uniform(0.85, 1.15), habits.uniform(1.2, 1.9)
-        seat = habits.normal([0, -settings.offset_m, 0], 0.015)
-        for number, (label, waypoints) in enumerate(GESTURES.items()):
-            style = size * np.array(waypoints) + habits.normal(0, 0.015, (len(waypoints), 3))
-            for take in range(1, settings.takes + 1):
-                rng = np.random.default_rng([seed, person, number, take])
-                times = np.arange(RATE_HZ * SECONDS) + rng.uniform(0, 0.4, RATE_HZ * SECONDS)
-                times = times[rng.random(len(times)) > 0.02] / RATE_HZ
-                times -= times[0]
-                start, length = rng.uniform(0.8, 1.3), seconds * rng.uniform(0.9, 1.1)
-                path = style + rng.normal(0, 0.01, style.shape)
-                right = through(path - path[0], (times - start) / length)
-                left = right * [-1, 1, 1] * (label == "cross")
-                rest = rng.normal(seat + np.array([[0.2, -0.2, -0.25], [-0.2, -0.2, -0.25]]), 0.008)
-                h = room.static + room.echo(np.array([seat - [0, 0.4, 0]]), 0.5)  # the torso
-                for hand in (rest[0] + right, rest[1] + left):
-                    h = h + room.echo(hand, HAND_CROSS_SECTION * size**2)
-                file = f"p{person}_{label}_{take}.dat"
-                hit_share = 0.06 if settings.environment == "bluetooth" else 0.01
-                (folder / file).write_bytes(measured(h, times, hit_share, rng))
-                rows.append(
-                    {"file": file, "label": label, "person": person, "take": take}
-                    | {"motion_start_s": round(start, 3), "motion_end_s": round(start + length, 3)}
-                )
+    for who in range(1, settings.people + 1):
+        person = Person(settings, np.random.default_rng([seed, who]))
+        for stream in range(1, settings.streams + 1):
+            rng, file = np.random.default_rng([seed, who, stream]), f"p{who}_stream_{stream}.dat"
+            h, times, acts = _stream(room, person, rng)
+            (folder / file).write_bytes(measured(h, times, hit_share, rng))
+            rows += scripts.manifest_rows(acts, file=file, person=who, take=stream)
+        takes = range(0) if settings.streams else range(1, settings.takes + 1)
+        for (number, label), take in product(enumerate(GESTURES), takes):
+            rng, file = (
+                np.random.default_rng([seed, who, number, take]),
+                f"p{who}_{label}_{take}.dat",
+            )
+            h, times, motion = _take(room, person, label, rng)
+            (folder / file).write_bytes(measured(h, times, hit_share, rng))
+            rows.append({"file": file, "label": label, "person": who, "take": take} | motion)
     return rows

@@ -95,7 +95,8 @@ def _check_signs(amplitudes: np.ndarray) -> None:
         )
     if share > MOST_NEGATIVE:
         raise Unrecognised(
-            f"{share:.0%} of its values are negative, so they are no plain amplitudes. For decibels "
+            f"{share:.0%} of its values are negative, so they are no plain amplitudes. "
+            "For decibels "
             "give dataset.units=db, and for real and imaginary parts in turn "
             "dataset.axes=[time,subcarrier,complex]"
         )
@@ -147,7 +148,7 @@ def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
         for name, columns in families.items()
         if largest < 4 or 2 * len(columns) > largest
     }
-    by_part = defaultdict(list)
+    by_part: dict[str | None, list] = defaultdict(list)
     for name, columns in kept.items():
         words = re.findall("[a-z]+", name)
         part = next(

@@ -34,7 +34,7 @@ _OPEN_KEY = re.compile(r"(dataset\.(where|columns|joints)|model\.(features|estim
 
 
 def as_overrides(arguments: Sequence[str]) -> list[str]:
-    """What the user typed, in Hydra's grammar, which rejects many paths and patterns as they are."""
+    """What the user typed, quoted for Hydra's grammar, which rejects many paths and patterns."""
     overrides = []
     for argument in arguments:
         key, is_set, value = argument.partition("=")

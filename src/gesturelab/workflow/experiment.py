@@ -23,6 +23,7 @@ from gesturelab.evaluation.splits import Split
 from gesturelab.evaluation.validation import evaluate
 from gesturelab.recipe import Recipe
 from gesturelab.sensors import BUILT_IN
+from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
 
 
 class DatasetConfig(FileDescription):
@@ -32,6 +33,7 @@ class DatasetConfig(FileDescription):
     path: str | None
     pattern: str | None = None
     columns: dict[str, str | None] = Field(default_factory=dict)
+    background: str | int | None = None
     where: dict[str, str | int | float | list[str | int | float]]
 
     @property
@@ -110,6 +112,8 @@ class Config(Section):
     seed: int = Field(ge=0, lt=2**24)
     out: str | None
     refit: bool
+    spotting: bool = False
+    sensitivity: float = Field(default=DEFAULT_SENSITIVITY, gt=0, lt=1)
     cache_gb: float = Field(default=DEFAULT_GB, ge=0)
 
 
@@ -153,12 +157,14 @@ class Experiment:
             )
         else:
             dataset = config.open(self.root)
-        return dataset.where(config.where)
+        return dataset.with_background(config.background).where(config.where)
 
     def parameters(self) -> dict[str, Any]:
         """Under their dotted names, as MLflow shows them."""
         config, unused = self.config, set() if self.simulated else {"simulator"}
-        sections = config.model_dump(mode="json", include={"seed", "split", "refit"})
+        sections = config.model_dump(
+            mode="json", include={"seed", "split", "refit", *self._spotting_keys}
+        )
         sections["dataset"] = config.dataset.model_dump(
             exclude={"name", "source"}, exclude_none=True
         )
@@ -169,6 +175,10 @@ class Experiment:
         return {"dataset": self.dataset_name, "model": config.model.name} | flat(
             {**self.own_sections, **sections}
         )
+
+    @property
+    def _spotting_keys(self) -> tuple[str, ...]:
+        return ("spotting", "sensitivity") if self.config.spotting else ()
 
     def uses(self, key: str) -> bool:
         """False for a dotted key of the sensor's section that changes nothing for this model."""
@@ -191,7 +201,7 @@ class Experiment:
         """With the data and `feature_inputs`, all that the results depend on."""
         sensor = self.recipe.sensor
         inputs = (
-            self.config.model_dump(mode="json", include={"split", "refit"})
+            self.config.model_dump(mode="json", include={"split", "refit", *self._spotting_keys})
             | self.recipe.estimator_inputs()
         )
         evaluation = code_digest([evaluate, sensor.motion, sensor.fingerprint, sensor.diagnose])

@@ -1,22 +1,108 @@
-"""A saved model as an MLflow pyfunc: file paths in, a row of `predict`'s answers for each out."""
+"""A saved model as an MLflow pyfunc. A request carries its recordings, and never names a path."""
 
+import base64
+import io
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from mlflow.exceptions import MlflowException
 
+from gesturelab.base.errors import InputError, error_context
 from gesturelab.loading import load
+from gesturelab.recognizer import Prediction
+
+_EXPECTED = (
+    "give either `recording`, the bytes of a file (in JSON as base64), or `array`. "
+    "A path is never opened"
+)
 
 
 class _Pyfunc:
     def __init__(self, folder: str) -> None:
-        self.recognizer = load(folder)
+        self.model = load(folder, os.environ.get("GESTURELAB_TRUST", "").replace(",", " ").split())
 
     def predict(self, model_input: Any, params: dict | None = None) -> pd.DataFrame:
-        """Takes a path, a list of them, or a data frame with a column `file`."""
-        if isinstance(model_input, pd.DataFrame | dict):
-            model_input = model_input["file"]
-        files = [model_input] if isinstance(model_input, str) else list(model_input)
-        return pd.DataFrame({"file": str(f)} | self.recognizer.predict(f)._asdict() for f in files)
+        """Takes rows with `recording` or `array`, and perhaps `suffix` and `rate_hz`."""
+        answers = []
+        try:
+            for number, row in enumerate(_rows(model_input), 1):
+                with error_context(f"recording {number}"):
+                    answers.append(self._answer(row))
+        except InputError as error:  # which a server answers with status 400
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        return pd.DataFrame(answers, columns=Prediction._fields)
+
+    def _answer(self, row: Mapping[str, Any]) -> Prediction:
+        if ("recording" in row) == ("array" in row):
+            raise InputError(_EXPECTED)
+        if "array" in row:
+            data, suffix = _as_npy(row["array"]), ".npy"
+        else:
+            data, suffix = _as_bytes(row["recording"]), self._suffix(row.get("suffix"))
+        with TemporaryDirectory() as scratch:
+            file = Path(scratch, f"recording{suffix}")
+            file.write_bytes(data)
+            try:
+                return self.model.predict(file, rate_hz=row.get("rate_hz"))
+            except InputError as error:
+                raise InputError(str(error).replace(f"{file}: ", "")) from None
+
+    def _suffix(self, given: Any) -> str:
+        """Most formats are told by their content, and need none."""
+        if given is None:
+            return ""
+        suffix = f".{str(given).lower().lstrip('.')}"
+        if suffix not in self.model.sensor.suffixes:
+            raise InputError(f"its suffix must be one of {', '.join(self.model.sensor.suffixes)}")
+        return suffix
+
+
+def _rows(model_input: Any) -> list[dict[str, Any]]:
+    """Models of 0.1.0 have no signature, so MLflow hands on whatever it was given."""
+    if isinstance(model_input, np.ndarray):
+        model_input = model_input.tolist()
+    if isinstance(model_input, dict):
+        is_one = isinstance(model_input.get("recording"), bytes | str)
+        try:
+            model_input = (
+                [model_input]
+                if is_one
+                else pd.DataFrame({key: list(column) for key, column in model_input.items()})
+            )
+        except (TypeError, ValueError):
+            raise InputError(_EXPECTED) from None
+    rows = model_input.to_dict("records") if isinstance(model_input, pd.DataFrame) else model_input
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise InputError(_EXPECTED)
+    return [{key: value for key, value in row.items() if not _is_missing(value)} for row in rows]
+
+
+def _is_missing(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and pd.isna(value)
+
+
+def _as_bytes(recording: Any) -> bytes:
+    if isinstance(recording, bytes | bytearray):
+        return bytes(recording)
+    try:
+        return base64.b64decode(recording, validate=True)
+    except (TypeError, ValueError):
+        raise InputError(_EXPECTED) from None
+
+
+def _as_npy(array: Any) -> bytes:
+    try:
+        values = np.asarray(array, complex if np.iscomplexobj(array) else float)
+    except (TypeError, ValueError):
+        raise InputError("its array must hold only numbers, in rows of one length") from None
+    file = io.BytesIO()
+    np.save(file, values)
+    return file.getvalue()
 
 
 def _load_pyfunc(path: str) -> _Pyfunc:

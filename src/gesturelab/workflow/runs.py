@@ -129,7 +129,13 @@ class Tracked:
         self._announce(dataset)
         with self._running(dataset) as log:
             result = evaluate(
-                dataset, experiment.recipe, config.split, experiment.cache, config.refit
+                dataset,
+                experiment.recipe,
+                config.split,
+                experiment.cache,
+                config.refit,
+                config.spotting,
+                config.sensitivity,
             )
             series = {name: [value] for name, value in result.timings.items()}
             log.log_scores(

@@ -40,7 +40,9 @@ def settings(name: str) -> None:
         dataset = experiment.open_dataset()
         _check_watched(dataset.root / file for file in {row["file"] for row in dataset.rows})
         source = dataset.digest
-    write_json(folder / "recordings.json", [source, config.where, config.columns])
+    write_json(
+        folder / "recordings.json", [source, config.where, config.columns, config.background]
+    )
 
 
 def recordings(name: str) -> None:

@@ -1,0 +1,144 @@
+"""Scoring the events that spotting finds against a recording's labelled ranges."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gesturelab.base.errors import InputError
+from gesturelab.base.parallel import in_processes
+from gesturelab.base.recording import Recording
+from gesturelab.datasets.index import Dataset, Row, name_of, range_of
+from gesturelab.recognizer import Recognizer
+from gesturelab.spotting.decisions import Event
+from gesturelab.spotting.streams import PIECE_S, pieces_of, spot
+
+TIMELINES = 6  # of the longest streams, that are kept for the report
+FILES_PER_JOB = 8  # a worker process is sent the model for each job
+
+
+class Truth(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Stream:
+    """One file, spotted from its start to its end."""
+
+    name: str
+    seconds: float
+    truths: list[Truth]
+    events: list[Event]
+    reported: list[float]  # the stream's time at which each event came
+
+    def matches(self) -> list[tuple[int, Truth]]:
+        """An event is right if its middle lies in a range of its label that no other has found."""
+        unfound, found = list(self.truths), []
+        for number, event in enumerate(self.events):
+            middle = (event.start + event.end) / 2
+            for truth in unfound:
+                if truth.label == event.label and truth.start <= middle <= truth.end:
+                    unfound.remove(truth)
+                    found.append((number, truth))
+                    break
+        return found
+
+
+def spot_files(
+    model: Recognizer, dataset: Dataset, rows: Sequence[Row], sensitivity: float
+) -> list[Stream]:
+    """Each file of `rows` is a stream, and all its rows in the data set are its truth."""
+    by_file = defaultdict(list)
+    for row in dataset.rows:
+        by_file[row["file"], row.get("bundle_item")].append(row)
+    files = dict.fromkeys((row["file"], row.get("bundle_item")) for row in rows)
+    sources = [
+        (dataset.source(by_file[key][0]), dataset.description_of(by_file[key][0]), by_file[key])
+        for key in files
+    ]
+    jobs = [
+        sources[start : start + FILES_PER_JOB] for start in range(0, len(sources), FILES_PER_JOB)
+    ]
+    work = partial(_spotted, model, dataset.background, sensitivity)
+    return [stream for streams in in_processes(work, jobs, len(jobs)) for stream in streams]
+
+
+def _spotted(
+    model: Recognizer, background: str | None, sensitivity: float, sources: Sequence[tuple]
+) -> list[Stream]:
+    streams = []
+    for source, description, rows in sources:
+        recording = model.sensor.load(source, description)
+        truths = []
+        for row in rows:
+            if row["label"] != background and row["label"] in model.labels:
+                start, end = range_of(row, recording.seconds) or (0, recording.seconds)
+                truths.append(Truth(start, end, row["label"]))
+        name = name_of(
+            {key: value for key, value in rows[0].items() if key not in ("start_s", "end_s")}
+        )
+        streams.append(
+            Stream(name, recording.seconds, truths, *_timed_events(model, recording, sensitivity))
+        )
+    return streams
+
+
+def _timed_events(
+    model: Recognizer, recording: Recording, sensitivity: float
+) -> tuple[list[Event], list[float]]:
+    events, reported, now = [], [], 0.0
+
+    def pieces() -> Iterator[Recording]:
+        nonlocal now
+        for number, piece in enumerate(pieces_of(recording), 1):
+            now = min(number * PIECE_S, recording.seconds)
+            yield piece
+
+    with suppress(InputError):  # a stream that is never usable has no events
+        for event in spot(model, pieces(), sensitivity=sensitivity, on_notice=lambda _: None):
+            events.append(event)
+            reported.append(now)
+    return events, reported
+
+
+def event_metrics(streams: Sequence[Stream]) -> dict[str, Any]:
+    """A false alarm is any event that is not right. The delay counts from the labelled end."""
+    delays = np.array(
+        [one.reported[number] - truth.end for one in streams for number, truth in one.matches()]
+    )
+    true, found = sum(len(one.truths) for one in streams), sum(len(one.events) for one in streams)
+    metrics: dict[str, Any] = {
+        "events_true": true,
+        "events_found": found,
+        "event_precision": len(delays) / max(found, 1),
+        "event_recall": len(delays) / max(true, 1),
+        "event_f1": 2 * len(delays) / max(found + true, 1),
+        "false_alarms_per_minute": 60 * (found - len(delays)) / sum(one.seconds for one in streams),
+    }
+    if len(delays):
+        metrics |= {
+            "event_delay_s": float(np.median(delays)),
+            "events_within_1_s": float(np.mean(delays <= 1)),
+        }
+    longest = sorted(streams, key=lambda one: (-len(one.truths), -one.seconds))[:TIMELINES]
+    metrics["timelines"] = [
+        {
+            "file": one.name,
+            "seconds": round(one.seconds, 2),
+            "true": [list(truth) for truth in one.truths],
+        }
+        | {
+            "found": [
+                [*event[:3], number in dict(one.matches())]
+                for number, event in enumerate(one.events)
+            ]
+        }
+        for one in longest
+    ]
+    return metrics

@@ -1,0 +1,104 @@
+"""A trained model's metrics on labelled recordings that it has not seen."""
+
+from typing import Any
+
+import numpy as np
+
+from gesturelab.adaptation import spelt_as
+from gesturelab.base.errors import InputError
+from gesturelab.datasets.examples import Examples, TrainedFeatures
+from gesturelab.datasets.index import Dataset, listed, name_of
+from gesturelab.evaluation.events import event_metrics, spot_files
+from gesturelab.evaluation.notes import reading_notes
+from gesturelab.evaluation.predictions import PredictionRow, metrics_of, prediction_rows
+from gesturelab.recognizer import Recognizer
+from gesturelab.training import short_digests
+
+
+def score_model(
+    model: Recognizer, dataset: Dataset, sensitivity: float | None = None
+) -> tuple[dict[str, Any], list[PredictionRow]]:
+    """The metrics and the predictions. With a `sensitivity`, the files are spotted too."""
+    dataset = spelt_as(model, dataset)
+    examples = Examples(dataset, TrainedFeatures(model.extractor))
+    misfits = {
+        name_of(row): examples.misfit(i, model.layouts) for i, row in enumerate(examples.rows)
+    }
+    examples.table.raise_faults({name: str(error) for name, error in misfits.items() if error})
+    is_new = ~_was_trained_on(model, examples)
+    tested = np.flatnonzero(is_new & examples.is_gesture)
+    is_learnt = np.isin(examples.labels[tested], model.labels)
+    if len(tested) == 0:
+        raise InputError(f"the model was trained on all {len(examples.rows)} of these recordings")
+    if not is_learnt.any():
+        raise InputError(f"the model knows none of these labels, only {listed(model.labels)}")
+
+    answers = model.answers(examples.samples(tested, model.layouts, "test"))
+    people = [examples.rows[i].get("person", "") for i in tested]
+    predictions = prediction_rows(
+        examples, tested, answers, model.labels, fold="all", groups=people, score_unlearnt=False
+    )
+    metrics = metrics_of(predictions) | {
+        "chance": 1 / len(model.labels),
+        "unknown_share": float(np.mean([one.unknown for one in answers], where=is_learnt)),
+        "left_out_trained": int(np.sum(~is_new)),
+        "left_out_unlearnt": int(np.sum(~is_learnt)),
+        "held_out": {},
+        "dataset": dataset.name,
+        "simulated": dataset.simulated,
+        "data_digest": dataset.digest,
+        "split": "saved model",
+        "duplicates": examples.duplicates,
+    }
+    metrics["notes"] = _notes(
+        model, metrics, set(examples.labels[tested][~is_learnt])
+    ) + reading_notes(examples)
+    if sensitivity is not None:
+        metrics |= _event_metrics(model, examples, is_new, sensitivity)
+    return metrics, predictions
+
+
+def _was_trained_on(model: Recognizer, examples: Examples) -> np.ndarray:
+    """Also true of the near-copies, among these examples, of a recording that was."""
+    if len(model.contents) == 0 and model.trained_on.get("data_digest") == examples.dataset.digest:
+        return np.ones(len(examples.rows), bool)
+    known = np.isin(short_digests([info.digest for info in examples.info]), model.contents)
+    trained = np.array([known[views].any() for views in examples.members])
+    return np.isin(examples.families, examples.families[trained])
+
+
+def _notes(model: Recognizer, metrics: dict[str, Any], unlearnt: set[str]) -> list[str]:
+    notes = []
+    if len(model.contents) == 0:
+        notes.append(
+            "A model of format 1 does not list its training recordings, so none could be left out."
+        )
+    if metrics["left_out_trained"]:
+        notes.append(
+            f"{metrics['left_out_trained']} recordings that the model was trained on are left out."
+        )
+    if unlearnt:
+        notes.append(
+            f"{metrics['left_out_unlearnt']} recordings of labels that it never learnt "
+            f"are left out: {listed(unlearnt)}."
+        )
+    return notes
+
+
+def _event_metrics(
+    model: Recognizer, examples: Examples, is_new: np.ndarray, sensitivity: float
+) -> dict[str, Any]:
+    if model.spotting is None or "views" in model.layouts:
+        raise InputError(
+            "this model cannot spot: it was trained with refit=false, or on several receivers"
+        )
+    seen = {
+        (row["file"], row.get("bundle_item"))
+        for row, new in zip(examples.rows, is_new, strict=True)
+        if not new
+    }
+    rows = [examples.dataset.rows[row] for views in examples.members for row in views]
+    unseen = [row for row in rows if (row["file"], row.get("bundle_item")) not in seen]
+    if not unseen:
+        raise InputError("the model was trained on a part of every one of these files")
+    return event_metrics(spot_files(model, examples.dataset, unseen, sensitivity))

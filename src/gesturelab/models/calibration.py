@@ -1,0 +1,122 @@
+"""What the default classifier learns from people that it was not trained on, inside one fit."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from gesturelab.models.classifier import inner_folds
+
+DIRECTIONS = 32  # principal ones, that describe the known gestures
+OUTSIDE_WEIGHT = 0.75  # of the log energy outside those, against the top score
+MOST_SHOTS = 5
+ADAPTATION_RIDGES = (0.03, 0.3, 3.0, 30.0)  # from trusting new takes fully to hardly at all
+LEAST_TESTS = 20  # in a simulated adaptation, for its result to count
+PARTS = 5  # of the probe, that are held out in turn
+
+
+def familiarity(scores: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """A new gesture scores low for every class, or moves in ways that no known one does."""
+    return scores.max(axis=1) - OUTSIDE_WEIGHT * np.log(outside.clip(1e-6))
+
+
+def principal_axes(gram: np.ndarray) -> np.ndarray:
+    """Rows × axes: the mixtures of the rows that are their main directions, of length 1."""
+    from sklearn.utils.extmath import randomized_svd
+
+    rank = min(DIRECTIONS, (len(gram) + 1) // 2)
+    vectors, values, _ = randomized_svd(gram, rank, n_iter=2, random_state=0)
+    return vectors / np.sqrt(values + 1e-6 * values[0] + 1e-12)
+
+
+def temperature(scores: np.ndarray, codes: np.ndarray) -> float:
+    """The factor on the scores with the least log loss.
+
+    Platt's soft targets keep a perfect validation from giving certainty.
+    """
+    if len(scores) == 0:
+        return 1.0
+    count, classes = scores.shape
+    doubt = 1 / (count + 2)
+
+    def loss(log_factor: float) -> float:
+        logs = log_softmax(scores * np.exp(log_factor), axis=1)
+        return -((1 - doubt) * logs[np.arange(count), codes] + doubt * logs.mean(axis=1)).sum()
+
+    return float(
+        np.exp(minimize_scalar(loss, bounds=(-3, 4 + np.log(classes)), method="bounded").x)
+    )
+
+
+def residual_coefficients(
+    gram: np.ndarray, residuals: np.ndarray, ridge: float, offset: float = 1
+) -> np.ndarray:
+    """A ridge on what a model gets wrong in new takes. `offset` lets it shift all scores alike."""
+    return np.linalg.solve(gram + offset + ridge * np.eye(len(gram)), residuals)
+
+
+class Adapted(NamedTuple):
+    """How a model does after adapting, on later takes of the same people."""
+
+    scores: np.ndarray
+    familiarity: np.ndarray
+    codes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Some training samples in order, scored by a model that did not see their group."""
+
+    gram: np.ndarray
+    scores: np.ndarray
+    codes: np.ndarray
+    groups: np.ndarray
+
+    def unexplained(self) -> np.ndarray:
+        """The Gram matrix less the other groups' main directions. It holds within a group."""
+        rest, parts = self.gram.copy(), inner_folds(self.groups, PARTS)
+        for part in np.unique(parts) if parts.any() else ():
+            own, others = np.flatnonzero(parts == part), np.flatnonzero(parts != part)
+            inside = self.gram[np.ix_(own, others)] @ principal_axes(
+                self.gram[np.ix_(others, others)]
+            )
+            rest[np.ix_(own, own)] -= inside @ inside.T
+        return rest
+
+    def adapted(self, unexplained: np.ndarray, shots: int, ridge: float) -> Adapted | None:
+        """Adapt to each group's first takes, and test on its last. None if there are too few."""
+        classes, found = self.scores.shape[1], []
+        for group in np.unique(self.groups):
+            rows = np.flatnonzero((self.groups == group) & np.isfinite(self.scores[:, 0]))
+            if len(rows) <= classes:
+                continue
+            by_class = [rows[self.codes[rows] == code] for code in range(classes)]
+            early = np.concatenate([one[:shots] for one in by_class])
+            late = np.concatenate([one[max(shots, len(one) // 2) :] for one in by_class])
+            residuals = np.eye(classes)[self.codes[early]] - 1 / classes - self.scores[early]
+            coefficients = residual_coefficients(self.gram[np.ix_(early, early)], residuals, ridge)
+            scores = self.scores[late] + (self.gram[np.ix_(late, early)] + 1) @ coefficients
+            shared = unexplained[np.ix_(early, late)]
+            learnt = residual_coefficients(
+                unexplained[np.ix_(early, early)], shared, 1e-4, offset=0
+            )
+            outside = unexplained[late, late] - (shared * learnt).sum(axis=0)
+            found.append(Adapted(scores, familiarity(scores, outside), self.codes[late]))
+        if sum(len(one.codes) for one in found) < LEAST_TESTS:
+            return None
+        return Adapted(*map(np.concatenate, zip(*found, strict=True)))
+
+    def adaptation_ridge(self, unexplained: np.ndarray) -> float:
+        """Where people are alike, new takes should weigh less. The squared error breaks ties."""
+
+        def error(ridge: float) -> tuple[float, float]:
+            if (found := self.adapted(unexplained, 2, ridge)) is None:
+                return 0, abs(ridge - ADAPTATION_RIDGES[1])
+            targets = np.eye(found.scores.shape[1])[found.codes]
+            return np.mean(found.scores.argmax(axis=1) != found.codes), np.mean(
+                (found.scores - targets) ** 2
+            )
+
+        return min(ADAPTATION_RIDGES, key=error)

@@ -1,0 +1,56 @@
+"""Serving the MLflow UI on loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from gesturelab.base.errors import InputError
+from gesturelab.tracking.published import load_published
+from gesturelab.tracking.store import open_store
+
+HOST = "127.0.0.1"
+USUAL_PORT = 5000  # macOS keeps it for AirPlay
+STOP_S = 10  # that the server is given to end by itself
+
+
+def serve(root: Path, named_port: int | None) -> int:
+    """Runs until it is interrupted, and returns the server's exit status."""
+    port = choose_port(named_port)
+    for study in load_published(root):
+        print(f"Loading the published runs of {study}", file=sys.stderr)
+    url = f"http://{HOST}:{port}"
+    print(f"The MLflow UI is starting on {url}: choose Model training there.", file=sys.stderr)
+    command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
+    command += ["--backend-store-uri", open_store(root, None).uri, "--workers", "1"]
+    command += ["--artifacts-destination", (root / "mlruns").as_uri()]
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    server = subprocess.Popen(command, env=environment)
+    try:
+        return server.wait()
+    finally:
+        _stop(server.pid)
+
+
+def choose_port(named: int | None) -> int:
+    """The named port; or else the usual one if it is free, and any free one if not."""
+    if named is not None and not 0 < named < 2**16:
+        raise InputError(f"--port {named}: a port is a number from 1 to 65535")
+    for port in [USUAL_PORT, 0] if named is None else [named]:
+        with suppress(OSError), socket.create_server((HOST, port)) as listener:
+            return listener.getsockname()[1]
+    raise InputError(f"port {named} is in use: name another, or leave out --port")
+
+
+def _stop(pid: int) -> None:
+    """MLflow's command starts the web server as a further process."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        processes = [*parent.children(recursive=True), parent]
+        for process in processes:
+            process.terminate()
+        psutil.wait_procs(processes, STOP_S)

@@ -1,0 +1,82 @@
+"""`score`, `adapt`, and models of several receivers."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import recipe, runs_in, split
+
+import gesturelab
+from gesturelab import InputError
+from gesturelab.base.files import file_digest
+
+
+def copy_takes(dataset, folder, **where):
+    for row in dataset.where(where).rows:
+        (folder / row["label"]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(dataset.root / row["file"], folder / row["label"] / f"{row['take']}.dat")
+    return folder
+
+
+def test_score_leaves_out_what_was_trained_on_and_what_was_never_learnt(project, simulated, cli):
+    dataset = simulated("wifi")
+    first = dataset.where({"person": "1", "label": ["swing", "slide"]})
+    (model := gesturelab.train(first, recipe("wifi"))).save("model")
+    metrics = json.loads(cli("score", "model", dataset.root, "--json").out)
+    new = dataset.where({"person": "2", "label": ["swing", "slide"]}).rows
+    right = [model.predict(dataset.root / row["file"]).label == row["label"] for row in new]
+    assert metrics["accuracy"] == pytest.approx(np.mean(right))
+    assert [metrics[key] for key in ("tested", "left_out_trained", "left_out_unlearnt")] == [10] * 3
+    (run,) = runs_in(project)
+    assert run.data.metrics["accuracy"] == metrics["accuracy"]
+
+
+def test_adapt_adds_a_gesture_and_leaves_the_original(simulated, cli, tmp_path):
+    dataset = simulated("wifi")
+    first = dataset.where({"person": "1", "label": ["swing", "slide"]})
+    gesturelab.train(first, recipe("wifi")).save(original := tmp_path / "model")
+    before = [file_digest(file) for file in sorted(original.iterdir())]
+    takes = copy_takes(dataset, tmp_path / "takes", person="2", take=["1", "2"])
+    assert "new: cross" in cli("adapt", original, takes, "--out", tmp_path / "mine").out
+    assert "never changed" in cli("adapt", original, takes, "--out", original).err
+    assert [file_digest(file) for file in sorted(original.iterdir())] == before
+
+    model = gesturelab.load(tmp_path / "mine")
+    assert model.trained_on["adapted_from"]["model"] == str(original)
+    for row in dataset.where({"person": "2", "take": ["4", "5"]}).rows:
+        assert model.predict(dataset.root / row["file"]).label == row["label"]
+    events = gesturelab.spot(model, dataset.root / "p2_cross_5.dat")
+    assert [event.label for event in events] == ["cross"]
+
+
+def test_shots_measure_what_adapt_does(simulated, scratch):
+    dataset, shots = simulated("wifi"), split(by="person", held_out="last", shots=2)
+    result = gesturelab.evaluate(dataset, recipe("wifi"), shots, scratch, refit=False)
+    model = gesturelab.train(dataset.where({"person": "1"}), recipe("wifi"))
+    model = gesturelab.adapt(model, dataset.where({"person": "2", "take": ["1", "2"]}))
+    assert len(result.predictions) == 9 and "accuracy_last_third" in result.metrics
+    for row in result.predictions:
+        answer = model.predict(dataset.root / row["file"])
+        assert answer.confidence == pytest.approx(row["confidence"], abs=1e-3)
+
+
+def test_a_model_that_cannot_adapt_says_so(trained, simulated):
+    with pytest.raises(InputError, match="cannot adapt"):
+        gesturelab.adapt(trained("wifi", "paper").recognizer, simulated("wifi"))
+
+
+def test_wifi_receivers_keep_their_identity(simulated):
+    """The two classes differ only in which receiver sees which motion."""
+    dataset, rows = simulated("wifi"), []
+    for person, take in [(person, take) for person in "12" for take in "12345"]:
+        is_even = int(take) % 2 == 0
+        for view, seen in zip("12", ("swing", "slide")[:: 1 if is_even else -1], strict=True):
+            row = {"file": f"p{person}_{seen}_{take}.dat", "label": "near" if is_even else "far"}
+            rows.append(row | {"person": person, "recording": person + take, "view": view})
+    model = gesturelab.train(replace(dataset, rows=rows[:-4]), recipe("wifi"))
+    files = [dataset.root / row["file"] for row in rows[-2:]]
+    assert [model.predict(*files).label, model.predict(*files[::-1]).label] == ["far", "near"]
+    with pytest.raises(InputError, match="takes 2 views"):
+        model.predict(files[0])
