@@ -1,14 +1,21 @@
 """The tutorial, the guide to extending, the API page and the notebooks, followed as written."""
 
+import json
 import re
+import shlex
 import shutil
 from itertools import product
+from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
+from captures import intel
 from helpers import REPOSITORY, runs_in, shell
 from nbclient import NotebookClient
+from poses import pose
+
+import gesturelab
 
 
 def blocks(page, language):
@@ -29,12 +36,60 @@ def takes(project, simulated):
     shutil.move(project / "takes" / "2", project / "takes" / "ann")
     shutil.copy(project / "takes/ann/swing/1.dat", "new.dat")
     shutil.copy(project / "takes/ann/slide/2.dat", "long.dat")
+    for file in Path("takes/ann").glob("*/5.dat"):
+        (target := Path("cy", file.parent.name)).mkdir(parents=True)
+        shutil.move(file, target)
 
 
 def test_the_tutorial_leads_from_a_folder_to_spot(takes):
-    *_, predicted, spotted = (shell(block).stdout for block in blocks("tutorial.md", "sh"))
+    *_, predicted, spotted, adapted = (shell(block).stdout for block in blocks("tutorial.md", "sh"))
     assert predicted.split()[:2] == ["new.dat", "swing"]
     assert [line.split()[2] for line in spotted.splitlines()] == ["slide", "slide"]
+    assert "adapted to 3 takes" in adapted
+
+
+def ntu_text(bodies):
+    """Frames × bodies × 25 × 3, as NTU RGB+D writes them."""
+    lines = [str(len(bodies))]
+    for frame in bodies:
+        lines.append(str(len(frame)))
+        for number, body in enumerate(frame):
+            lines += [f"7205759403793{number} 0 1 1 1 1 0 0.02 0.05 2", "25"]
+            lines += [f"{x} {y} {z} 277 191 1036 519 0 0 0 1 2" for x, y, z in body]
+    return "\r\n".join(lines)
+
+
+def test_a_widar_folder_a_bundle_and_an_ntu_folder_run_in_one_command(project, simulated, cli):
+    dataset, rng = simulated("wifi"), np.random.default_rng(0)
+    captures = [gesturelab.read(dataset.root / row["file"]) for row in dataset.rows]
+    Path("widar/20181109").mkdir(parents=True)
+    for row, capture in zip(dataset.rows, captures, strict=True):
+        name = "widar/20181109/user{person}-{label}-1-1-{take}".format(**row)
+        shutil.copy(dataset.root / row["file"], f"{name}-r1.dat")
+        values = capture.values[:, ::-1]
+        Path(f"{name}-r2.dat").write_bytes(
+            intel(35 * values / np.sqrt(np.mean(np.abs(values) ** 2)))
+        )
+    np.savez(
+        "all.npz",
+        amplitude=[capture.amplitude[:380, 0] for capture in captures],
+        activity=[row["label"] for row in dataset.rows],
+        participant=[row["person"] for row in dataset.rows],
+    )
+    Path("ntu").mkdir()
+    for camera, person, take, action in product((1, 2), repeat=4):
+        actor = pose("kinect_v2", raised=action * rng.uniform(0.9, 1.1))
+        bodies = np.stack([pose("kinect_v2", raised=0) + 1, actor], axis=1)
+        file = Path(f"ntu/S001C00{camera}P00{person}R00{take}A00{action}.skeleton")
+        file.write_text(ntu_text(bodies + rng.normal(0, 0.002, bodies.shape)))
+
+    for command in blocks("data.md", "sh"):
+        done = cli(*shlex.split(command)[1:], "out=out")
+        metrics = json.loads(Path("out/metrics.json").read_text())
+        assert done.status == 0 and metrics["split"] == "person"
+        assert metrics["tested"] == (8 if "ntu" in command else 30)
+        assert metrics["accuracy"] > 0.7
+        assert ("moves most" in done.out) == ("ntu" in command)
 
 
 def test_the_api_page(takes):

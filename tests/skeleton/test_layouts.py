@@ -119,9 +119,11 @@ def test_hands_are_plotted_and_spotted_in_text(hand_takes, cli, tmp_path):
 def test_a_second_hand_may_come_late_in_a_stream():
     frames = np.stack([hand(PATHS["up"]), hand(PATHS["left"])], axis=1)
     frames[:24, 1] = np.nan
-    np.savetxt(text := io.BytesIO(), frames.reshape(30, -1), delimiter=",")
-    *_, last = readers.stream(io.BytesIO(text.getvalue()))
-    assert last.hands == 2 and last.tracked.all()
+    frames = np.concatenate([np.full((30, 2, 21, 3), np.nan), frames]).reshape(60, -1)
+    np.savetxt(text := io.BytesIO(), np.c_[0.4 + np.arange(60) / 15, frames], "%.5f", ",")
+    pieces = list(readers.stream(io.BytesIO(text.getvalue())))
+    assert pieces[-1].hands == 2 and pieces[-1].tracked.all()
+    assert sum(len(piece.values) for piece in pieces) == pytest.approx(4 * 30, abs=2)
 
 
 def test_a_layout_of_the_users_own(hand_takes):

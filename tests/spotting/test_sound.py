@@ -15,7 +15,7 @@ from helpers import environment, shell, take, wait_until
 import gesturelab
 from gesturelab.acoustic.recording import Clip
 from gesturelab.spotting.recorder import record
-from gesturelab.spotting.sound import listen
+from gesturelab.spotting.sound import choose_devices, listen
 
 
 def test_recorders_at_the_same_time_keep_every_take(simulated, tmp_path):
@@ -114,3 +114,29 @@ def test_record_and_listen_through_a_real_sound_server(loopback, trained, simula
         spot.terminate()
         room.kill()
     assert heard
+
+
+@pytest.mark.parametrize(
+    ("wanted", "pair"),
+    [
+        ("USB", (1, None)),
+        ("1", (1, None)),
+        ("usb,2", (1, 2)),
+        ("hw:0,0", (0, 0)),
+        (",HDMI", (None, 2)),
+    ],
+)
+def test_a_microphone_and_a_speaker_may_be_different_devices(wanted, pair):
+    cards = [("HDA Intel (hw:0,0)", 2, 2), ("USB Microphone", 1, 0), ("HDMI 1", 0, 8)]
+    keys = ("name", "max_input_channels", "max_output_channels")
+    devices = [dict(zip(keys, card, strict=True)) for card in cards]
+    assert choose_devices(wanted, devices) == pair
+    with pytest.raises(gesturelab.InputError, match="1 USB Microphone"):
+        choose_devices("webcam", devices)
+
+
+def test_record_asks_for_background_too(simulated, tmp_path, capsys):
+    sound = repeat(take(simulated, "acoustic", "nothing").cut(1, 1.5))
+    record(tmp_path, ["push"], "ann", 1, 1.0, sound, background=2)
+    assert len(list(tmp_path.glob("ann/nothing/*.wav"))) == 2
+    assert "No gesture" in capsys.readouterr().err
