@@ -114,3 +114,9 @@ def test_predict_takes_a_folder(trained, simulated, cli, tmp_path):
     assert {file: label for file, label, *_ in lines} == {
         str(dataset.root / row["file"]): row["label"] for row in dataset.rows
     }
+
+
+def test_a_separator_inside_quotes_separates_nothing(tmp_path):
+    header = ",".join(f'"\tsc;{i}"' for i in range(30))
+    np.savetxt(tmp_path / "a.csv", AMPLITUDES, delimiter=",", header=header, comments="")
+    np.testing.assert_allclose(read(tmp_path / "a.csv"), AMPLITUDES, rtol=1e-6)

@@ -39,7 +39,8 @@ def holds_something(line: str) -> bool:
 
 def _separator(line: str) -> str | None:
     """None stands for spaces. A comma that separates nothing is a decimal mark."""
-    return next((separator for separator in ";\t," if separator in line.strip()), None)
+    unquoted = re.sub(r'"[^"]*"', "…", line).strip()
+    return next((separator for separator in ";\t," if separator in unquoted), None)
 
 
 def split_cells(line: str, separator: str | None) -> list[str]:

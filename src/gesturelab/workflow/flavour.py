@@ -77,7 +77,7 @@ def _rows(model_input: Any) -> list[dict[str, Any]]:
         except (TypeError, ValueError):
             raise InputError(_EXPECTED) from None
     rows = model_input.to_dict("records") if isinstance(model_input, pd.DataFrame) else model_input
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+    if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
         raise InputError(_EXPECTED)
     return [{key: value for key, value in row.items() if not _is_missing(value)} for row in rows]
 
@@ -87,11 +87,12 @@ def _is_missing(value: Any) -> bool:
 
 
 def _as_bytes(recording: Any) -> bytes:
-    if isinstance(recording, bytes | bytearray):
-        return bytes(recording)
+    """MLflow decodes base64 for some forms of request only. No recording looks like base64."""
     try:
         return base64.b64decode(recording, validate=True)
     except (TypeError, ValueError):
+        if isinstance(recording, bytes | bytearray):
+            return bytes(recording)
         raise InputError(_EXPECTED) from None
 
 
