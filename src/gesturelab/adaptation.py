@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from gesturelab.base.errors import InputError
-from gesturelab.datasets.columns import comparable
 from gesturelab.datasets.examples import Examples, TrainedFeatures
-from gesturelab.datasets.folder import open_folder
 from gesturelab.datasets.index import Dataset, name_of
-from gesturelab.models.classifier import Classifier
-from gesturelab.recognizer import Recognizer, Spotting
+from gesturelab.further_data import as_the_model_knows, open_for
+from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
 from gesturelab.training import (
     TrainingSet,
     held_out_familiarities,
@@ -33,13 +31,13 @@ def adapt(
         model: a default model, from `load` or `train`.
         takes: a folder or a data set, with one to five takes of each gesture. A label that the
             model does not know is added as a new gesture.
-        background: the label of takes that hold no gesture.
+        background: the label of takes that hold no gesture, if not the training set's.
         keys: as for `open_folder`, where the takes differ from the training set.
 
     Example:
         >>> adapt(load("waves/model"), "my_takes").save("my_waves")
     """
-    if not can_adapt(model.classifier):
+    if not model.classifier.can_adapt:
         raise InputError(
             "this model cannot adapt: only a default model of gesturelab 0.2 or later can. "
             "Add the takes to its training data, and train it again"
@@ -51,7 +49,7 @@ def adapt(
         )
     has_spotter = bool(model.sensor.continuous and model.spotting and model.spotting.classifier)
     examples = Examples(
-        spelt_as(model, dataset.with_background(background)),
+        as_the_model_knows(model, dataset.with_background(background)),
         TrainedFeatures(model.extractor, has_spotter),
     )
     misfits = {
@@ -63,31 +61,9 @@ def adapt(
     )
 
 
-def open_for(model: Recognizer, path: str | Path, **keys: Any) -> Dataset:
-    """A folder whose files are described as the model's were, unless `keys` say otherwise."""
-    given = {key: value for key, value in keys.items() if value is not None}
-    return open_folder(
-        path, model.sensor.name, **model.description.model_dump(exclude_none=True) | given
-    )
-
-
-def spelt_as(model: Recognizer, dataset: Dataset) -> Dataset:
-    """With `Push` spelt as the model's `push`, so that it is no new gesture."""
-    known = {comparable("label", label): label for label in model.labels}
-    rows = [
-        row | {"label": known.get(comparable("label", row["label"]), row["label"])}
-        for row in dataset.rows
-    ]
-    return dataset if rows == dataset.rows else replace(dataset, rows=rows)
-
-
-def can_adapt(classifier: Classifier) -> bool:
-    return hasattr(classifier, "adapted")
-
-
 def adapted(model: Recognizer, takes: TrainingSet) -> Recognizer:
     """What both `adapt` and `split.shots` do."""
-    classifier = model.classifier.adapted(takes.samples, takes.labels)  # type: ignore[attr-defined]
+    classifier = model.classifier.adapted(takes.samples, takes.labels)
     familiarities = held_out_familiarities(classifier, takes)
     seconds = dict(model.seconds)
     for label, (shortest, usual, longest) in takes.clip_lengths().items():
@@ -99,12 +75,14 @@ def adapted(model: Recognizer, takes: TrainingSet) -> Recognizer:
         "takes": len(takes.labels),
         "new_labels": sorted(set(takes.labels.tolist()) - set(model.labels)),
     }
+    kept = {key: value for key, value in model.trained_on.items() if key == "background"}
     return replace(
         model,
         classifier=classifier,
+        description=takes.description,
         unknown_below=unknown_threshold(familiarities),
         seconds=seconds,
-        trained_on=takes.source | origin | {"adapted_from": model.trained_on},
+        trained_on=kept | takes.source | origin | {"adapted_from": model.trained_on},
         contents=np.concatenate([model.contents, takes.contents]),
         spotting=model.spotting and _spotting(model, model.spotting, takes, familiarities),
     )
@@ -115,8 +93,9 @@ def _spotting(
 ) -> Spotting:
     """The new room's stillness and the new person's pace, without forgetting the other gestures."""
     spotter = before.classifier
-    if spotter is not None and takes.spotting is not None:
-        spotter = spotter.adapted(*takes.for_spotter()[:2]) if can_adapt(spotter) else None  # type: ignore[attr-defined]
+    if takes.spotting is not None and (spotter or NO_GESTURE in takes.spotting.labels):
+        samples, labels, _ = takes.for_spotter()  # background is then a new class to the classifier
+        spotter = (spotter or model.classifier).adapted(samples, labels)
     if takes.spotting is None or len(takes.spotting.levels) == 0:
         return replace(before, classifier=spotter, familiarities=familiarities)
     new = learnt_spotting(model, takes.spotting, spotter, familiarities)

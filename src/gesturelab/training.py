@@ -110,10 +110,23 @@ def training_set(
         short_digests([examples.info[row].digest for i in chosen for row in examples.members[i]]),
         layouts,
         dataset.description.updated(rate_hz=float(np.median([one.rate_hz for one in info]))),
-        {"dataset": dataset.name, "simulated": dataset.simulated, "data_digest": dataset.digest},
+        _source(dataset),
         spotting,
         groups[spotting.owners if spotting else []],
     )
+
+
+def _source(dataset: Dataset) -> dict[str, Any]:
+    source = {
+        "dataset": dataset.name,
+        "simulated": dataset.simulated,
+        "data_digest": dataset.digest,
+    }
+    if dataset.index_keys:
+        source["index"] = dict(dataset.index_keys)
+    if dataset.background:
+        source["background"] = dataset.background
+    return source
 
 
 def short_digests(digests: list[str]) -> np.ndarray:

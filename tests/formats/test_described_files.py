@@ -120,3 +120,21 @@ def test_a_separator_inside_quotes_separates_nothing(tmp_path):
     header = ",".join(f'"\tsc;{i}"' for i in range(30))
     np.savetxt(tmp_path / "a.csv", AMPLITUDES, delimiter=",", header=header, comments="")
     np.testing.assert_allclose(read(tmp_path / "a.csv"), AMPLITUDES, rtol=1e-6)
+
+
+def test_padding_is_left_out_in_decibels_too(tmp_path):
+    np.save(tmp_path / "a.npy", np.pad(20 * np.log10(AMPLITUDES), ((5, 90), (0, 0))))
+    np.testing.assert_allclose(read(tmp_path / "a.npy", units="db"), AMPLITUDES, rtol=1e-5)
+
+
+def test_a_missing_time_is_filled_and_a_number_in_brackets_refused(tmp_path):
+    header = ",".join(["time", *(f"sc{i}" for i in range(30))])
+    table = np.c_[np.arange(120) / 50, AMPLITUDES]
+    table[[0, 7], 0] = np.nan
+    np.savetxt(file := tmp_path / "a.csv", table, "%.3f", ",", header=header, comments="")
+    np.testing.assert_allclose(gesturelab.read(file, "wifi").times, np.arange(120) / 50, atol=1e-9)
+    file.write_text(
+        file.read_text().replace(cell := f",{AMPLITUDES[9, 3]:.3f},", f",({cell[1:-1]}),")
+    )
+    with pytest.raises(InputError, match="is not a number"):
+        read(file)

@@ -80,3 +80,51 @@ def test_wifi_receivers_keep_their_identity(simulated):
     assert [model.predict(*files).label, model.predict(*files[::-1]).label] == ["far", "near"]
     with pytest.raises(InputError, match="takes 2 views"):
         model.predict(files[0])
+
+
+def test_adapt_replaces_only_a_model_that_it_made(trained, simulated, cli, tmp_path):
+    for name in ("a", "run/model"):
+        trained("wifi").recognizer.save(tmp_path / name)
+    takes = copy_takes(simulated("wifi"), tmp_path / "takes", person="2", take="1")
+    for out, status in (("run", 1), ("run/model", 1), ("mine", 0), ("mine", 0)):
+        assert cli("adapt", tmp_path / "a", takes, "--out", tmp_path / out).status == status
+
+
+def test_a_model_remembers_how_its_data_was_opened(project, simulated, cli):
+    dataset = simulated("wifi")
+    amplitudes = np.array(
+        [gesturelab.read(dataset.root / row["file"]).amplitude[:380, 0] for row in dataset.rows]
+    )
+    labels = np.array([row["label"].replace("cross", "nothing") for row in dataset.rows])
+    for name, part in (("one.npz", slice(15)), ("two.npz", slice(15, 30))):
+        np.savez(name, X=20 * np.log10(amplitudes[part] + 1e-6), what=labels[part])
+    keys = {
+        "axes": ["recording", "time", "subcarrier"],
+        "units": "db",
+        "columns": {"label": "what"},
+    }
+    first = gesturelab.open_folder("one.npz", "wifi", 100, **keys).with_background("nothing")
+    gesturelab.train(first, recipe("wifi")).save("model")
+    metrics = json.loads(cli("score", "model", "two.npz", "--json").out)
+    assert (metrics["tested"], metrics["left_out_unlearnt"]) == (10, 0)
+    assert "sensitivity" in cli("score", "model", "two.npz", "--spot", "--sensitivity", 3).err
+
+    for i in range(15, 30):
+        (project / "linear" / labels[i]).mkdir(parents=True, exist_ok=True)
+        np.save(f"linear/{labels[i]}/{i}.npy", amplitudes[i])
+    assert cli("adapt", "model", "linear", "--units", "linear", "--out", "mine").status == 0
+    mine = gesturelab.load("mine")
+    assert mine.labels == ["slide", "swing"] and mine.description.units == "linear"
+
+
+def test_adapt_teaches_background_to_a_model_that_knew_none(simulated):
+    dataset = simulated("wifi")
+    model = gesturelab.train(
+        dataset.where({"person": "1", "label": ["swing", "slide"]}), recipe("wifi")
+    )
+    mine = gesturelab.adapt(model, dataset.where({"person": "2", "take": ["1", "2", "3"]}), "cross")
+    found = [
+        list(gesturelab.spot(mine, dataset.root / f"p2_{name}_5.dat"))
+        for name in ("cross", "swing")
+    ]
+    assert [[event.label for event in events] for events in found] == [[], ["swing"]]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gesturelab.base.errors import InputError, describe, error_context
+from gesturelab.base.files import read_json
 from gesturelab.base.outputs import MODEL_FILES, check_replaceable
 from gesturelab.cli.common import (
     Commands,
@@ -62,7 +63,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _add_sensitivity(parser: argparse.ArgumentParser) -> None:
-    help = "from 0 to 1: higher misses less, and raises more false alarms (0.5)"
+    help = "between 0 and 1: higher misses less, and raises more false alarms (0.5)"
     parser.add_argument("--sensitivity", type=positive, default=0.5, help=help)
 
 
@@ -150,25 +151,26 @@ def score(args: argparse.Namespace) -> int:
 
 def adapt(args: argparse.Namespace) -> int:
     from gesturelab.adaptation import adapt
+    from gesturelab.further_data import dataset_keys
 
-    if args.out.resolve() in (Path(args.model).resolve(), Path(args.model, "model").resolve()):
-        raise InputError(f"--out {args.out}: that is the original, which is never changed")
-    check_replaceable(*(args.out / name for name in MODEL_FILES))
-    keys = dict(one.removeprefix("dataset.").partition("=")[::2] for one in args.settings)
-    if strange := keys.keys() - {"pattern", "background", *file_keys(args)}:
-        raise InputError(
-            f"{min(strange)}: `adapt` takes dataset.pattern, dataset.background "
-            "and the keys that describe a file"
-        )
-    keys = {
-        key: value.strip("[]").split(",") if key == "axes" else value for key, value in keys.items()
-    }
-    model = adapt(load_model(args), args.folder, **file_keys(args) | keys)
+    _check_adapted_output(args.out, Path(args.model))
+    model = adapt(load_model(args), args.folder, **file_keys(args) | dataset_keys(args.settings))
     model.trained_on["adapted_from"] |= {"model": args.model}
     model.save(args.out)
     added = "".join(f"; new: {label}" for label in model.trained_on["new_labels"])
     print(f"{args.out}: adapted to {model.trained_on['takes']} takes{added}")
     return 0
+
+
+def _check_adapted_output(out: Path, original: Path) -> None:
+    """Only an earlier adapted model may be replaced, and no run's model hidden."""
+    if out.resolve() in (original.resolve(), (original / "model").resolve()):
+        raise InputError(f"--out {out}: that is the original, which is never changed")
+    check_replaceable(*(out / name for name in MODEL_FILES))
+    earlier = out / "model.json"
+    is_trained = earlier.exists() and "adapted_from" not in read_json(earlier)["trained_on"]
+    if is_trained or (out / "model" / "model.json").exists():
+        raise InputError(f"--out {out}: it holds a model that `adapt` did not make")
 
 
 def load_model(args: argparse.Namespace) -> "Recognizer":

@@ -73,7 +73,14 @@ def open_folder(
         _check_formats(rows, suffixes)
     source = listing or ("dataset.pattern" if pattern else "a folder")
     notes = _left_out(set(recordings) - {listing}, rows, source)
-    return Dataset(printable(root.name), root, rows, description, notes=notes)
+    return Dataset(
+        printable(root.name),
+        root,
+        rows,
+        description,
+        index_keys=_given(pattern=pattern, columns=dict(columns)),
+        notes=notes,
+    )
 
 
 def _open_bundle(path: Path, description: FileDescription, columns: Mapping[str, str]) -> Dataset:
@@ -90,7 +97,16 @@ def _open_bundle(path: Path, description: FileDescription, columns: Mapping[str,
             f"each of the {count} recordings"
         )
     rows = [row | {"file": path.name, "bundle_item": str(i)} for i, row in enumerate(rows)]
-    return Dataset(printable(path.stem), path.parent, rows, bundle.description, bundle=bundle)
+    keys = _given(
+        axes=list(description.axes or ()), variable=description.variable, columns=dict(columns)
+    )
+    return Dataset(
+        printable(path.stem), path.parent, rows, bundle.description, bundle=bundle, index_keys=keys
+    )
+
+
+def _given(**keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value}
 
 
 def recordings_in(root: Path, suffixes: tuple[str, ...]) -> list[str]:

@@ -5,10 +5,10 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -41,9 +41,8 @@ class Dataset:
     description: FileDescription = UNDESCRIBED
     simulated: bool = False
     background: str | None = None  # the label of recordings that hold no gesture
-    bundle: Bundle | None = (
-        None  # the recordings, if one file holds them; a row has its `bundle_item`
-    )
+    bundle: Bundle | None = None  # if one file holds all; a row then has its `bundle_item`
+    index_keys: Mapping[str, Any] = field(default_factory=dict)  # by which it was opened
     notes: tuple[str, ...] = ()  # what the user should know about the index
 
     @cached_property
@@ -85,11 +84,14 @@ class Dataset:
             *(name for name in self.rows[0] if name not in _NO_GROUPS),
         ):
             values = {row[column] for row in self.rows if row.get(column)}
+            values -= {self.background} if column == "label" else set()
             if column in titles or len(values) <= MOST_LISTED:
                 lines.append(
                     f"  {titles.get(column, column)} ({len(values)}): "
                     f"{listed(values) or 'none are named'}"
                 )
+        if self.background:
+            lines.append(f"  background: {self.background}")
         return "\n".join([*lines, *self.notes])
 
     def with_background(self, label: object) -> Self:

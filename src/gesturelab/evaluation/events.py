@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ from gesturelab.base.recording import Recording
 from gesturelab.datasets.index import Dataset, Row, name_of, range_of
 from gesturelab.recognizer import Recognizer
 from gesturelab.spotting.decisions import Event
-from gesturelab.spotting.streams import PIECE_S, pieces_of, spot
+from gesturelab.spotting.streams import PIECE_S, check_spottable, pieces_of, spot
 
 TIMELINES = 6  # of the longest streams, that are kept for the report
 FILES_PER_JOB = 8  # a worker process is sent the model for each job
@@ -25,6 +24,9 @@ class Truth(NamedTuple):
     start: float
     end: float
     label: str
+
+    def holds(self, event: Event) -> bool:
+        return self.start <= (event.start + event.end) / 2 <= self.end
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,14 @@ class Stream:
     truths: list[Truth]
     events: list[Event]
     reported: list[float]  # the stream's time at which each event came
+    fault: str | None = None  # why it was never usable
 
     def matches(self) -> list[tuple[int, Truth]]:
         """An event is right if its middle lies in a range of its label that no other has found."""
         unfound, found = list(self.truths), []
         for number, event in enumerate(self.events):
-            middle = (event.start + event.end) / 2
             for truth in unfound:
-                if truth.label == event.label and truth.start <= middle <= truth.end:
+                if truth.label == event.label and truth.holds(event):
                     unfound.remove(truth)
                     found.append((number, truth))
                     break
@@ -54,10 +56,14 @@ def spot_files(
     model: Recognizer, dataset: Dataset, rows: Sequence[Row], sensitivity: float
 ) -> list[Stream]:
     """Each file of `rows` is a stream, and all its rows in the data set are its truth."""
+    check_spottable(model, sensitivity)
     by_file = defaultdict(list)
     for row in dataset.rows:
         by_file[row["file"], row.get("bundle_item")].append(row)
-    files = dict.fromkeys((row["file"], row.get("bundle_item")) for row in rows)
+    known = {*model.labels, dataset.background}
+    files = dict.fromkeys(
+        (row["file"], row.get("bundle_item")) for row in rows if row["label"] in known
+    )
     sources = [
         (dataset.source(by_file[key][0]), dataset.description_of(by_file[key][0]), by_file[key])
         for key in files
@@ -75,24 +81,28 @@ def _spotted(
     streams = []
     for source, description, rows in sources:
         recording = model.sensor.load(source, description)
-        truths = []
-        for row in rows:
-            if row["label"] != background and row["label"] in model.labels:
-                start, end = range_of(row, recording.seconds) or (0, recording.seconds)
-                truths.append(Truth(start, end, row["label"]))
-        name = name_of(
-            {key: value for key, value in rows[0].items() if key not in ("start_s", "end_s")}
-        )
-        streams.append(
-            Stream(name, recording.seconds, truths, *_timed_events(model, recording, sensitivity))
-        )
+        truths: list[Truth] = []
+        unlearnt: list[Truth] = []
+        for row in (row for row in rows if row["label"] != background):
+            start, end = range_of(row, recording.seconds) or (0, recording.seconds)
+            (truths if row["label"] in model.labels else unlearnt).append(
+                Truth(start, end, row["label"])
+            )
+        name = name_of({key: rows[0][key] for key in ("file", "bundle_item") if key in rows[0]})
+        try:
+            timed, fault = list(_timed_events(model, recording, sensitivity)), None
+        except InputError as error:
+            timed, fault = [], str(error)
+        timed = [pair for pair in timed if not any(one.holds(pair[0]) for one in unlearnt)]
+        events, reported = [event for event, _ in timed], [at for _, at in timed]
+        streams.append(Stream(name, recording.seconds, truths, events, reported, fault))
     return streams
 
 
 def _timed_events(
     model: Recognizer, recording: Recording, sensitivity: float
-) -> tuple[list[Event], list[float]]:
-    events, reported, now = [], [], 0.0
+) -> Iterator[tuple[Event, float]]:
+    now = 0.0
 
     def pieces() -> Iterator[Recording]:
         nonlocal now
@@ -100,11 +110,18 @@ def _timed_events(
             now = min(number * PIECE_S, recording.seconds)
             yield piece
 
-    with suppress(InputError):  # a stream that is never usable has no events
-        for event in spot(model, pieces(), sensitivity=sensitivity, on_notice=lambda _: None):
-            events.append(event)
-            reported.append(now)
-    return events, reported
+    for event in spot(model, pieces(), sensitivity=sensitivity, on_notice=lambda _: None):
+        yield event, now
+
+
+def stream_notes(streams: Sequence[Stream]) -> list[str]:
+    unusable = [one for one in streams if one.fault]
+    if not unusable:
+        return []
+    return [
+        f"{len(unusable)} streams could not be spotted, and their gestures count as missed. "
+        f"One is {unusable[0].name}: {unusable[0].fault}."
+    ]
 
 
 def event_metrics(streams: Sequence[Stream]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from gesturelab.adaptation import adapted, can_adapt
+from gesturelab.adaptation import adapted
 from gesturelab.base.parallel import in_processes
 from gesturelab.base.steps import Sample
 from gesturelab.datasets.examples import Examples
@@ -63,7 +63,7 @@ def run_folds(
     classifier = recipe.build()
 
     def job(fold: Fold) -> _Job:
-        adapts = can_adapt(classifier) and examples.is_gesture[fold.shots].any()
+        adapts = classifier.can_adapt and examples.is_gesture[fold.shots].any()
         train = training_set(
             examples, np.setdiff1d(fold.train, fold.shots) if adapts else fold.train, for_spotting
         )

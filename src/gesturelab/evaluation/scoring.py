@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.adaptation import spelt_as
 from gesturelab.base.errors import InputError
 from gesturelab.datasets.examples import Examples, TrainedFeatures
 from gesturelab.datasets.index import Dataset, listed, name_of
-from gesturelab.evaluation.events import event_metrics, spot_files
+from gesturelab.evaluation.events import Stream, event_metrics, spot_files, stream_notes
 from gesturelab.evaluation.notes import reading_notes
 from gesturelab.evaluation.predictions import PredictionRow, metrics_of, prediction_rows
+from gesturelab.further_data import as_the_model_knows
 from gesturelab.recognizer import Recognizer
 from gesturelab.training import short_digests
 
@@ -19,7 +19,7 @@ def score_model(
     model: Recognizer, dataset: Dataset, sensitivity: float | None = None
 ) -> tuple[dict[str, Any], list[PredictionRow]]:
     """The metrics and the predictions. With a `sensitivity`, the files are spotted too."""
-    dataset = spelt_as(model, dataset)
+    dataset = as_the_model_knows(model, dataset)
     examples = Examples(dataset, TrainedFeatures(model.extractor))
     misfits = {
         name_of(row): examples.misfit(i, model.layouts) for i, row in enumerate(examples.rows)
@@ -38,7 +38,7 @@ def score_model(
     predictions = prediction_rows(
         examples, tested, answers, model.labels, fold="all", groups=people, score_unlearnt=False
     )
-    metrics = metrics_of(predictions) | {
+    metrics: dict[str, Any] = metrics_of(predictions) | {
         "chance": 1 / len(model.labels),
         "unknown_share": float(np.mean([one.unknown for one in answers], where=is_learnt)),
         "left_out_trained": int(np.sum(~is_new)),
@@ -54,7 +54,9 @@ def score_model(
         model, metrics, set(examples.labels[tested][~is_learnt])
     ) + reading_notes(examples)
     if sensitivity is not None:
-        metrics |= _event_metrics(model, examples, is_new, sensitivity)
+        streams = _streams(model, examples, is_new, sensitivity)
+        metrics |= event_metrics(streams)
+        metrics["notes"] += stream_notes(streams)
     return metrics, predictions
 
 
@@ -85,13 +87,9 @@ def _notes(model: Recognizer, metrics: dict[str, Any], unlearnt: set[str]) -> li
     return notes
 
 
-def _event_metrics(
+def _streams(
     model: Recognizer, examples: Examples, is_new: np.ndarray, sensitivity: float
-) -> dict[str, Any]:
-    if model.spotting is None or "views" in model.layouts:
-        raise InputError(
-            "this model cannot spot: it was trained with refit=false, or on several receivers"
-        )
+) -> list[Stream]:
     seen = {
         (row["file"], row.get("bundle_item"))
         for row, new in zip(examples.rows, is_new, strict=True)
@@ -101,4 +99,4 @@ def _event_metrics(
     unseen = [row for row in rows if (row["file"], row.get("bundle_item")) not in seen]
     if not unseen:
         raise InputError("the model was trained on a part of every one of these files")
-    return event_metrics(spot_files(model, examples.dataset, unseen, sensitivity))
+    return spot_files(model, examples.dataset, unseen, sensitivity)

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.adaptation import can_adapt
 from gesturelab.base.errors import InputError
 from gesturelab.datasets.cache import Cache
 from gesturelab.datasets.examples import Examples
 from gesturelab.datasets.index import Dataset, name_of
 from gesturelab.datasets.performances import gather
 from gesturelab.evaluation.controls import control_notes, controls
-from gesturelab.evaluation.events import Stream, event_metrics, spot_files
+from gesturelab.evaluation.events import Stream, event_metrics, spot_files, stream_notes
 from gesturelab.evaluation.folds import FoldResult, run_folds
 from gesturelab.evaluation.metrics import accuracy_by
 from gesturelab.evaluation.notes import near_copies, reading_notes, split_notes
@@ -114,10 +113,11 @@ def evaluate(
         for row in _rows(examples, split, fold, one)
     ]
     metrics = _metrics(examples, split, folds, predictions) | _diagnosis(examples, model)
-    metrics |= _further_scores(examples, folds, results) | (
-        event_metrics(streams) if spotting else {}
-    )
-    if split.shots and not can_adapt(model.classifier):
+    metrics |= _further_scores(examples, folds, results)
+    if spotting:
+        metrics |= event_metrics(streams)
+        metrics["notes"] += stream_notes(streams)
+    if split.shots and not model.classifier.can_adapt:
         metrics["notes"].append("This model cannot adapt, so it was trained anew with the shots.")
     metrics["notes"] += [unsaveable] if unsaveable else []
     model.trained_on |= {"split": split.title, "accuracy": metrics["accuracy"]}

@@ -10,7 +10,7 @@ from gesturelab.base.description import UNDESCRIBED, FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.files import check_size, read_text
 from gesturelab.formats import tables
-from gesturelab.formats.clocks import CLOCK_NAME, TICKS_PER_S, seconds_of_dates
+from gesturelab.formats.clocks import CLOCK_NAME, TICKS_PER_S, seconds_of_dates, with_gaps_filled
 from gesturelab.formats.columns import Columns, choose_columns
 from gesturelab.formats.containers import NUMBERS, main_variable, read_variables
 from gesturelab.formats.kinds import array_kind
@@ -32,7 +32,7 @@ class Array:
         words: the columns of text, by name.
         set_aside: the names of the columns that are neither measurements nor the clock.
         clock: what to tell the user about the clock.
-        damaged: lines of a stream that were no rows, and were left out.
+        skipped: what was left out of a stream, counted by its cause.
     """
 
     values: np.ndarray
@@ -44,7 +44,7 @@ class Array:
     words: Mapping[str, np.ndarray] = field(default_factory=dict)
     set_aside: Sequence[str] = ()
     clock: str = ""
-    damaged: int = 0
+    skipped: Mapping[str, int] = field(default_factory=dict)
 
     def remarks(self, used: Sequence[int] | None = None) -> tuple[str, ...]:
         """Which columns were used and which set aside, if the sensor used only those of `used`."""
@@ -181,7 +181,10 @@ def array_of(
         raise InputError("none of its columns holds measurements")
     times, clock = None, ""
     if columns.clock is not None and columns.time_unit:
-        times = table[:, columns.clock].real.astype(float) / TICKS_PER_S[columns.time_unit]
+        times = (
+            with_gaps_filled(table[:, columns.clock].real.astype(float))
+            / TICKS_PER_S[columns.time_unit]
+        )
         clock = f"took the time from {title(columns.clock)}, in {columns.time_unit}"
         if not np.isfinite(times).all() or (np.diff(times) < 0).any():
             raise InputError(f"the time in {title(columns.clock)} runs backward or is missing")

@@ -22,6 +22,7 @@ _UNIT_NAMES = {
     "s": r"s|sec|secs|seconds?",
 }
 SLOWEST_HZ = 2.0  # of any sensor. The units are 1,000 apart, so this tells them apart.
+MOST_MISSING = 0.1  # as a share of a clock's cells
 KINECT_TICKS = 1e7 / 30  # between two frames of a Kinect v2
 DOT_NET_TICKS = (1e17, 1e18)  # Windows' and .NET's clocks today, in ticks of 100 ns
 
@@ -33,6 +34,7 @@ def clock_unit(name: str, ticks: np.ndarray, description: FileDescription) -> st
     """
     if description.time_unit:
         return description.time_unit
+    ticks = with_gaps_filled(ticks)
     steps = np.diff(ticks)
     if len(steps) == 0 or not np.isfinite(ticks).all() or (steps < 0).any() or not steps.any():
         return None
@@ -49,6 +51,16 @@ def clock_unit(name: str, ticks: np.ndarray, description: FileDescription) -> st
         (unit for unit in ("s", "ms", "us", "ns") if usual / TICKS_PER_S[unit] < 1 / SLOWEST_HZ),
         None,
     )
+
+
+def with_gaps_filled(ticks: np.ndarray) -> np.ndarray:
+    """A few missing times lie evenly between their neighbours."""
+    known = np.flatnonzero(np.isfinite(ticks))
+    if len(known) == len(ticks) or len(known) < (1 - MOST_MISSING) * len(ticks):
+        return ticks
+    from scipy.interpolate import make_interp_spline
+
+    return make_interp_spline(known, ticks[known], k=1)(np.arange(len(ticks)))
 
 
 def _is_100_ns(name: str, first: float, step: float, rate_hz: float | None) -> bool:

@@ -35,7 +35,7 @@ def stream_table(
     dates = [i for i in words if not np.isnan(first[0, i])]
     clock = _Clock(first[:, columns.clock].real, columns.time_unit) if columns.time_unit else None
 
-    rows, damaged = chain(text.rows, lines), 0
+    rows, skipped = chain(text.rows, lines), Counter[str]()
     while batch := [
         tables.split_cells(line, text.separator) for _, line in islice(rows, BATCH_ROWS)
     ]:
@@ -49,12 +49,13 @@ def stream_table(
                 table[timed],
                 [one for one, keep in zip(cells, timed, strict=True) if keep],
             )
-            table[:, columns.clock] = clock.steady(table[:, columns.clock].real)
-        damaged += len(batch) - len(table)
+            table[:, columns.clock], leaps = clock.steady(table[:, columns.clock].real)
+            skipped["leaps of the clock, which later times leave out"] += leaps
+        skipped["damaged"] += len(batch) - len(table)
         if len(table):
             own_words = {i: np.array([one[i] for one in cells]) for i in words}
-            yield replace(array_of(table, names, own_words, columns, "csv"), damaged=damaged)
-            damaged = 0
+            yield replace(array_of(table, names, own_words, columns, "csv"), skipped=+skipped)
+            skipped.clear()
 
 
 def _first_rows(lines: Iterator[tables.Line]) -> tables.TextTable:
@@ -101,11 +102,11 @@ class _Clock:
         self.longest = LONGEST_STEP_S * TICKS_PER_S[str(unit)]
         self.last_read = self.last_given = float(first[0])
 
-    def steady(self, ticks: np.ndarray) -> np.ndarray:
+    def steady(self, ticks: np.ndarray) -> tuple[np.ndarray, int]:
+        """The times, and the number of leaps."""
         steps = np.diff(ticks, prepend=self.last_read)
-        steady = self.last_given + np.cumsum(
-            np.where((steps >= 0) & (steps <= self.longest), steps, self.usual)
-        )
+        is_leap = (steps < 0) | (steps > self.longest)
+        steady = self.last_given + np.cumsum(np.where(is_leap, self.usual, steps))
         if len(ticks):
             self.last_read, self.last_given = ticks[-1], steady[-1]
-        return steady
+        return steady, int(is_leap.sum())

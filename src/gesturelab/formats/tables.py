@@ -58,7 +58,9 @@ def number(cell: str) -> complex | None:
     except ValueError:
         spelt = re.sub(r"\s*([+-])\s*", r"\1", cell.replace(",", ".").replace("−", "-"))
         try:
-            return complex(re.sub(r"(?<=\d)i\b", "j", spelt)) if re.search(r"\d", spelt) else None
+            return (
+                complex(re.sub(r"(?<=\d)i\b", "j", spelt)) if re.search(r"\d[ij]", spelt) else None
+            )
         except ValueError:
             return None
 

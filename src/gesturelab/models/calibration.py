@@ -13,7 +13,8 @@ DIRECTIONS = 32  # principal ones, that describe the known gestures
 OUTSIDE_WEIGHT = 0.75  # of the log energy outside those, against the top score
 MOST_SHOTS = 5
 ADAPTATION_RIDGES = (0.03, 0.3, 3.0, 30.0)  # from trusting new takes fully to hardly at all
-LEAST_TESTS = 20  # in a simulated adaptation, for its result to count
+LEAST_TESTS = 40  # in a simulated adaptation, for its result to count
+LEAST_GAP = 5  # takes between its shots and its tests; neighbours share the room's state
 PARTS = 5  # of the probe, that are held out in turn
 
 
@@ -94,7 +95,11 @@ class Probe:
                 continue
             by_class = [rows[self.codes[rows] == code] for code in range(classes)]
             early = np.concatenate([one[:shots] for one in by_class])
-            late = np.concatenate([one[max(shots, len(one) // 2) :] for one in by_class])
+            late = np.concatenate(
+                [one[max(shots + LEAST_GAP, len(one) // 2) :] for one in by_class]
+            )
+            if len(late) == 0:
+                continue
             residuals = np.eye(classes)[self.codes[early]] - 1 / classes - self.scores[early]
             coefficients = residual_coefficients(self.gram[np.ix_(early, early)], residuals, ridge)
             scores = self.scores[late] + (self.gram[np.ix_(late, early)] + 1) @ coefficients

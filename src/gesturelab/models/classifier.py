@@ -20,6 +20,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """
 
     classes_: np.ndarray
+    can_adapt = False
     validates_itself = False  # whether `held_out_familiarity` costs no further fit
     uses_all_cores = False  # if not, several folds are fitted at once
 
@@ -44,6 +45,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 model = clone(self).fit([X[i] for i in train], y[train], groups[train])
                 found.append(model.assess([X[i] for i in test])[1])
         return np.concatenate(found)
+
+    def adapted(self, X: Sequence[Sample], y: np.ndarray) -> Self:
+        """A copy that has also learnt a few new takes, if `can_adapt`."""
+        raise NotImplementedError
 
     def curves(self) -> dict[str, np.ndarray]:
         """Values per epoch of the last fit, for models that have epochs."""

@@ -32,6 +32,7 @@ class KernelRidgeClassifier(Classifier):
         weighed: banks that count less, the worse each does alone on held-out groups.
     """
 
+    can_adapt = True
     validates_itself = True
     uses_all_cores = True
 

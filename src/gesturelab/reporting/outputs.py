@@ -102,7 +102,7 @@ def details(metrics: Mapping[str, Any]) -> str:
 def events_sentence(metrics: Mapping[str, Any]) -> str:
     delay = f", median delay {metrics['event_delay_s']:.1f} s" if "event_delay_s" in metrics else ""
     return (
-        f"{metrics['events_true']} events; F1 {metrics['event_f1']:.3f}, precision "
-        f"{metrics['event_precision']:.3f}, recall {metrics['event_recall']:.3f}, "
+        f"{metrics['events_true']} labelled gestures; event F1 {metrics['event_f1']:.3f}, "
+        f"precision {metrics['event_precision']:.3f}, recall {metrics['event_recall']:.3f}, "
         f"{metrics['false_alarms_per_minute']:.2f} false alarms a minute{delay}"
     )

@@ -66,7 +66,7 @@ class Framer:
         if times is not None:
             rows = self._evenly(rows, times)
         rows = rows.reshape(len(rows), rows.shape[1] * rows.shape[2], 4)
-        skipped = dict(+Counter({"untracked frames": lost, "damaged": array.damaged}))
+        skipped = dict(+Counter({"untracked frames": lost, **array.skipped}))
         return View(
             rows[..., :3].astype(np.float32),
             self.rate,

@@ -68,6 +68,9 @@ def named_joints(array: Array, layouts: Sequence[JointLayout]) -> NamedJoints | 
     joints = {words: fields for words, fields in found.items() if {"x", "y"} <= set(fields)}
     if len(joints) < 2:
         return None
+    for words, fields in found.items():
+        if len({"x", "y"} & set(fields)) == 1 and "z" in fields:
+            raise InputError(f"its header lacks the x or the y of the joint {' '.join(words)}")
     skeleton, order = _in_order(tuple(joints), tuple(layouts))
     chosen = [joints[words] for side in order for words in side]
     axes = "xyz" if all("z" in fields for fields in chosen) else "xy"

@@ -13,7 +13,7 @@ from gesturelab.base.description import FileDescription
 from gesturelab.base.errors import InputError
 from gesturelab.base.recording import Recording
 from gesturelab.formats.kinds import array_kind, refuse_foreign
-from gesturelab.recognizer import Recognizer
+from gesturelab.recognizer import Recognizer, Spotting
 from gesturelab.spotting import bursts, windows
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY, Event, Judge, Rejected
 from gesturelab.spotting.health import monitored
@@ -44,7 +44,7 @@ def spot(
         model: from `load` or `train`.
         source: a file, an open binary stream, a recording, or the pieces of one as they come.
         rate_hz, keys: what describes the source, where the training set differs.
-        sensitivity: from 0 to 1. Higher misses fewer gestures, and raises more false alarms.
+        sensitivity: between 0 and 1. Higher misses fewer gestures, and raises more false alarms.
         on_rejected: is given each stretch of motion that was no event, with the reason.
         on_notice: is told when the input stops being usable, and when it recovers.
 
@@ -52,6 +52,15 @@ def spot(
         >>> list(spot(model, "long.dat"))
         [Event(start=1.05, end=2.47, label='swing', confidence=0.98)]
     """
+    spotting = check_spottable(model, sensitivity)
+    pieces = _pieces(model, source, model.description.updated(rate_hz=rate_hz, **keys))
+    judge = Judge(model, spotting, sensitivity, on_rejected)
+    method = windows if model.sensor.continuous else bursts
+    pasts = watch(_checked(model, pieces, on_notice), method.memory_s(judge))
+    yield from method.find(judge, monitored(model, pasts, on_notice))
+
+
+def check_spottable(model: Recognizer, sensitivity: float) -> Spotting:
     if model.spotting is None:
         raise InputError("the model was trained with refit=false, and so not prepared for spotting")
     if "views" in model.layouts:
@@ -60,12 +69,8 @@ def spot(
             "for `spot`, train one with dataset.where.view"
         )
     if not 0 < sensitivity < 1:
-        raise InputError("the sensitivity must lie between 0 and 1")
-    pieces = _pieces(model, source, model.description.updated(rate_hz=rate_hz, **keys))
-    judge = Judge(model, model.spotting, sensitivity, on_rejected)
-    method = windows if model.sensor.continuous else bursts
-    pasts = watch(_checked(model, pieces, on_notice), method.memory_s(judge))
-    yield from method.find(judge, monitored(model, pasts, on_notice))
+        raise InputError("the sensitivity must be above 0 and below 1")
+    return model.spotting
 
 
 def _pieces(model: Recognizer, source: Any, description: FileDescription) -> Iterator[Recording]:

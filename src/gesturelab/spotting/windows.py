@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturelab.base.errors import InputError
+from gesturelab.base.recording import Recording
 from gesturelab.spotting.decisions import Event, Judge, Rejected
 from gesturelab.spotting.watch import STEP_S, Past, overlap
 
@@ -17,6 +18,7 @@ LEAST_FILLED = 0.6  # of a window, at the start of a stream
 WAIT_S = 0.2  # after a gesture's best window, for a better one
 EVIDENCE = 0.25  # that an event needs: its votes' confidence above the threshold, times √seconds
 NEARLY_BEST = 0.05  # below the highest confidence; such votes give an event's range
+UNNAMED_S = (0.5, 15.0)  # the least and the most unnamed motion in one report
 SAME, APART = 0.5, 0.3  # shares by which two ranges overlap
 
 
@@ -48,36 +50,56 @@ def memory_s(judge: Judge) -> float:
 
 def find(judge: Judge, pasts: Iterable[Past]) -> Iterator[Event]:
     lengths = window_lengths(judge.model.seconds)
-    ballot = Ballot(1 - judge.sensitivity, lengths[-1])
+    ballot, unnamed_since = Ballot(1 - judge.sensitivity, lengths[-1]), 0.0
     for past in pasts:
-        for found in ballot.count(past.now, _votes(judge, past, lengths), past.final):
+        windows = _moving_windows(judge, past, lengths)
+        for found in ballot.count(past.now, _votes(judge, past, windows), past.final):
+            unnamed_since = past.now
             if isinstance(found, Event):
                 yield found
             else:
                 judge.on_rejected(found)
+        if not windows or past.final or past.now - unnamed_since > UNNAMED_S[1]:
+            if past.now - unnamed_since > lengths[-1] + UNNAMED_S[0]:
+                judge.on_rejected(
+                    Rejected(
+                        round(unnamed_since, 2), round(past.now, 2), "no window is like a gesture"
+                    )
+                )
+            unnamed_since = past.now
 
 
-def _votes(judge: Judge, past: Past, lengths: Iterable[float]) -> list[Vote]:
+def _moving_windows(judge: Judge, past: Past, lengths: Iterable[float]) -> list[float]:
+    """The lengths of the windows that end now and hold some motion."""
     try:
         level = judge.model.extractor.motion(past.recording)
     except InputError:  # nobody is in view
         return []
-    windows, samples = [], []
-    for seconds in sorted(
-        {min(one, past.now) for one in lengths if past.now >= LEAST_FILLED * one}
-    ):
-        recent = level[-math.ceil(len(level) * seconds / past.recording.seconds) :]
-        if recent.max() > judge.spotting.still_below:
-            sample = judge.sample(past.between(past.now - seconds, past.now))
-            if not isinstance(sample, InputError):
-                samples.append(sample)
-                windows.append(seconds)
+    rows_per_s = len(level) / past.recording.seconds
+    filled = sorted({min(one, past.now) for one in lengths if past.now >= LEAST_FILLED * one})
+    still_below = judge.spotting.still_below
+    return [one for one in filled if level[-math.ceil(one * rows_per_s) :].max() > still_below]
+
+
+def _votes(judge: Judge, past: Past, windows: Iterable[float]) -> list[Vote]:
+    clips = {seconds: past.between(past.now - seconds, past.now) for seconds in windows}
+    found = {seconds: judge.sample(clip) for seconds, clip in clips.items()}
+    samples = {seconds: one for seconds, one in found.items() if not isinstance(one, InputError)}
+    verdicts = judge.verdicts(list(samples.values())) if samples else []
     votes = []
-    for seconds, verdict in zip(windows, judge.verdicts(samples) if samples else [], strict=True):
+    for seconds, verdict in zip(samples, verdicts, strict=True):
         shortest, _, longest = judge.model.seconds[verdict.label]
         if verdict.objection is None and SHORTEST * shortest <= seconds <= LONGEST * longest:
-            votes.append(Vote(past.now - seconds, past.now, verdict.label, verdict.confidence))
+            start, end = past.now - seconds + _measured_range(clips[seconds])
+            votes.append(Vote(start, end, verdict.label, verdict.confidence))
     return votes
+
+
+def _measured_range(clip: Recording) -> np.ndarray:
+    """In seconds, without the rows at its ends in which nobody is in view."""
+    is_measured = np.isfinite(clip.values).reshape(len(clip.values), -1).any(axis=1)
+    first, after = is_measured.argmax(), len(is_measured) - is_measured[::-1].argmax()
+    return np.array([first, after]) * clip.seconds / len(is_measured)
 
 
 class Ballot:

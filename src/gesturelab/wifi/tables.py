@@ -66,12 +66,17 @@ def capture_of(array: Array, description: FileDescription, check_signs: bool = T
     in_db = description.units == "db" or (named_db and description.units is None)
     with np.errstate(all="ignore"):
         values = values.astype(np.complex64 if np.iscomplexobj(values) else np.float32)
+        is_filled = np.nan_to_num(values).any(axis=(1, 2, 3))  # zeros are padding, in decibels too
         values = 10 ** (values / 20) if in_db else values
         values[:, ~np.isfinite(values).any(axis=0)] = 0  # a null subcarrier
-        whole = (np.abs(values) < LARGEST).all(axis=(1, 2, 3)) & values.any(axis=(1, 2, 3))
+        whole = (
+            (np.abs(values) < LARGEST).all(axis=(1, 2, 3)) & values.any(axis=(1, 2, 3)) & is_filled
+        )
     values = values[whole]
     remarks = array.remarks(used) + (("took the values as decibels",) if in_db else ())
-    skipped = Counter({DAMAGED: int(np.sum(~whole)) + array.damaged})
+    padding = int(is_filled.argmax() + is_filled[::-1].argmax())
+    skipped = Counter({DAMAGED: int(np.sum(~whole)) - padding, "padding": padding})
+    skipped.update(array.skipped)
     if not np.iscomplexobj(values):
         if check_signs:
             _check_signs(values)

@@ -1,7 +1,6 @@
 """`gesturelab score`: a saved model on labelled recordings, as a tracked run."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +9,7 @@ from gesturelab.base.files import digest_of
 from gesturelab.base.project import conf_files, find_root
 from gesturelab.datasets.index import Dataset
 from gesturelab.evaluation.scoring import score_model
+from gesturelab.further_data import dataset_keys, open_for
 from gesturelab.loading import load
 from gesturelab.recognizer import Recognizer
 from gesturelab.reporting.outputs import data_title, write_scores
@@ -84,6 +84,4 @@ def _open(model: Recognizer, data: str, settings: Sequence[str]) -> Dataset:
                 f"{named} is {experiment.recipe.sensor.name}, but the model is {model.sensor.name}"
             )
         return experiment.open_dataset()
-    own = ["dataset=folder", f"dataset.sensor={model.sensor.name}", f"dataset.path={data}"]
-    dataset = read_experiment(*own, *settings).open_dataset()
-    return replace(dataset, description=model.description.updated(**dict(dataset.description)))
+    return open_for(model, data, **dataset_keys(settings))
