@@ -20,8 +20,11 @@ from gesturelab.skeleton.tracking import by_frame, hand_order, most_moving
 USUAL_HZ = 30.0  # of the Kinects and of webcams
 # UTKinect's frames came at about 15 a second, and their numbers mostly step by four.
 UTKINECT_NUMBERS_PER_S = 60
+UTKINECT_LONGEST_STEP = 12
 LONGEST_S = 86_400
 MOST_BODIES = 6  # in one frame
+# Shares of the rows, from which a table with no frame numbers or no ids has a row for each body.
+LEAST_TURNS, LEAST_SHARED = 0.4, 0.1  # where the id changes; that repeat a time
 
 
 class Framer:
@@ -47,20 +50,11 @@ class Framer:
         rows, times = _one_row_a_frame(
             np.concatenate([joints, tracked[..., None]], axis=-1), array, skeleton
         )
-        if skeleton.kind == "hand" and rows.shape[1] < self._hands:  # the second has gone
-            rows = np.concatenate([rows, np.full_like(rows, np.nan)], axis=1)
-        if skeleton.kind == "hand" and rows.shape[1] > 1:
-            self._hands = 2
-            rows = np.take_along_axis(
-                rows[:, :2], hand_order(rows[:, :2, :, :3])[..., None, None], axis=1
-            )
+        if skeleton.kind == "hand":
+            rows = self._in_hand_order(rows)
         elif rows.shape[1] > 1:
-            seen = np.isfinite(rows[..., 0]).any(axis=(0, 2)).sum()
-            remarks += (
-                ("several bodies appear, and the one that moves most was taken",)
-                if seen > 1
-                else ()
-            )
+            if np.isfinite(rows[..., 0]).any(axis=(0, 2)).sum() > 1:
+                remarks += ("several bodies appear, and the one that moves most was taken",)
             rows = rows[:, [most_moving(rows[..., :3])]]
         lost = int(np.sum(~(rows[..., 3] > 0).any(axis=(1, 2))))
         if times is not None:
@@ -78,6 +72,15 @@ class Framer:
             remarks=remarks,
         )
 
+    def _in_hand_order(self, rows: np.ndarray) -> np.ndarray:
+        """Once a stream has shown two hands, it keeps a place for each."""
+        if rows.shape[1] < self._hands:
+            rows = np.concatenate([rows, np.full_like(rows, np.nan)], axis=1)
+        if rows.shape[1] == 1:
+            return rows
+        self._hands, rows = 2, rows[:, :2]
+        return np.take_along_axis(rows, hand_order(rows[..., :3])[..., None, None], axis=1)
+
     def _with_utkinect_times(self, array: Array) -> Array:
         """Its frame numbers are even, and step by less than a clock's milliseconds would."""
         numbers = array.counter
@@ -89,7 +92,7 @@ class Framer:
         ):
             return array
         if self._is_utkinect is None:
-            is_slow = len(numbers) < 2 or np.median(np.diff(numbers)) <= 12
+            is_slow = len(numbers) < 2 or np.median(np.diff(numbers)) <= UTKINECT_LONGEST_STEP
             self._is_utkinect = bool(is_slow and not (numbers % 2).any())
         if not self._is_utkinect:
             return array
@@ -137,12 +140,9 @@ def _one_row_a_frame(
     frames = array.counter if array.times is None else array.times
     ids = body_ids(array) if rows.shape[1] == 1 else None
     if frames is None or len(set(frames.tolist())) == len(frames):
-        if (
-            ids is not None and np.mean(np.diff(ids) != 0) > 0.4
-        ):  # they take turns, with no frame number
-            frames = np.r_[0, np.cumsum(np.diff(ids) <= 0)]
-        else:
+        if ids is None or not np.mean(np.diff(ids) != 0) > LEAST_TURNS:
             return rows, array.times
+        frames = np.r_[0, np.cumsum(np.diff(ids) <= 0)]
     most = max(Counter(frames.tolist()).values())
     if (
         rows.shape[1] > 1
@@ -157,7 +157,7 @@ def _one_row_a_frame(
 def _rows_alternate(rows: np.ndarray, frames: np.ndarray) -> bool:
     """Whether rows that share a time lie much further apart than every second row does."""
     shared = np.flatnonzero(np.diff(frames)[:-1] == 0)
-    if len(shared) < 0.1 * len(rows) or len(shared) == 0:
+    if len(shared) < LEAST_SHARED * len(rows) or len(shared) == 0:
         return False
     joints = np.nan_to_num(rows[..., :3]).reshape(len(rows), -1)
     near, far = (
