@@ -9,7 +9,7 @@ import gesturelab
 @pytest.mark.parametrize(
     ("name", "sensor", "method", "how", "floor"),
     [
-        ("hn_gestures", "wifi", "default", {}, 0.68),
+        ("hn_gestures", "wifi", "default", {}, 0.70),
         ("hn_gestures", "wifi", "default", {"by": "time"}, 0.97),
         ("ultra_digits", "acoustic", "default", {}, 0.95),
         ("ultra_digits", "acoustic", "paper", {"by": "random", "max_folds": 1}, 0.5),
@@ -17,6 +17,7 @@ import gesturelab
         ("nw_ucla", "skeleton", "default", {"by": "view", "held_out": "last"}, 0.89),
         ("nw_ucla", "skeleton", "paper", {}, 0.63),
         ("utkinect", "skeleton", "default", {"held_out": "even"}, 0.9),
+        ("sfinge3d", "skeleton", "default", {"by": "part"}, 0.97),
     ],
 )
 def test_accuracy(name, sensor, method, how, floor, public, scratch):
