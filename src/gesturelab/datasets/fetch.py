@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
@@ -22,25 +23,29 @@ def fetch(name: str, target: Path, scratch: Path) -> None:
     """Make `target` hold the verified set. Nothing reaches it before the whole set is verified."""
     if name not in SOURCES:
         raise InputError(f"no public set {name!r}; there are {', '.join(SOURCES)}")
-    staging = scratch / name
     scratch.mkdir(parents=True, exist_ok=True)
     with FileLock(scratch / f"{name}.lock"), error_context(name):
         if is_whole(name, target):
             return
-        shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir()
-        if mirror := os.environ.get("GESTURELAB_MIRROR"):
-            _unpack(name, Path(mirror), staging)
-        else:
-            _check_out(name, URL.format(SOURCES[name].repository), staging)
-        if not is_whole(name, staging):
-            raise InputError("the download is incomplete or altered: its digest differs")
-        # File by file, so that anything else that someone keeps there survives.
-        for row in matching_rows(name, staging):
-            _move_in(staging / row["file"], target / row["file"])
-        shutil.rmtree(staging)
+        for leftover in scratch.glob(f"{name}-*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        # Unlike rmtree, this also removes git's read-only files on Windows.
+        with TemporaryDirectory(prefix=f"{name}-", dir=scratch) as staging:
+            _download(name, Path(staging), target)
         if not is_whole(name, target):
             raise InputError(f"{target} holds further files named like the set's: move them away")
+
+
+def _download(name: str, staging: Path, target: Path) -> None:
+    if mirror := os.environ.get("GESTURELAB_MIRROR"):
+        _unpack(name, Path(mirror), staging)
+    else:
+        _check_out(name, URL.format(SOURCES[name].repository), staging)
+    if not is_whole(name, staging):
+        raise InputError("the download is incomplete or altered: its digest differs")
+    # File by file, so that anything else that someone keeps there survives.
+    for row in matching_rows(name, staging):
+        _move_in(staging / row["file"], target / row["file"])
 
 
 def _move_in(verified: Path, target: Path) -> None:

@@ -64,8 +64,8 @@ def values(reports: list[bytes]) -> np.ndarray:
     snr_db = rssi - RSSI_OFFSET_DB - rows[:, [_GAIN]] - NOISE_FLOOR_DBM
     snr = np.sum(10 ** (snr_db / 10), axis=1, where=rssi > 0)
     scale = np.sqrt(snr / power)
-    csi *= scale.astype(np.float32)[:, None, None, None]
-    return csi
+    # Rounded once. Stored runs know a recording by the digest of exactly these values.
+    return (csi * scale[:, None, None, None]).astype(np.complex64)
 
 
 def antennas(selection: int, receive: int) -> tuple[int, ...] | None:
