@@ -22,6 +22,13 @@ hypothesis_settings.load_profile("seeded")
 os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never write to someone's real store
 
 
+def pytest_collection_modifyitems(items):
+    """The slow files start first, so that the two workers end together."""
+    items.sort(
+        key=lambda item: (item.path.name != "test_faults.py", item.path.parent.name != "workflow")
+    )
+
+
 @pytest.fixture(scope="session")
 def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("shared")
