@@ -5,4 +5,3 @@ grids:
   - dataset=sim_wifi_streams,sim_acoustic_streams split=person spotting=true
 plot: events
 x: [model]
-also: [event_f1]

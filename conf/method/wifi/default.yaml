@@ -11,4 +11,4 @@ estimator:
     power: {share: 0.45, width: 8, level_free: 0.8, rescale: true}
     share: {share: 0.45, width: 8, level_free: 0.8, rescale: true}
     shadow: {share: 0.45, width: 8, level_free: 1.0, rescale: true}
-    shadow_power: {share: 0.45, width: 8, level_free: 0.8, rescale: true}
+    shadow_power: {share: 0.6, width: 8, level_free: 0.8, rescale: true}

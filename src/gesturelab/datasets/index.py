@@ -21,7 +21,7 @@ from gesturelab.formats.arrays import Array
 from gesturelab.formats.bundles import Bundle
 
 MOST_LISTED = 30  # names in a message
-_NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording", "start_s", "end_s")
+_NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording")  # nor times, in `_s`
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Dataset:
         for column in (
             "label",
             "person",
-            *(name for name in self.rows[0] if name not in _NO_GROUPS),
+            *(name for name in self.rows[0] if name not in _NO_GROUPS and not name.endswith("_s")),
         ):
             values = {row[column] for row in self.rows if row.get(column)}
             values -= {self.background} if column == "label" else set()

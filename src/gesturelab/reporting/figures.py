@@ -13,9 +13,12 @@ from gesturelab.reporting.findings import value_of, with_points
 from gesturelab.reporting.style import png, styled
 
 _ACCURACY = ["metrics.accuracy", "metrics.accuracy_low", "metrics.accuracy_high"]
+_EVENT_SCORES = {"event_precision": "precision", "event_recall": "recall", "event_f1": "F1"}
 
 
 def study_figure(study: Study, rows: pd.DataFrame) -> bytes:
+    if study.plot == "events":
+        return _events_figure(with_points(rows))
     panels = [
         (data, runs, name)
         for name in ("accuracy", *study.also)
@@ -36,6 +39,17 @@ def study_figure(study: Study, rows: pd.DataFrame) -> bytes:
             legend |= dict(zip(labels, handles, strict=True))
         if legend:
             figure.legend(legend.values(), list(legend), loc="outside lower center", ncols=6)
+        return png(figure)
+
+
+def _events_figure(rows: pd.DataFrame) -> bytes:
+    at, width = np.arange(len(rows)), 0.8 / len(_EVENT_SCORES)
+    with styled() as figure:
+        axes = figure.add_subplot(ylim=(0, 1), ylabel="events")
+        for i, (key, title) in enumerate(_EVENT_SCORES.items()):
+            axes.bar(at + (i + 0.5) * width - 0.4, rows[f"metrics.{key}"], width, label=title)
+        axes.set_xticks(at, rows["data"].str.replace(" (", "\n("))
+        figure.legend(title="score", loc="outside right center")
         return png(figure)
 
 
