@@ -40,8 +40,11 @@ _NETWORK = "gesturelab.models.network."
 def write_mlflow_files(folder: Path, run_id: str, model_id: str) -> None:
     """Written directly, since `log_model` takes seconds and adds a pickle."""
     model = Model(artifact_path="model", run_id=run_id, model_id=model_id, signature=SIGNATURE)
+    python = platform.python_version()
     environments = {"virtualenv": "python_env.yaml", "conda": "conda.yaml"}
-    model.add_flavor("python_function", loader_module=LOADER, env=environments)
+    model.add_flavor(
+        "python_function", loader_module=LOADER, env=environments, python_version=python
+    )
     model.save(str(folder / "MLmodel"))
 
     (folder / "wheels").mkdir()
@@ -49,7 +52,6 @@ def write_mlflow_files(folder: Path, run_id: str, model_id: str) -> None:
     names = read_json(folder / "model.json")["names"]
     requirements = [f"{one}=={metadata.version(one)}" for one in _packages(names)]
     requirements.append(f"wheels/{WHEEL_NAME}")
-    python = platform.python_version()
     files = {
         "requirements.txt": "\n".join([*requirements, ""]),
         "python_env.yaml": yaml.safe_dump(
