@@ -8,7 +8,7 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.datasets.examples import Examples, TrainedFeatures
-from gesturelab.datasets.index import Dataset, name_of
+from gesturelab.datasets.index import Dataset
 from gesturelab.further_data import as_the_model_knows, open_for
 from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
 from gesturelab.training import (
@@ -52,10 +52,7 @@ def adapt(
         as_the_model_knows(model, dataset.with_background(background)),
         TrainedFeatures(model.extractor, has_spotter),
     )
-    misfits = {
-        name_of(row): examples.misfit(i, model.layouts) for i, row in enumerate(examples.rows)
-    }
-    examples.table.raise_faults({name: str(error) for name, error in misfits.items() if error})
+    examples.check_fit(model.layouts)
     return adapted(
         model, training_set(examples, np.arange(len(examples.rows)), True, model.layouts)
     )

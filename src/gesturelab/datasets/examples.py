@@ -19,7 +19,7 @@ from gesturelab.base.settings import Phase
 from gesturelab.base.steps import Features, Sample
 from gesturelab.base.views import joined
 from gesturelab.datasets.cache import Cache
-from gesturelab.datasets.index import Dataset, name_of, natural
+from gesturelab.datasets.index import Dataset, file_of, name_of, natural
 from gesturelab.datasets.near_copies import find_families, first_members
 from gesturelab.datasets.performances import gather
 from gesturelab.datasets.survey import RecordingInfo, survey
@@ -153,6 +153,11 @@ class Examples:
         changes = (self._changes(self.info[row], layouts) for row in self.members[example])
         return next((one for one in changes if isinstance(one, InputError)), None)
 
+    def check_fit(self, layouts: Layouts) -> None:
+        """Raise one InputError that lists every example that such a model would refuse."""
+        misfits = {name_of(row): self.misfit(i, layouts) for i, row in enumerate(self.rows)}
+        self.table.raise_faults({name: str(error) for name, error in misfits.items() if error})
+
     def samples(
         self, chosen: Sequence[int] | np.ndarray, layouts: Layouts, phase: Phase
     ) -> list[Sample]:
@@ -197,7 +202,7 @@ class Examples:
         examples, firsts = DisjointSet(range(len(self.rows))), {}  # type: ignore[var-annotated]
         for i, row in enumerate(self.rows):
             examples.merge(i, int(self.families[i]))
-            examples.merge(i, firsts.setdefault((row["file"], row.get("bundle_item")), i))
+            examples.merge(i, firsts.setdefault(file_of(row), i))
         joined_files = first_members(examples)
         # One long recording for each gesture leaves nothing to hold out.
         takes = Counter(label for label, _ in set(zip(self.labels, joined_files, strict=True)))

@@ -183,6 +183,11 @@ def range_of(row: Row, seconds: float = math.inf) -> tuple[float, float] | None:
     return float(row.get("start_s") or 0), float(row.get("end_s") or seconds)
 
 
+def file_of(row: Row) -> tuple[str, str | None]:
+    """The same for all rows that are cut from one file, or from one item of a bundle."""
+    return row["file"], row.get("bundle_item")
+
+
 def name_of(row: Row) -> str:
     """Tells a row from every other, even those cut from the same file."""
     name = f"{row['file']}[{row['bundle_item']}]" if "bundle_item" in row else row["file"]

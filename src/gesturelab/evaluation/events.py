@@ -11,7 +11,7 @@ import numpy as np
 from gesturelab.base.errors import InputError
 from gesturelab.base.parallel import in_processes
 from gesturelab.base.recording import Recording
-from gesturelab.datasets.index import Dataset, Row, name_of, range_of
+from gesturelab.datasets.index import Dataset, Row, file_of, name_of, range_of
 from gesturelab.recognizer import Recognizer
 from gesturelab.spotting.decisions import Event
 from gesturelab.spotting.streams import PIECE_S, check_spottable, pieces_of, spot
@@ -59,11 +59,9 @@ def spot_files(
     check_spottable(model, sensitivity)
     by_file = defaultdict(list)
     for row in dataset.rows:
-        by_file[row["file"], row.get("bundle_item")].append(row)
+        by_file[file_of(row)].append(row)
     known = {*model.labels, dataset.background}
-    files = dict.fromkeys(
-        (row["file"], row.get("bundle_item")) for row in rows if row["label"] in known
-    )
+    files = dict.fromkeys(file_of(row) for row in rows if row["label"] in known)
     sources = [
         (dataset.source(by_file[key][0]), dataset.description_of(by_file[key][0]), by_file[key])
         for key in files
@@ -144,18 +142,15 @@ def event_metrics(streams: Sequence[Stream]) -> dict[str, Any]:
             "events_within_1_s": float(np.mean(delays <= 1)),
         }
     longest = sorted(streams, key=lambda one: (-len(one.truths), -one.seconds))[:TIMELINES]
-    metrics["timelines"] = [
-        {
-            "file": one.name,
-            "seconds": round(one.seconds, 2),
-            "true": [list(truth) for truth in one.truths],
-        }
-        | {
-            "found": [
-                [*event[:3], number in dict(one.matches())]
-                for number, event in enumerate(one.events)
-            ]
-        }
-        for one in longest
-    ]
+    metrics["timelines"] = [_timeline(one) for one in longest]
     return metrics
+
+
+def _timeline(stream: Stream) -> dict[str, Any]:
+    right = {number for number, _ in stream.matches()}
+    return {
+        "file": stream.name,
+        "seconds": round(stream.seconds, 2),
+        "true": [list(truth) for truth in stream.truths],
+        "found": [[*event[:3], number in right] for number, event in enumerate(stream.events)],
+    }

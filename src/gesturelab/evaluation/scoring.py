@@ -6,7 +6,7 @@ import numpy as np
 
 from gesturelab.base.errors import InputError
 from gesturelab.datasets.examples import Examples, TrainedFeatures
-from gesturelab.datasets.index import Dataset, listed, name_of
+from gesturelab.datasets.index import Dataset, file_of, listed
 from gesturelab.evaluation.events import Stream, event_metrics, spot_files, stream_notes
 from gesturelab.evaluation.notes import reading_notes
 from gesturelab.evaluation.predictions import PredictionRow, metrics_of, prediction_rows
@@ -21,10 +21,7 @@ def score_model(
     """The metrics and the predictions. With a `sensitivity`, the files are spotted too."""
     dataset = as_the_model_knows(model, dataset)
     examples = Examples(dataset, TrainedFeatures(model.extractor))
-    misfits = {
-        name_of(row): examples.misfit(i, model.layouts) for i, row in enumerate(examples.rows)
-    }
-    examples.table.raise_faults({name: str(error) for name, error in misfits.items() if error})
+    examples.check_fit(model.layouts)
     is_new = ~_was_trained_on(model, examples)
     tested = np.flatnonzero(is_new & examples.is_gesture)
     is_learnt = np.isin(examples.labels[tested], model.labels)
@@ -90,13 +87,9 @@ def _notes(model: Recognizer, metrics: dict[str, Any], unlearnt: set[str]) -> li
 def _streams(
     model: Recognizer, examples: Examples, is_new: np.ndarray, sensitivity: float
 ) -> list[Stream]:
-    seen = {
-        (row["file"], row.get("bundle_item"))
-        for row, new in zip(examples.rows, is_new, strict=True)
-        if not new
-    }
+    seen = {file_of(row) for row, new in zip(examples.rows, is_new, strict=True) if not new}
     rows = [examples.dataset.rows[row] for views in examples.members for row in views]
-    unseen = [row for row in rows if (row["file"], row.get("bundle_item")) not in seen]
+    unseen = [row for row in rows if file_of(row) not in seen]
     if not unseen:
         raise InputError("the model was trained on a part of every one of these files")
     return spot_files(model, examples.dataset, unseen, sensitivity)

@@ -10,7 +10,7 @@ import numpy as np
 from gesturelab.base.errors import InputError
 from gesturelab.datasets.cache import Cache
 from gesturelab.datasets.examples import Examples
-from gesturelab.datasets.index import Dataset, name_of
+from gesturelab.datasets.index import Dataset, file_of, name_of
 from gesturelab.datasets.performances import gather
 from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.events import Stream, event_metrics, spot_files, stream_notes
@@ -134,8 +134,8 @@ def _spotted(examples: Examples, fold: Fold, model: Recognizer, sensitivity: flo
         [examples.dataset.rows[row] for i in part for row in examples.members[i]]
         for part in (fold.train, fold.test)
     )
-    files = {(row["file"], row.get("bundle_item")) for row in trained}
-    unseen = [row for row in tested if (row["file"], row.get("bundle_item")) not in files]
+    files = {file_of(row) for row in trained}
+    unseen = [row for row in tested if file_of(row) not in files]
     if not unseen:
         raise InputError(
             f"spotting=true needs whole files to hold out, and fold {fold.name} has none"

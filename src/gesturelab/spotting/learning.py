@@ -15,7 +15,7 @@ from gesturelab.base.recording import Layouts, Recording
 from gesturelab.base.steps import Features, Sample
 from gesturelab.base.timeline import stretched
 from gesturelab.datasets.examples import Examples, FeatureSource
-from gesturelab.datasets.index import Dataset, Row, range_of
+from gesturelab.datasets.index import Dataset, Row, file_of, range_of
 from gesturelab.datasets.table import Computation, Request
 from gesturelab.recipe import Extractor
 from gesturelab.recognizer import NO_GESTURE
@@ -111,7 +111,7 @@ def _window_requests(
     """
     files = defaultdict(list)
     for position, row in enumerate(rows):
-        files[row["file"], row.get("bundle_item")].append(position)
+        files[file_of(row)].append(position)
     extractor = source.extractor()
     key = digest_of(
         [source.feature_inputs("use"), code_digest([_window_features, source.sensor.motion])]
