@@ -19,7 +19,7 @@ import numpy as np
 from scipy import signal
 
 import gesturelab
-from gesturelab.base.timeline import stretched
+from gesturelab.core.timeline import stretched
 from gesturelab.evaluation.splits import make_folds
 
 STEPS = 128

@@ -22,14 +22,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
 from threadpoolctl import ThreadpoolController
 
-from gesturelab.acoustic.recording import Clip
-from gesturelab.acoustic.settings import Stft
-from gesturelab.acoustic.spectrogram import spectrogram
 from gesturelab.models.kernels import RandomKernels
-from gesturelab.skeleton import readers
-from gesturelab.skeleton.dtw import Templates
-from gesturelab.skeleton.normalisation import front
-from gesturelab.wifi.filters import hampel
+from gesturelab.sensors.acoustic.recording import Clip
+from gesturelab.sensors.acoustic.settings import Stft
+from gesturelab.sensors.acoustic.spectrogram import spectrogram
+from gesturelab.sensors.skeleton import readers
+from gesturelab.sensors.skeleton.dtw import Templates
+from gesturelab.sensors.skeleton.normalisation import front
+from gesturelab.sensors.wifi.filters import hampel
 
 rng = np.random.default_rng(0)
 

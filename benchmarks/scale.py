@@ -13,8 +13,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import gesturelab
-from gesturelab.base.timeline import through
-from gesturelab.skeleton import simulator
+from gesturelab.core.timeline import through
+from gesturelab.sensors.skeleton import simulator
 
 CLASSES, PEOPLE, FRAMES = 100, 20, 45
 

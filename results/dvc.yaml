@@ -1,5 +1,5 @@
 # Every accuracy in the docs: `make results`. A stage per study, then the tables of docs/results.md.
-# The public sets are pinned by their digests in src/gesturelab/datasets, so data/ is no dependency.
+# The public sets are pinned by their digests in src/gesturelab/data, so data/ is no dependency.
 vars:
   - stage: gesturelab stage
 
@@ -33,18 +33,18 @@ stages:
         - conf/method
         - conf/model
         - conf/split
-        - src/gesturelab/${item}
-        - src/gesturelab/base
-        - src/gesturelab/datasets
+        - src/gesturelab/sensors/${item}
+        - src/gesturelab/core
+        - src/gesturelab/data
         - src/gesturelab/evaluation
         - src/gesturelab/models
-        - src/gesturelab/formats
+        - src/gesturelab/io
         - src/gesturelab/spotting
         - src/gesturelab/adaptation.py
         - src/gesturelab/recipe.py
         - src/gesturelab/recognizer.py
         - src/gesturelab/training.py
-        - src/gesturelab/reporting
+        - src/gesturelab/report
       outs:
         - results/${key}.csv: {cache: false}
         - results/${key}.json: {cache: false}
@@ -62,20 +62,20 @@ stages:
         - conf/method
         - conf/model
         - conf/split
-        - src/gesturelab/wifi
-        - src/gesturelab/acoustic
-        - src/gesturelab/skeleton
-        - src/gesturelab/base
-        - src/gesturelab/datasets
+        - src/gesturelab/sensors/wifi
+        - src/gesturelab/sensors/acoustic
+        - src/gesturelab/sensors/skeleton
+        - src/gesturelab/core
+        - src/gesturelab/data
         - src/gesturelab/evaluation
         - src/gesturelab/models
-        - src/gesturelab/formats
+        - src/gesturelab/io
         - src/gesturelab/spotting
         - src/gesturelab/adaptation.py
         - src/gesturelab/recipe.py
         - src/gesturelab/recognizer.py
         - src/gesturelab/training.py
-        - src/gesturelab/reporting
+        - src/gesturelab/report
       outs:
         - results/${key}.csv: {cache: false}
         - results/${key}.json: {cache: false}
@@ -85,7 +85,7 @@ stages:
     wdir: ..
     cmd: ${stage} tables
     deps:
-      - src/gesturelab/reporting
+      - src/gesturelab/report
       - results/mad_vs_mmad.csv
       - results/mad_vs_mmad.json
       - results/subcarrier_rank.csv

@@ -5,9 +5,9 @@ import struct
 
 import numpy as np
 
-from gesturelab.base.files import peek
-from gesturelab.wifi import captures
-from gesturelab.wifi.formats.intel import encode
+from gesturelab.core.files import peek
+from gesturelab.sensors.wifi import captures
+from gesturelab.sensors.wifi.formats.intel import encode
 
 
 def random_csi(*shape):

@@ -10,9 +10,9 @@ from hypothesis import settings as hypothesis_settings
 
 import gesturelab
 from gesturelab.cli import main
-from gesturelab.datasets.fetch import fetch
-from gesturelab.datasets.public import open_public
-from gesturelab.datasets.simulated import open_simulated
+from gesturelab.data.fetch import fetch
+from gesturelab.data.public import open_public
+from gesturelab.data.simulated import open_simulated
 from gesturelab.sensors import get_sensor
 
 hypothesis_settings.register_profile(

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from gesturelab import InputError, open_folder
-from gesturelab.base.description import FileDescription
+from gesturelab.core.description import FileDescription
 from gesturelab.sensors import get_sensor
 
 

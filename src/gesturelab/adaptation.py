@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.datasets.examples import Examples, TrainedFeatures
-from gesturelab.datasets.index import Dataset
-from gesturelab.further_data import as_the_model_knows, open_for
+from gesturelab.core.errors import InputError
+from gesturelab.data.examples import Examples, TrainedFeatures
+from gesturelab.data.index import Dataset
+from gesturelab.further_data import match_model_labels, open_for
 from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
 from gesturelab.training import (
     TrainingSet,
@@ -49,7 +49,7 @@ def adapt(
         )
     has_spotter = bool(model.sensor.continuous and model.spotting and model.spotting.classifier)
     examples = Examples(
-        as_the_model_knows(model, dataset.with_background(background)),
+        match_model_labels(model, dataset.with_background(background)),
         TrainedFeatures(model.extractor, has_spotter),
     )
     examples.check_fit(model.layouts)

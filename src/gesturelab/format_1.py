@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.base.description import FileDescription
+from gesturelab.core.description import FileDescription
 from gesturelab.models.classifier import Classifier, EachView
 from gesturelab.models.ensemble import Bank, KernelEnsemble
 from gesturelab.models.kernels import RandomKernels
@@ -115,9 +115,9 @@ def _refitted(method: str, seed: int, arrays: Arrays) -> Any:
 
 def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Classifier]:
     from gesturelab.models.subspace import SubspaceKNN
-    from gesturelab.wifi import default, paper
-    from gesturelab.wifi.features import IntervalFeatures
-    from gesturelab.wifi.subcarrier import SubcarrierSelector
+    from gesturelab.sensors.wifi import default, paper
+    from gesturelab.sensors.wifi.features import IntervalFeatures
+    from gesturelab.sensors.wifi.subcarrier import SubcarrierSelector
 
     if method == "default":
         return default.extract, _ensemble("wifi", arrays)
@@ -135,7 +135,7 @@ def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[A
 
 
 def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Classifier]:
-    from gesturelab.acoustic import default, paper
+    from gesturelab.sensors.acoustic import default, paper
 
     if method == "default":
         return default.extract, _ensemble("acoustic", arrays)
@@ -143,7 +143,7 @@ def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tup
         steps = [_scaler(arrays), _refitted(method, seed, arrays)]
         return partial(paper.flat_image, stft=settings["stft"]), _each_view(steps, arrays)
 
-    from gesturelab.acoustic.networks import spectrogram_cnn, waveform_cnn
+    from gesturelab.sensors.acoustic.networks import spectrogram_cnn, waveform_cnn
 
     own = _under("pipeline.classifier.", arrays)
     inputs = _fitted(
@@ -172,7 +172,7 @@ def _network(module: Any, arrays: Arrays) -> Any:
 def _skeleton(
     method: str, settings: Settings, _seed: int, arrays: Arrays
 ) -> tuple[Any, Classifier]:
-    from gesturelab.skeleton import default, paper
+    from gesturelab.sensors.skeleton import default, paper
 
     if method == "default":
         return partial(default.extract, landmarks=_LANDMARKS), _ensemble("skeleton", arrays)

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gesturelab.base.description import FileDescription
-from gesturelab.base.errors import InputError
-from gesturelab.datasets.columns import comparable
-from gesturelab.datasets.folder import open_folder
-from gesturelab.datasets.index import Dataset
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.data.columns import comparable
+from gesturelab.data.folder import open_folder
+from gesturelab.data.index import Dataset
 from gesturelab.recognizer import Recognizer
 
 _SECTIONS = ("columns", "where")
@@ -47,13 +47,13 @@ def open_for(
     dataset = None
     with suppress(InputError):
         alike = open_folder(path, model.sensor.name, **described | remembered | given)
-        if {row["label"] for row in as_the_model_knows(model, alike).rows} & set(model.labels):
+        if {row["label"] for row in match_model_labels(model, alike).rows} & set(model.labels):
             dataset = alike
     dataset = dataset or open_folder(path, model.sensor.name, **described | given)
     return dataset.with_background(background).where(where or {})
 
 
-def as_the_model_knows(model: Recognizer, dataset: Dataset) -> Dataset:
+def match_model_labels(model: Recognizer, dataset: Dataset) -> Dataset:
     """With `Push` spelt as the model's `push`, and with the model's label for background."""
     background = dataset.background or model.trained_on.get("background")
     known = {comparable("label", label): label for label in [*model.labels, background] if label}

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from gesturelab import format_1
-from gesturelab.base.description import FileDescription
-from gesturelab.base.errors import InputError, error_context
-from gesturelab.base.files import file_digest, read_json
-from gesturelab.base.project import find_root
-from gesturelab.base.sensor import Sensor
-from gesturelab.base.user_code import is_user_module, passed_through_user_code, use_project
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.files import file_digest, read_json
+from gesturelab.core.project import find_root
+from gesturelab.core.sensor import Sensor
+from gesturelab.core.user_code import is_user_module, passed_through_user_code, use_project
 from gesturelab.models.saving import Reader
 from gesturelab.models.trust import Trust
 from gesturelab.recipe import Extractor

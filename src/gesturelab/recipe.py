@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.base import defaults
-from gesturelab.base.code import code_digest
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import MAX_CLIP_S, file_digest
-from gesturelab.base.recording import Layouts, Recording
-from gesturelab.base.sensor import Sensor
-from gesturelab.base.settings import Phase, SensorSettings
-from gesturelab.base.steps import VALUES, Features
+from gesturelab.core import defaults
+from gesturelab.core.code import code_digest
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import MAX_CLIP_S, file_digest
+from gesturelab.core.recording import Layouts, Recording
+from gesturelab.core.sensor import Sensor
+from gesturelab.core.settings import Phase, SensorSettings
+from gesturelab.core.steps import VALUES, Features
 from gesturelab.models.building import Config, build_classifier, build_function, targets_in
 from gesturelab.models.classifier import Classifier
 

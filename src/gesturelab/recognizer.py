@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gesturelab.base.code import code_digest
-from gesturelab.base.description import FileDescription
-from gesturelab.base.errors import InputError, error_context
-from gesturelab.base.files import file_digest, write_json
-from gesturelab.base.outputs import MODEL_FILES, replace_together
-from gesturelab.base.recording import Layouts, Recording
-from gesturelab.base.sensor import Sensor
-from gesturelab.base.steps import Sample
-from gesturelab.base.user_code import is_user_module
-from gesturelab.base.versions import library_versions
-from gesturelab.base.views import joined
+from gesturelab.core.code import code_digest
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.files import file_digest, write_json
+from gesturelab.core.outputs import MODEL_FILES, replace_together
+from gesturelab.core.recording import Layouts, Recording
+from gesturelab.core.sensor import Sensor
+from gesturelab.core.steps import Sample
+from gesturelab.core.user_code import is_user_module
+from gesturelab.core.versions import library_versions
+from gesturelab.core.views import joined
 from gesturelab.models.classifier import Classifier
 from gesturelab.models.saving import Writer
 from gesturelab.models.trust import Trust

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.base.description import FileDescription
-from gesturelab.base.errors import InputError
-from gesturelab.base.recording import Layouts
-from gesturelab.base.steps import Sample
-from gesturelab.datasets.cache import Cache
-from gesturelab.datasets.columns import default_group
-from gesturelab.datasets.examples import Examples
-from gesturelab.datasets.index import Dataset
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.core.recording import Layouts
+from gesturelab.core.steps import Sample
+from gesturelab.data.cache import Cache
+from gesturelab.data.columns import default_group
+from gesturelab.data.examples import Examples
+from gesturelab.data.index import Dataset
 from gesturelab.models.classifier import Classifier
 from gesturelab.recipe import Recipe
 from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting

@@ -9,14 +9,14 @@ from scipy import signal
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.acoustic import readers, simulator
-from gesturelab.acoustic.doppler import SPEEDS, doppler
-from gesturelab.acoustic.noise import music, prepare
-from gesturelab.acoustic.recording import Clip
-from gesturelab.acoustic.settings import Stft
-from gesturelab.acoustic.spectrogram import spectrogram
-from gesturelab.datasets.cache import Cache
-from gesturelab.datasets.examples import Examples
+from gesturelab.data.cache import Cache
+from gesturelab.data.examples import Examples
+from gesturelab.sensors.acoustic import readers, simulator
+from gesturelab.sensors.acoustic.doppler import SPEEDS, doppler
+from gesturelab.sensors.acoustic.noise import music, prepare
+from gesturelab.sensors.acoustic.recording import Clip
+from gesturelab.sensors.acoustic.settings import Stft
+from gesturelab.sensors.acoustic.spectrogram import spectrogram
 
 
 def tone(hz=19_000, rate=44_100, seconds=1.0):

@@ -11,12 +11,12 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
 import gesturelab
 from gesturelab import InputError, compare
-from gesturelab.acoustic.recording import Clip
-from gesturelab.datasets.performances import gather
+from gesturelab.data.performances import gather
 from gesturelab.evaluation.controls import control_notes
 from gesturelab.evaluation.metrics import interval, scores, wilson
 from gesturelab.evaluation.splits import make_folds
-from gesturelab.wifi.recording import Capture
+from gesturelab.sensors.acoustic.recording import Clip
+from gesturelab.sensors.wifi.recording import Capture
 
 ROWS = [
     {"file": f"{p}{g}{t}", "person": p, "label": g, "take": str(t), "room": "xy"[t % 2]}

@@ -8,11 +8,11 @@ from helpers import recipe, split
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.base.timeline import stretched
-from gesturelab.datasets.fingerprints import fingerprint
-from gesturelab.datasets.near_copies import find_families
+from gesturelab.core.timeline import stretched
+from gesturelab.data.fingerprints import fingerprint
+from gesturelab.data.near_copies import find_families
 from gesturelab.sensors import get_sensor
-from gesturelab.skeleton.normalisation import turned
+from gesturelab.sensors.skeleton.normalisation import turned
 
 rng = np.random.default_rng(0)
 

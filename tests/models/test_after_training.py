@@ -10,7 +10,7 @@ from helpers import recipe, runs_in, split
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.base.files import file_digest
+from gesturelab.core.files import file_digest
 
 
 def copy_takes(dataset, folder, **where):

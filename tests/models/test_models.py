@@ -12,8 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.base.files import file_digest
-from gesturelab.datasets.examples import Examples
+from gesturelab.core.files import file_digest
+from gesturelab.data.examples import Examples
 from gesturelab.models import ridge
 from gesturelab.models.cnn import SmallCNN
 from gesturelab.models.kernels import STEPS, RandomKernels

@@ -12,11 +12,11 @@ from scipy.spatial.transform import Rotation
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.skeleton import paper, simulated_kinect, simulator, weights
-from gesturelab.skeleton.dtw import Templates, cost_matrix
-from gesturelab.skeleton.layouts import KINECT_V1
-from gesturelab.skeleton.normalisation import front, turned
-from gesturelab.skeleton.recording import View
+from gesturelab.sensors.skeleton import paper, simulated_kinect, simulator, weights
+from gesturelab.sensors.skeleton.dtw import Templates, cost_matrix
+from gesturelab.sensors.skeleton.layouts import KINECT_V1
+from gesturelab.sensors.skeleton.normalisation import front, turned
+from gesturelab.sensors.skeleton.recording import SkeletonRecording
 
 BODY = simulator.perform(simulator.GESTURES["jab_right"], np.linspace(0, 1, 30)) + np.array(
     [0, 0, 2.5]
@@ -97,7 +97,7 @@ def test_the_weights_on_worked_examples():
 
 
 def features(joints, tracked=True):
-    view = View(
+    view = SkeletonRecording(
         joints[..., :3].astype("f4"), 30, tracked=np.broadcast_to(tracked, joints.shape[:2])
     )
     return paper.extract(view, "clip")

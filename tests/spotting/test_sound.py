@@ -13,7 +13,7 @@ import soundfile
 from helpers import environment, shell, take, wait_until
 
 import gesturelab
-from gesturelab.acoustic.recording import Clip
+from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.spotting.recorder import record
 from gesturelab.spotting.sound import choose_devices, listen
 

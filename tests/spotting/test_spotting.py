@@ -12,7 +12,7 @@ from helpers import shell, take
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.acoustic.recording import Clip
+from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.spotting.streams import pieces_of
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from captures import read_log
 
-from gesturelab.wifi.timing import packet_rate
+from gesturelab.sensors.wifi.timing import packet_rate
 
 
 def bursts(size, count, mean_hz):

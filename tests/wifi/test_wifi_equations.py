@@ -9,10 +9,10 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from scipy.interpolate import CubicSpline
 
-from gesturelab.wifi import features
-from gesturelab.wifi.filters import gaussian, hampel
-from gesturelab.wifi.interval import deviation, motion_interval, spline_points
-from gesturelab.wifi.subcarrier import SubcarrierSelector, divergence
+from gesturelab.sensors.wifi import features
+from gesturelab.sensors.wifi.filters import gaussian, hampel
+from gesturelab.sensors.wifi.interval import deviation, motion_interval, spline_points
+from gesturelab.sensors.wifi.subcarrier import SubcarrierSelector, divergence
 
 X = np.random.default_rng(0).normal(10, 1, (120, 3))
 

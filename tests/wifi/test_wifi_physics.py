@@ -5,9 +5,9 @@ import pytest
 from helpers import settings
 
 import gesturelab
-from gesturelab.wifi import default
-from gesturelab.wifi.channel import clean_channel
-from gesturelab.wifi.simulator import WAVELENGTHS, Room, measured
+from gesturelab.sensors.wifi import default
+from gesturelab.sensors.wifi.channel import clean_channel
+from gesturelab.sensors.wifi.simulator import WAVELENGTHS, Room, measured
 
 
 def room(environment="clear"):

@@ -15,7 +15,7 @@ import yaml
 from helpers import answers, environment, free_port, params, runs_in, shell, wait_until
 from mlflow import MlflowClient
 
-from gesturelab.base.files import file_digest
+from gesturelab.core.files import file_digest
 
 ROUNDS = int(os.environ.get("GESTURELAB_FAULTS", 1))
 WORKERS = 4 if ROUNDS > 1 else 2

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.base.files import file_digest
+from gesturelab.core.files import file_digest
 from gesturelab.models.saving import Writer
 
 CODE = """
@@ -20,7 +20,7 @@ from os import system
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from gesturelab.wifi.default import series
+from gesturelab.sensors.wifi.default import series
 
 def features(recording):
     return series(recording).ravel()
@@ -124,7 +124,7 @@ def test_own_code_is_trusted_in_its_project_alone(lab, swing, monkeypatch, tmp_p
     [
         "os.system",
         "mylab.system",
-        "gesturelab.base.files.write_text",
+        "gesturelab.core.files.write_text",
         "gesturelab.__main__.main",
         "sklearn.datasets.fetch_openml",
         "sklearn.base.clone",

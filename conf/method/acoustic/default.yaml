@@ -1,4 +1,4 @@
-features: {_target_: gesturelab.acoustic.default.banks}
+features: {_target_: gesturelab.sensors.acoustic.default.banks}
 estimator:
   _target_: gesturelab.models.kernel_ridge.KernelRidgeClassifier
   count: ${acoustic.kernels.count}

@@ -1,12 +1,12 @@
 features:
-  _target_: gesturelab.acoustic.paper.image
+  _target_: gesturelab.sensors.acoustic.paper.image
   stft: ${acoustic.stft}
 estimator:
   _target_: sklearn.pipeline.make_pipeline
   _args_:
-    - _target_: gesturelab.acoustic.paper.NetworkInput
+    - _target_: gesturelab.sensors.acoustic.paper.NetworkInput
     - _target_: gesturelab.Network
-      module: {_target_: gesturelab.acoustic.networks.spectrogram_cnn}
+      module: {_target_: gesturelab.sensors.acoustic.networks.spectrogram_cnn}
       learning_rate: ${acoustic.network.learning_rate}
       epochs: ${acoustic.network.epochs}
       patience: ${acoustic.network.patience}

@@ -1,4 +1,4 @@
-features: {_target_: gesturelab.skeleton.default.banks}
+features: {_target_: gesturelab.sensors.skeleton.default.banks}
 estimator:
   _target_: gesturelab.models.kernel_ridge.KernelRidgeClassifier
   count: ${skeleton.kernels.count}

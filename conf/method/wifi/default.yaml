@@ -1,4 +1,4 @@
-features: {_target_: gesturelab.wifi.default.banks}
+features: {_target_: gesturelab.sensors.wifi.default.banks}
 estimator:
   _target_: gesturelab.models.kernel_ridge.KernelRidgeClassifier
   count: ${wifi.kernels.count}

@@ -6,9 +6,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from gesturelab.base.errors import describe
 from gesturelab.cli import experiments, models, projects, recordings
 from gesturelab.cli.common import complain
+from gesturelab.core.errors import describe
 
 INTERRUPTED, BROKEN_PIPE = 130, 141  # the shell's exit statuses for those signals
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.outputs import check_replaceable
+from gesturelab.core.errors import InputError
+from gesturelab.core.outputs import check_replaceable
 
 T = TypeVar("T")
 Commands = Any  # what ArgumentParser.add_subparsers returns; its type is private
@@ -72,7 +72,7 @@ def read_source(source: str, artifact: str, read: Callable[[Path], T]) -> T:
     """Read a folder, or what a `runs:/` or `models:/` URI names. A bare run means `artifact`."""
     if not source.startswith(("runs:/", "models:/")):
         return read(Path(source))
-    from gesturelab.base.project import find_root
+    from gesturelab.core.project import find_root
     from gesturelab.tracking.store import project_store
 
     uri = source.rstrip("/")

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
         return _show_config(args)
     if args.multirun:
         return _sweep(args.settings)
-    from gesturelab.reporting import outputs
+    from gesturelab.report import outputs
     from gesturelab.workflow import runs
 
     outcome = runs.run(*args.settings)
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show_config(args: argparse.Namespace) -> int:
-    from gesturelab.base.project import find_root
+    from gesturelab.core.project import find_root
     from gesturelab.workflow.composer import Composer, as_overrides
     from gesturelab.workflow.config import job_config
 
@@ -54,8 +54,8 @@ def _show_config(args: argparse.Namespace) -> int:
 
 
 def _sweep(settings: list[str]) -> int:
-    from gesturelab.base.project import find_root
-    from gesturelab.reporting import findings, outputs
+    from gesturelab.core.project import find_root
+    from gesturelab.report import findings, outputs
     from gesturelab.workflow.sweep import sweep
 
     result = sweep(settings)
@@ -76,7 +76,7 @@ def _sweep(settings: list[str]) -> int:
 
 def compare(args: argparse.Namespace) -> int:
     from gesturelab.evaluation.comparison import compare
-    from gesturelab.reporting.outputs import read_predictions
+    from gesturelab.report.outputs import read_predictions
 
     first, second = (read_source(run, "predictions.csv", read_predictions) for run in args.runs)
     print(f"The first minus the second: {compare(first, second)}")

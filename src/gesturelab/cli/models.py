@@ -6,9 +6,6 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gesturelab.base.errors import InputError, describe, error_context
-from gesturelab.base.files import read_json
-from gesturelab.base.outputs import MODEL_FILES, check_replaceable
 from gesturelab.cli.common import (
     Commands,
     add_command,
@@ -19,6 +16,9 @@ from gesturelab.cli.common import (
     positive,
     read_source,
 )
+from gesturelab.core.errors import InputError, describe, error_context
+from gesturelab.core.files import read_json
+from gesturelab.core.outputs import MODEL_FILES, check_replaceable
 
 if TYPE_CHECKING:
     from gesturelab.recognizer import Recognizer
@@ -94,7 +94,7 @@ def predict(args: argparse.Namespace) -> int:
 
 def _files_at(path: str, suffixes: tuple[str, ...]) -> list[str]:
     """The file itself, or all the recordings in a folder and below it."""
-    from gesturelab.datasets.folder import recordings_in
+    from gesturelab.data.folder import recordings_in
 
     if not Path(path).is_dir():
         return [path]
@@ -129,7 +129,7 @@ def spot(args: argparse.Namespace) -> int:
 
 
 def score(args: argparse.Namespace) -> int:
-    from gesturelab.reporting import outputs
+    from gesturelab.report import outputs
     from gesturelab.workflow.score import score
 
     outcome = score(

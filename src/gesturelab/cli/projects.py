@@ -4,9 +4,9 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.project import find_root
 from gesturelab.cli.common import Commands, add_command, check_output, complain
+from gesturelab.core.errors import InputError
+from gesturelab.core.project import find_root
 
 _STAGES = {  # the module of each, and its arguments
     "code": ("code_stage", []),
@@ -41,7 +41,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def report(args: argparse.Namespace) -> int:
-    from gesturelab.reporting.report import write_report
+    from gesturelab.report.report import write_report
 
     path = args.out or find_root() / "build" / "report.html"
     check_output(path, "--out", ".html", ".htm")
@@ -52,8 +52,8 @@ def report(args: argparse.Namespace) -> int:
 
 def export(args: argparse.Namespace) -> int:
     from gesturelab.evaluation.study import read_study
-    from gesturelab.reporting.export import export_study
-    from gesturelab.reporting.studies import published, run_here
+    from gesturelab.report.export import export_study
+    from gesturelab.report.studies import published, run_here
     from gesturelab.tracking.store import project_store
 
     root, name = find_root(), args.study.removeprefix("study=")

@@ -40,7 +40,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def inspect(args: argparse.Namespace) -> int:
-    from gesturelab.base.description import UNDESCRIBED
+    from gesturelab.core.description import UNDESCRIBED
     from gesturelab.sensors import identify
 
     if args.plot:
@@ -58,7 +58,7 @@ def inspect(args: argparse.Namespace) -> int:
     } | recording.details()
     print(json.dumps(found) if args.json else "\n".join(f"{k}: {v}" for k, v in found.items()))
     if args.plot:
-        from gesturelab.reporting.steps import plot_recording
+        from gesturelab.report.steps import plot_recording
 
         plot_recording(sensor, recording, args.file.name, args.plot)
     return 0
@@ -79,9 +79,9 @@ def record(args: argparse.Namespace) -> int:
 
 
 def fetch(args: argparse.Namespace) -> int:
-    from gesturelab.base.project import find_root
-    from gesturelab.datasets.fetch import fetch
-    from gesturelab.datasets.public import SOURCES
+    from gesturelab.core.project import find_root
+    from gesturelab.data.fetch import fetch
+    from gesturelab.data.public import SOURCES
 
     root = find_root()
     for name in SOURCES if args.name == "all" else [args.name]:

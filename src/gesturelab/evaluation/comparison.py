@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 
-from gesturelab.base.errors import InputError
+from gesturelab.core.errors import InputError
 from gesturelab.evaluation.metrics import clustered_error
 
 Predictions = Sequence[Mapping[str, Any]]

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from gesturelab.datasets.examples import Examples
+from gesturelab.data.examples import Examples
 from gesturelab.evaluation.metrics import wilson
 from gesturelab.evaluation.splits import Split
 from gesturelab.evaluation.splitters import Fold

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.parallel import in_processes
-from gesturelab.base.recording import Recording
-from gesturelab.datasets.examples import Examples
-from gesturelab.datasets.index import Dataset, Row, file_of, name_of, range_of
+from gesturelab.core.errors import InputError
+from gesturelab.core.parallel import in_processes
+from gesturelab.core.recording import Recording
+from gesturelab.data.examples import Examples
+from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
 from gesturelab.recognizer import Recognizer
 from gesturelab.spotting.decisions import Event
 from gesturelab.spotting.streams import PIECE_S, check_spottable, pieces_of, spot

@@ -8,9 +8,9 @@ import numpy as np
 from tqdm import tqdm
 
 from gesturelab.adaptation import adapted
-from gesturelab.base.parallel import in_processes
-from gesturelab.base.steps import Sample
-from gesturelab.datasets.examples import Examples
+from gesturelab.core.parallel import in_processes
+from gesturelab.core.steps import Sample
+from gesturelab.data.examples import Examples
 from gesturelab.evaluation.predictions import REFUSED
 from gesturelab.evaluation.splitters import Fold
 from gesturelab.recipe import Recipe

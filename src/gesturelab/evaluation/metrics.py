@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, f1_score
 
-from gesturelab.datasets.index import natural
+from gesturelab.data.index import natural
 
 
 def wilson(hits: int, count: int) -> tuple[float, float]:

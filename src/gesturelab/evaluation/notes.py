@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from gesturelab.datasets.examples import Examples
-from gesturelab.datasets.index import listed, name_of
+from gesturelab.data.examples import Examples
+from gesturelab.data.index import listed, name_of
 from gesturelab.evaluation.predictions import REFUSED, PredictionRow
 from gesturelab.evaluation.splitters import Fold
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from gesturelab.base.errors import InputError
-from gesturelab.datasets.examples import Examples
-from gesturelab.datasets.index import name_of
+from gesturelab.core.errors import InputError
+from gesturelab.data.examples import Examples
+from gesturelab.data.index import name_of
 from gesturelab.evaluation.metrics import accuracy_by, calibration_error, scores
 from gesturelab.recognizer import Prediction
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.datasets.examples import Examples, TrainedFeatures
-from gesturelab.datasets.index import Dataset, listed
+from gesturelab.core.errors import InputError
+from gesturelab.data.examples import Examples, TrainedFeatures
+from gesturelab.data.index import Dataset, listed
 from gesturelab.evaluation.events import (
     Stream,
     event_metrics,
@@ -16,7 +16,7 @@ from gesturelab.evaluation.events import (
 )
 from gesturelab.evaluation.notes import reading_notes
 from gesturelab.evaluation.predictions import PredictionRow, metrics_of, prediction_rows
-from gesturelab.further_data import as_the_model_knows
+from gesturelab.further_data import match_model_labels
 from gesturelab.recognizer import Recognizer
 from gesturelab.training import short_digests
 
@@ -25,7 +25,7 @@ def score_model(
     model: Recognizer, dataset: Dataset, sensitivity: float | None = None
 ) -> tuple[dict[str, Any], list[PredictionRow]]:
     """The metrics and the predictions. With a `sensitivity`, the files are spotted too."""
-    dataset = as_the_model_knows(model, dataset)
+    dataset = match_model_labels(model, dataset)
     examples = Examples(dataset, TrainedFeatures(model.extractor))
     examples.check_fit(model.layouts)
     is_new = ~_was_trained_on(model, examples)

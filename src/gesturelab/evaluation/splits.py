@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.settings import Section
-from gesturelab.datasets.columns import Row, default_group
+from gesturelab.core.errors import InputError
+from gesturelab.core.settings import Section
+from gesturelab.data.columns import Row, default_group
 from gesturelab.evaluation.splitters import (
     ORDERED_TAKE,
     CrossGroupSplitter,

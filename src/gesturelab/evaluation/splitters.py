@@ -13,9 +13,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold, StratifiedKFold
 
-from gesturelab.base.errors import InputError
-from gesturelab.datasets.columns import Row, default_group, part_of
-from gesturelab.datasets.index import natural, range_of
+from gesturelab.core.errors import InputError
+from gesturelab.data.columns import Row, default_group, part_of
+from gesturelab.data.index import natural, range_of
 
 ORDERED_TAKE = re.compile(r"\D*\d+([.,]0+)?\D*|\d{4}\D?\d\d\D?\d\d.*")  # a number, or a date
 HeldOut = Literal["each", "last", "even", "folds"]

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import yaml
 from pydantic import Field
 
-from gesturelab.base.errors import InputError, error_context
-from gesturelab.base.files import read_text
-from gesturelab.base.project import conf_files
-from gesturelab.base.settings import Section
+from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.files import read_text
+from gesturelab.core.project import conf_files
+from gesturelab.core.settings import Section
 
 
 class Claim(Section):

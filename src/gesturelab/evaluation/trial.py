@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.datasets.examples import Examples
+from gesturelab.core.errors import InputError
+from gesturelab.data.examples import Examples
 from gesturelab.loading import load
 from gesturelab.models.building import targets_in
 from gesturelab.models.saving import Writer

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.datasets.cache import Cache
-from gesturelab.datasets.examples import Examples
-from gesturelab.datasets.index import Dataset, name_of
-from gesturelab.datasets.performances import gather
+from gesturelab.core.errors import InputError
+from gesturelab.data.cache import Cache
+from gesturelab.data.examples import Examples
+from gesturelab.data.index import Dataset, name_of
+from gesturelab.data.performances import gather
 from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.events import (
     Stream,

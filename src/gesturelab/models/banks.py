@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.steps import STEPS, Features, step
+from gesturelab.core.errors import InputError
+from gesturelab.core.steps import STEPS, Features, step
 from gesturelab.models.kernels import RandomKernels
 
 FITTING_VIEWS = 400  # at most, from which the kernels' biases are drawn

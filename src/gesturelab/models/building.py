@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.user_code import passed_through_user_code
+from gesturelab.core.errors import InputError
+from gesturelab.core.user_code import passed_through_user_code
 from gesturelab.models.adapters import StepsFirst
 from gesturelab.models.classifier import Classifier, EachView
 

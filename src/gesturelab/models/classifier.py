@@ -8,7 +8,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from gesturelab.base.steps import VALUES, Sample, step
+from gesturelab.core.steps import VALUES, Sample, step
 
 INNER_FOLDS = 3  # of a validation inside the training set
 

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from gesturelab.base.steps import step
+from gesturelab.core.steps import step
 
 
 @step(version=1)

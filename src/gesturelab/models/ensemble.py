@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
-from gesturelab.base.steps import Sample, step
+from gesturelab.core.steps import Sample, step
 from gesturelab.models.classifier import Classifier, mean_per_sample
 from gesturelab.models.kernels import RandomKernels
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from gesturelab.base.steps import Sample, step
+from gesturelab.core.steps import Sample, step
 from gesturelab.models import calibration
 from gesturelab.models.banks import BankFeatures, copies_of
 from gesturelab.models.calibration import Probe

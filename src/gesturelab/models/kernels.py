@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from gesturelab.base.parallel import compiled, in_threads
-from gesturelab.base.steps import STEPS, step
+from gesturelab.core.parallel import compiled, in_threads
+from gesturelab.core.steps import STEPS, step
 
 TAPS = 9
 MAX_DILATION = (STEPS - 1) // (TAPS - 1)

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from gesturelab.base.errors import InputError
+from gesturelab.core.errors import InputError
 
 if TYPE_CHECKING:
     from gesturelab.models.network import Network

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.steps import step
+from gesturelab.core.errors import InputError
+from gesturelab.core.steps import step
 
 VALIDATION_SHARE = 1 / 6
 

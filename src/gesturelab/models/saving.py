@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.steps import step_version
+from gesturelab.core.errors import InputError
+from gesturelab.core.steps import step_version
+from gesturelab.models.renamed import current_name, with_current_modules
 from gesturelab.models.trust import Trust
 
 # Their whole state is parameters and arrays. skops takes seconds to import, and is not needed.
@@ -110,7 +111,7 @@ class Reader:
             }:
                 return self._estimator(self._resolve(name, version), parameters, fitted)
             case {"skops": data}:
-                return self._with_skops(self.decode(data).tobytes())
+                return self._with_skops(with_current_modules(self.decode(data).tobytes()))
             case dict():
                 raise ValueError(f"an entry with the keys {', '.join(value)}")
         return value
@@ -119,7 +120,7 @@ class Reader:
         return {key: self.decode(value) for key, value in values.items()}
 
     def _resolve(self, name: str, version: int | None) -> Any:
-        found = self.trust.resolve(name)
+        found = self.trust.resolve(current_name(name))
         if step_version(found) != version:
             raise InputError(f"it needs version {version} of {name}, from another gesturelab")
         return found

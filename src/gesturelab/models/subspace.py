@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from gesturelab.base.steps import step
+from gesturelab.core.steps import step
 
 
 @step(version=1)

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
-from gesturelab.base.errors import InputError, install_advice
-from gesturelab.base.steps import step_version
-from gesturelab.base.user_code import is_user_module
+from gesturelab.core.errors import InputError, install_advice
+from gesturelab.core.steps import step_version
+from gesturelab.core.user_code import is_user_module
 
 # These parts of scikit-learn read, write or download files.
 _SKLEARN_TOOLS = ("datasets", "externals", "utils", "conftest", "tests", "_build_utils", "callback")

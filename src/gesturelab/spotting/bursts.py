@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
+from gesturelab.core.errors import InputError
 from gesturelab.spotting.decisions import Event, Judge, Rejected
-from gesturelab.spotting.watch import Past
+from gesturelab.spotting.watch import StreamBuffer
 
 CONTEXT_S = 1.0  # that the motion measure sees
 EDGE_S = 0.12  # at its end, where filters have not settled
@@ -87,11 +87,11 @@ def memory_s(judge: Judge) -> float:
     return OVERLONG * judge.spotting.longest_motion_s + 2 * MARGIN_S + QUIET_S + CONTEXT_S
 
 
-def find(judge: Judge, pasts: Iterable[Past]) -> Iterator[Event]:
+def find(judge: Judge, buffers: Iterable[StreamBuffer]) -> Iterator[Event]:
     segmenter, judged = Segmenter(judge.spotting.still_below, judge.spotting.longest_motion_s), 0.0
-    for past in pasts:
-        times, levels = _recent_levels(judge, past)
-        until = past.now - (0 if past.final else EDGE_S)
+    for buffer in buffers:
+        times, levels = _recent_levels(judge, buffer)
+        until = buffer.now - (0 if buffer.final else EDGE_S)
         is_new = (judged < times) & (times <= until)
         judged = until
         bursts = [
@@ -99,27 +99,27 @@ def find(judge: Judge, pasts: Iterable[Past]) -> Iterator[Event]:
             for pair in zip(times[is_new], levels[is_new], strict=True)
             for one in segmenter.feed(*pair)
         ]
-        for burst in bursts + (segmenter.close(past.now) if past.final else []):
-            yield from _named(judge, past, burst)
+        for burst in bursts + (segmenter.close(buffer.now) if buffer.final else []):
+            yield from _named(judge, buffer, burst)
 
 
-def _recent_levels(judge: Judge, past: Past) -> tuple[np.ndarray, np.ndarray]:
-    window = past.between(past.now - CONTEXT_S, past.now)
+def _recent_levels(judge: Judge, buffer: StreamBuffer) -> tuple[np.ndarray, np.ndarray]:
+    window = buffer.between(buffer.now - CONTEXT_S, buffer.now)
     try:
         levels, seconds = judge.model.extractor.motion(window), window.seconds
     except InputError:
         levels, seconds = np.full(100, np.nan), CONTEXT_S
-    return past.now - seconds + seconds / len(levels) * (np.arange(len(levels)) + 0.5), levels
+    return buffer.now - seconds + seconds / len(levels) * (np.arange(len(levels)) + 0.5), levels
 
 
-def _named(judge: Judge, past: Past, burst: Burst) -> Iterator[Event]:
+def _named(judge: Judge, buffer: StreamBuffer, burst: Burst) -> Iterator[Event]:
     objection: str | None
     if burst.moved_s < SHORTEST_S:
         objection = f"only {burst.moved_s:.2f} s of motion"
     elif burst.peak < judge.spotting.weakest_peak:
         objection = "much weaker than the weakest learnt gesture"
     else:
-        sample = judge.sample(past.between(*burst.window))
+        sample = judge.sample(buffer.between(*burst.window))
         if isinstance(sample, InputError):
             objection = str(sample)
         else:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.recording import Recording
-from gesturelab.base.steps import Sample
+from gesturelab.core.errors import InputError
+from gesturelab.core.recording import Recording
+from gesturelab.core.steps import Sample
 from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
 
 DEFAULT_SENSITIVITY = 0.5

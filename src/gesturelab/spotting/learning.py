@@ -8,15 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from gesturelab.base.code import code_digest
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import digest_of
-from gesturelab.base.recording import Layouts, Recording
-from gesturelab.base.steps import Features, Sample
-from gesturelab.base.timeline import stretched
-from gesturelab.datasets.examples import Examples, FeatureSource
-from gesturelab.datasets.index import Dataset, Row, file_of, range_of
-from gesturelab.datasets.table import Computation, Request
+from gesturelab.core.code import code_digest
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import digest_of
+from gesturelab.core.recording import Layouts, Recording
+from gesturelab.core.steps import Features, Sample
+from gesturelab.core.timeline import stretched
+from gesturelab.data.examples import Examples, FeatureSource
+from gesturelab.data.index import Dataset, Row, file_of, range_of
+from gesturelab.data.table import Computation, Request
 from gesturelab.recipe import Extractor
 from gesturelab.recognizer import NO_GESTURE
 from gesturelab.spotting.bursts import MARGIN_S

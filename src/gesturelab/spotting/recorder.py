@@ -11,9 +11,9 @@ import numpy as np
 import soundfile
 from filelock import FileLock
 
-from gesturelab.acoustic.recording import Clip
-from gesturelab.base.errors import InputError, error_context
-from gesturelab.base.files import MAX_CLIP_S, write_bytes
+from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.files import MAX_CLIP_S, write_bytes
+from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.spotting.sound import DROPOUTS
 
 PAUSE_S = 1.5  # to read the prompt

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturelab.base.recording import Recording
+from gesturelab.core.recording import Recording
 from gesturelab.recipe import Extractor
 from gesturelab.spotting.bursts import SHORTEST_S, Segmenter
 from gesturelab.spotting.levels import stillness_threshold

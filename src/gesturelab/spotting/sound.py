@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.acoustic.recording import LOWEST_TONE_HZ, Clip
-from gesturelab.base.errors import InputError
+from gesturelab.core.errors import InputError
+from gesturelab.sensors.acoustic.recording import LOWEST_TONE_HZ, Clip
 
 RATE_HZ = 48_000
 HIGHEST_TONE_HZ = 22_000

@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from gesturelab.base.description import FileDescription
-from gesturelab.base.errors import InputError
-from gesturelab.base.recording import Recording
-from gesturelab.formats.kinds import array_kind, refuse_foreign
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.core.recording import Recording
+from gesturelab.io.kinds import array_kind, refuse_foreign
 from gesturelab.recognizer import Recognizer, Spotting
 from gesturelab.spotting import bursts, windows
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY, Event, Judge, Rejected
@@ -56,8 +56,8 @@ def spot(
     pieces = _pieces(model, source, model.description.updated(rate_hz=rate_hz, **keys))
     judge = Judge(model, spotting, sensitivity, on_rejected)
     method = windows if model.sensor.continuous else bursts
-    pasts = watch(_checked(model, pieces, on_notice), method.memory_s(judge))
-    yield from method.find(judge, monitored(model, pasts, on_notice))
+    buffers = watch(_checked(model, pieces, on_notice), method.memory_s(judge))
+    yield from method.find(judge, monitored(model, buffers, on_notice))
 
 
 def check_spottable(model: Recognizer, sensitivity: float) -> Spotting:

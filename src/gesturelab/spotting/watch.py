@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gesturelab.base.recording import Recording
+from gesturelab.core.recording import Recording
 
 STEP_S = 0.25
 
 
 @dataclass(frozen=True)
-class Past:
+class StreamBuffer:
     recording: Recording
     origin: float  # the stream's time at the recording's start
     final: bool = False
@@ -22,7 +22,7 @@ class Past:
         return self.recording.cut(start - self.origin, end - self.origin)
 
 
-def watch(pieces: Iterable[Recording], keep_s: float) -> Iterator[Past]:
+def watch(pieces: Iterable[Recording], keep_s: float) -> Iterator[StreamBuffer]:
     """The last `keep_s` seconds, about every quarter of a second, and once more at the end."""
     kept, fresh, origin, due = None, None, 0.0, STEP_S
     for piece in pieces:
@@ -33,9 +33,9 @@ def watch(pieces: Iterable[Recording], keep_s: float) -> Iterator[Past]:
         kept = joined.cut(joined.seconds - keep_s, joined.seconds + 1)
         origin += joined.seconds - kept.seconds
         due = max(due, origin + kept.seconds - STEP_S / 2) + STEP_S
-        yield Past(kept, origin)
+        yield StreamBuffer(kept, origin)
     if last := kept.followed_by(fresh) if kept and fresh else kept or fresh:
-        yield Past(last, origin, final=True)
+        yield StreamBuffer(last, origin, final=True)
 
 
 def overlap(a: Sequence, b: Sequence) -> float:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.recording import Recording
+from gesturelab.core.errors import InputError
+from gesturelab.core.recording import Recording
 from gesturelab.spotting.decisions import Event, Judge, Rejected
-from gesturelab.spotting.watch import STEP_S, Past, overlap
+from gesturelab.spotting.watch import STEP_S, StreamBuffer, overlap
 
 LENGTH_RATIO = 1.5  # between one length of window and the next
 MOST_LENGTHS = 5
@@ -48,41 +48,41 @@ def memory_s(judge: Judge) -> float:
     return window_lengths(judge.model.seconds)[-1] + STEP_S
 
 
-def find(judge: Judge, pasts: Iterable[Past]) -> Iterator[Event]:
+def find(judge: Judge, buffers: Iterable[StreamBuffer]) -> Iterator[Event]:
     lengths = window_lengths(judge.model.seconds)
     ballot, unnamed_since = Ballot(1 - judge.sensitivity, lengths[-1]), 0.0
-    for past in pasts:
-        windows = _moving_windows(judge, past, lengths)
-        for found in ballot.count(past.now, _votes(judge, past, windows), past.final):
-            unnamed_since = past.now
+    for buffer in buffers:
+        windows = _moving_windows(judge, buffer, lengths)
+        for found in ballot.count(buffer.now, _votes(judge, buffer, windows), buffer.final):
+            unnamed_since = buffer.now
             if isinstance(found, Event):
                 yield found
             else:
                 judge.on_rejected(found)
-        if not windows or past.final or past.now - unnamed_since > UNNAMED_S[1]:
-            if past.now - unnamed_since > lengths[-1] + UNNAMED_S[0]:
+        if not windows or buffer.final or buffer.now - unnamed_since > UNNAMED_S[1]:
+            if buffer.now - unnamed_since > lengths[-1] + UNNAMED_S[0]:
                 judge.on_rejected(
                     Rejected(
-                        round(unnamed_since, 2), round(past.now, 2), "no window is like a gesture"
+                        round(unnamed_since, 2), round(buffer.now, 2), "no window is like a gesture"
                     )
                 )
-            unnamed_since = past.now
+            unnamed_since = buffer.now
 
 
-def _moving_windows(judge: Judge, past: Past, lengths: Iterable[float]) -> list[float]:
+def _moving_windows(judge: Judge, buffer: StreamBuffer, lengths: Iterable[float]) -> list[float]:
     """The lengths of the windows that end now and hold some motion."""
     try:
-        level = judge.model.extractor.motion(past.recording)
+        level = judge.model.extractor.motion(buffer.recording)
     except InputError:  # nobody is in view
         return []
-    rows_per_s = len(level) / past.recording.seconds
-    filled = sorted({min(one, past.now) for one in lengths if past.now >= LEAST_FILLED * one})
+    rows_per_s = len(level) / buffer.recording.seconds
+    filled = sorted({min(one, buffer.now) for one in lengths if buffer.now >= LEAST_FILLED * one})
     still_below = judge.spotting.still_below
     return [one for one in filled if level[-math.ceil(one * rows_per_s) :].max() > still_below]
 
 
-def _votes(judge: Judge, past: Past, windows: Iterable[float]) -> list[Vote]:
-    clips = {seconds: past.between(past.now - seconds, past.now) for seconds in windows}
+def _votes(judge: Judge, buffer: StreamBuffer, windows: Iterable[float]) -> list[Vote]:
+    clips = {seconds: buffer.between(buffer.now - seconds, buffer.now) for seconds in windows}
     found = {seconds: judge.sample(clip) for seconds, clip in clips.items()}
     samples = {seconds: one for seconds, one in found.items() if not isinstance(one, InputError)}
     verdicts = judge.verdicts(list(samples.values())) if samples else []
@@ -90,7 +90,7 @@ def _votes(judge: Judge, past: Past, windows: Iterable[float]) -> list[Vote]:
     for seconds, verdict in zip(samples, verdicts, strict=True):
         shortest, _, longest = judge.model.seconds[verdict.label]
         if verdict.objection is None and SHORTEST * shortest <= seconds <= LONGEST * longest:
-            start, end = past.now - seconds + _measured_range(clips[seconds])
+            start, end = buffer.now - seconds + _measured_range(clips[seconds])
             votes.append(Vote(start, end, verdict.label, verdict.confidence))
     return votes
 

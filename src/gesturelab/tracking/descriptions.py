@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from gesturelab.base.project import conf_files
+from gesturelab.core.project import conf_files
 from gesturelab.evaluation.study import read_study
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, DESCRIPTION_TAG, Store
 

@@ -8,8 +8,8 @@ import pandas as pd
 from filelock import FileLock
 from mlflow.entities import Run, ViewType
 
-from gesturelab.base.files import file_digest, read_csv
-from gesturelab.base.project import conf_files, find_root
+from gesturelab.core.files import file_digest, read_csv
+from gesturelab.core.project import conf_files, find_root
 from gesturelab.tracking.descriptions import description_of
 from gesturelab.tracking.store import DESCRIPTION_TAG, Store, open_store, project_store
 

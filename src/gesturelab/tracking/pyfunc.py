@@ -11,8 +11,8 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
-from gesturelab.base.files import read_json
-from gesturelab.base.project import SHIPPED
+from gesturelab.core.files import read_json
+from gesturelab.core.project import SHIPPED
 from gesturelab.tracking.wheel import WHEEL_NAME, own_wheel
 
 LOADER = "gesturelab.workflow.flavour"  # stored models name this module, so it never moves

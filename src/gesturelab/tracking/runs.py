@@ -15,9 +15,9 @@ from typing import Any
 from mlflow import entities
 from mlflow.exceptions import MlflowException
 
-from gesturelab.base.files import printable, read_json
-from gesturelab.base.outputs import MODEL_FILES
-from gesturelab.datasets.index import Dataset
+from gesturelab.core.files import printable, read_json
+from gesturelab.core.outputs import MODEL_FILES
+from gesturelab.data.index import Dataset
 from gesturelab.evaluation.metrics import numbers
 from gesturelab.tracking.descriptions import as_markdown, description_of
 from gesturelab.tracking.pyfunc import write_mlflow_files

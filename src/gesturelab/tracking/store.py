@@ -19,9 +19,9 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import printable, write_bytes
-from gesturelab.base.project import home_of
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import printable, write_bytes
+from gesturelab.core.project import home_of
 
 # A server that has gone away is reported in seconds, not after MLflow's minutes of retries.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.project import conf_files
+from gesturelab.core.errors import InputError
+from gesturelab.core.project import conf_files
 from gesturelab.tracking.descriptions import describe_experiments
 from gesturelab.tracking.published import load_published
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, open_store

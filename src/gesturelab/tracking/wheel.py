@@ -10,7 +10,7 @@ import zipfile
 from functools import cache
 
 from gesturelab import __version__
-from gesturelab.base.project import PACKAGE
+from gesturelab.core.project import PACKAGE
 
 WHEEL_NAME = f"gesturelab-{__version__}-py3-none-any.whl"
 _INFO = f"gesturelab-{__version__}.dist-info"

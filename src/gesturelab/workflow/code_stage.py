@@ -3,9 +3,9 @@
 from importlib import metadata
 from pathlib import Path
 
-from gesturelab.base.files import digest_of, file_digest, write_json
-from gesturelab.base.project import PACKAGE, SHIPPED
-from gesturelab.base.versions import library_versions
+from gesturelab.core.files import digest_of, file_digest, write_json
+from gesturelab.core.project import PACKAGE, SHIPPED
+from gesturelab.core.versions import library_versions
 
 
 def code() -> None:

@@ -18,9 +18,9 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.params import read_params
-from gesturelab.base.project import SHIPPED, conf_files
+from gesturelab.core.errors import InputError
+from gesturelab.core.params import read_params
+from gesturelab.core.project import SHIPPED, conf_files
 from gesturelab.workflow.experiment import flat
 
 VERSION_BASE = "1.3"

@@ -10,9 +10,9 @@ import yaml
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.project import conf_files, find_root
-from gesturelab.base.user_code import is_user_module, use_project
+from gesturelab.core.errors import InputError
+from gesturelab.core.project import conf_files, find_root
+from gesturelab.core.user_code import is_user_module, use_project
 from gesturelab.recipe import Recipe
 from gesturelab.sensors import BUILT_IN, get_sensor
 from gesturelab.workflow.composer import PATH_KEY, Composer, as_overrides

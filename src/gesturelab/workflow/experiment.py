@@ -7,18 +7,18 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gesturelab.base.code import code_digest
-from gesturelab.base.description import FileDescription
-from gesturelab.base.files import digest_of, printable
-from gesturelab.base.project import home_of
-from gesturelab.base.settings import Section
-from gesturelab.datasets.cache import DEFAULT_GB, Cache
-from gesturelab.datasets.columns import standard_rows
-from gesturelab.datasets.examples import PHASES
-from gesturelab.datasets.folder import open_folder
-from gesturelab.datasets.index import Dataset
-from gesturelab.datasets.public import open_public
-from gesturelab.datasets.simulated import open_simulated
+from gesturelab.core.code import code_digest
+from gesturelab.core.description import FileDescription
+from gesturelab.core.files import digest_of, printable
+from gesturelab.core.project import home_of
+from gesturelab.core.settings import Section
+from gesturelab.data.cache import DEFAULT_GB, Cache
+from gesturelab.data.columns import standard_rows
+from gesturelab.data.examples import PHASES
+from gesturelab.data.folder import open_folder
+from gesturelab.data.index import Dataset
+from gesturelab.data.public import open_public
+from gesturelab.data.simulated import open_simulated
 from gesturelab.evaluation.splits import Split
 from gesturelab.evaluation.validation import evaluate
 from gesturelab.recipe import Recipe

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
-from gesturelab.base.errors import InputError, error_context
+from gesturelab.core.errors import InputError, error_context
 from gesturelab.loading import load
 from gesturelab.recognizer import Prediction
 

@@ -6,9 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import write_text
-from gesturelab.base.project import SHIPPED
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import write_text
+from gesturelab.core.project import SHIPPED
 
 _COPIED = (
     "params.yaml",

@@ -8,7 +8,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override
 from hydra.errors import HydraException
 
-from gesturelab.base.errors import InputError
+from gesturelab.core.errors import InputError
 from gesturelab.evaluation.study import settings_of
 
 MAX_POINTS = 10_000

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import write_bytes, write_csv, write_json, write_text
-from gesturelab.base.project import find_root
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import write_bytes, write_csv, write_json, write_text
+from gesturelab.core.project import find_root
 from gesturelab.evaluation.study import read_study
-from gesturelab.reporting.figures import figure_of
-from gesturelab.reporting.findings import findings
-from gesturelab.reporting.panels import DECIMALS
-from gesturelab.reporting.studies import StudyResults, published
-from gesturelab.reporting.tables import Table
+from gesturelab.report.figures import figure_of
+from gesturelab.report.findings import findings
+from gesturelab.report.panels import DECIMALS
+from gesturelab.report.studies import StudyResults, published
+from gesturelab.report.tables import Table
 from gesturelab.tracking.published import day_of, row_of
 from gesturelab.tracking.store import project_store
 from gesturelab.workflow.sweep import sweep

@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import digest_of, read_json
-from gesturelab.base.outputs import RUN_FILES, check_replaceable
-from gesturelab.datasets.index import Dataset
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import digest_of, read_json
+from gesturelab.core.outputs import RUN_FILES, check_replaceable
+from gesturelab.data.index import Dataset
 from gesturelab.evaluation.study import settings_of
 from gesturelab.evaluation.validation import Result, evaluate
-from gesturelab.reporting.mistakes import Mistake, draw_mistakes
-from gesturelab.reporting.outputs import data_title, read_predictions, write_outputs
+from gesturelab.report.mistakes import Mistake, draw_mistakes
+from gesturelab.report.outputs import data_title, read_predictions, write_outputs
 from gesturelab.tracking.runs import RunLog, tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, project_store
 from gesturelab.workflow.config import read_experiment

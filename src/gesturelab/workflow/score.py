@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import digest_of
-from gesturelab.base.project import conf_files, find_root
-from gesturelab.datasets.index import Dataset
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import digest_of
+from gesturelab.core.project import conf_files, find_root
+from gesturelab.data.index import Dataset
 from gesturelab.evaluation.scoring import score_model
-from gesturelab.further_data import as_the_model_knows, dataset_keys, open_for
+from gesturelab.further_data import dataset_keys, match_model_labels, open_for
 from gesturelab.loading import load
 from gesturelab.recognizer import Recognizer
-from gesturelab.reporting.mistakes import draw_mistakes
-from gesturelab.reporting.outputs import data_title, write_scores
+from gesturelab.report.mistakes import draw_mistakes
+from gesturelab.report.outputs import data_title, write_scores
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
@@ -69,7 +69,7 @@ def score(
         metrics, predictions = score_model(model, dataset, sensitivity if spot else None)
         log.log_scores(metrics, {})
         mistakes = draw_mistakes(
-            as_the_model_knows(model, dataset), model.sensor, metrics, predictions
+            match_model_labels(model, dataset), model.sensor, metrics, predictions
         )
         log.log_mistakes(mistakes)
         write_scores(metrics, predictions, mistakes, Path(scratch))

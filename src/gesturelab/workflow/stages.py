@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gesturelab.base.code import code_digest
-from gesturelab.base.errors import InputError
-from gesturelab.base.files import digest_of, read_json, write_csv, write_json, write_text
-from gesturelab.base.params import read_params
-from gesturelab.base.project import conf_files, find_root
-from gesturelab.base.user_code import current_project
-from gesturelab.datasets.examples import PHASES
-from gesturelab.datasets.index import Dataset, name_of
-from gesturelab.datasets.public import SOURCES, open_public
-from gesturelab.datasets.simulated import simulation_key
+from gesturelab.core.code import code_digest
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import digest_of, read_json, write_csv, write_json, write_text
+from gesturelab.core.params import read_params
+from gesturelab.core.project import conf_files, find_root
+from gesturelab.core.user_code import current_project
+from gesturelab.data.examples import PHASES
+from gesturelab.data.index import Dataset, name_of
+from gesturelab.data.public import SOURCES, open_public
+from gesturelab.data.simulated import simulation_key
 from gesturelab.evaluation.metrics import numbers
-from gesturelab.reporting.outputs import data_title, read_predictions, table
+from gesturelab.report.outputs import data_title, read_predictions, table
 from gesturelab.training import read_examples
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment, Listed
@@ -90,7 +90,7 @@ def model(name: str, model: str) -> None:
 
 
 def report() -> None:
-    from gesturelab.reporting.report import write_report
+    from gesturelab.report.report import write_report
     from gesturelab.workflow.runs import Tracked
 
     listed, runs = _listed(), []

@@ -12,11 +12,11 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from gesturelab.base.errors import InputError, describe
-from gesturelab.base.files import read_json, write_json
-from gesturelab.base.project import find_root
+from gesturelab.core.errors import InputError, describe
+from gesturelab.core.files import read_json, write_json
+from gesturelab.core.project import find_root
 from gesturelab.evaluation.study import read_study, settings_of
-from gesturelab.reporting.outputs import data_title
+from gesturelab.report.outputs import data_title
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
 from gesturelab.workflow.composer import Composer, as_overrides, quoted

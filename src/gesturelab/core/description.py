@@ -1,0 +1,65 @@
+"""What a file does not say about itself, and the user declares."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator
+
+from gesturelab.core.settings import Section
+
+Axis = Literal[
+    "recording",
+    "time",
+    "subcarrier",
+    "receive",
+    "transmit",
+    "body",
+    "joint",
+    "coordinate",
+    "complex",
+]
+Units = Literal["linear", "db", "m", "cm", "mm"]
+TimeUnit = Literal["s", "ms", "us", "100ns", "ns"]
+
+
+class FileDescription(Section):
+    """The `dataset` keys that describe one file. Each is None where the file is to tell.
+
+    Attributes:
+        rate_hz: rows a second, for arrays with no time stamps.
+        variable: which array of a .mat, .npz or .h5 file.
+        axes: the array's axes, in their order.
+        units: of the values.
+        time_column: the column that holds the time, by name or by number from 0; or "none".
+        time_unit: of that column.
+        up: the axis of a skeleton that points up, such as "z" or "-y".
+        joints: the name of a skeleton's layout, or a layout's definition.
+    """
+
+    rate_hz: float | None = Field(default=None, gt=0, le=1e6)
+    variable: str | None = None
+    axes: tuple[Axis, ...] | None = None
+    units: Units | None = None
+    time_column: str | int | None = None
+    time_unit: TimeUnit | None = None
+    up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
+    joints: str | dict[str, Any] | None = None
+
+    @field_validator("units", "time_unit", "up", mode="before")
+    @classmethod
+    def _in_lower_case(cls, value: Any) -> Any:
+        return value.lower().replace("µ", "u") if isinstance(value, str) else value
+
+    @field_validator("axes")
+    @classmethod
+    def _each_once(cls, axes: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if axes is not None and (len(set(axes)) < len(axes) or "time" not in axes):
+            raise ValueError("name each axis once, and time among them")
+        return axes
+
+    def updated(self, **keys: Any) -> Self:
+        """A copy in which the keys that are not None replace these."""
+        given = {key: value for key, value in keys.items() if value is not None}
+        return self.checked(self.model_dump() | given) if given else self
+
+
+UNDESCRIBED = FileDescription()

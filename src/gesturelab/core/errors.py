@@ -1,0 +1,69 @@
+"""The one error that users can mend themselves."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gesturelab.core.user_code import passed_through_user_code
+
+# What a light install leaves out: each module, and the package that brings it.
+_OPTIONAL = {
+    "dvc": "dvc",
+    "hydra": "hydra-core",
+    "jinja2": "jinja2",
+    "matplotlib": "matplotlib",
+    "mlflow": "mlflow",
+    "omegaconf": "hydra-core",
+    "psutil": "psutil",
+    "pytorch_lightning": "pytorch-lightning",
+    "torch": "torch",
+    "tslearn": "tslearn",
+    "yaml": "pyyaml",
+}
+
+
+class InputError(ValueError):
+    """A file, key or value that cannot be used. The message names it and the cause."""
+
+
+@contextmanager
+def error_context(subject: object) -> Iterator[None]:
+    """Put a file's or key's name before any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+
+
+def describe(error: BaseException) -> str | None:
+    """The message for a fault of the input or of the surroundings; None for a fault in code."""
+    if isinstance(error, InputError):
+        return str(error)
+    if passed_through_user_code(error):
+        return None
+    if advice := install_advice(error):
+        return advice
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    if type(error).__module__.partition(".")[0] in ("mlflow", "sqlalchemy", "sqlite3", "requests"):
+        cause = re.sub(r"(?s).*\((sqlite3|psycopg2?)\.[\w.]+\) |\[SQL: .*", "", str(error))
+        return f"the MLflow store: {' '.join(cause.split())[:400]}"
+    return None
+
+
+def install_advice(error: BaseException) -> str | None:
+    """What to install, if the error is the lack of a package that a light install leaves out."""
+    if not isinstance(error, ModuleNotFoundError) or error.name not in _OPTIONAL:
+        return None
+    return (
+        f"this needs a package that is not installed: run `pip install {_OPTIONAL[error.name]}`, "
+        "or install gesturelab again without --no-deps to get all that it uses"
+    )
+
+
+class Unrecognised(InputError):
+    """A file that is not of the sensor that tried it. Another sensor may still read it."""
+
+    def __init__(self, message: str, likely: bool = False) -> None:
+        super().__init__(message)
+        self.likely = likely  # whether this is the cause to give, if no sensor reads the file

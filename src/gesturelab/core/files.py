@@ -1,0 +1,147 @@
+"""Reading within limits, and writing all or nothing."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from gesturelab.core.errors import InputError
+
+MAX_BYTES = 512 * 2**20  # of one file
+MAX_VALUES = 100_000_000  # in one recording
+MAX_CLIP_S = 120  # of one gesture; `spot` takes recordings of any length
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
+_FORMULA = tuple("=+-@\t\r")  # what a spreadsheet would run begins so
+
+
+def check_size(path: Path, limit: int = MAX_BYTES) -> None:
+    if not path.is_file():
+        raise InputError("no such file")
+    size = path.stat().st_size
+    if size == 0:
+        raise InputError("the file is empty")
+    if size > limit:
+        raise InputError(f"{size >> 20} MiB is past the limit of {limit >> 20} MiB a file")
+
+
+def check_count(values: int, limit: int = MAX_VALUES) -> None:
+    if values > limit:
+        raise InputError(f"{values:,} values are past the limit of {limit:,}")
+
+
+def read_text(path: Path) -> str:
+    """Text in UTF-8, UTF-16 or one of the usual Windows code pages."""
+    import chardet
+
+    check_size(path)
+    data = path.read_bytes()
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError("it is not text")
+    return data.decode(encoding, "replace")
+
+
+def peek(file: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
+    """The first bytes of a stream that cannot seek, and a stream that still begins with them."""
+    head = file.read(size)
+    unread = io.BytesIO(head)
+
+    class Rewound(io.RawIOBase):
+        def readable(self) -> bool:
+            return True
+
+        def readinto(self, buffer: Any) -> int:
+            return unread.readinto(buffer) or file.readinto1(buffer)  # type: ignore[attr-defined]
+
+    return head, io.BufferedReader(Rewound())
+
+
+def digest_of(value: Any) -> str:
+    """SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    status = path.stat()
+    return _file_digest(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=2**16)
+def _file_digest(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` only if the block ends well.
+
+    A `durable` file also survives a loss of power, which costs a wait for the disk.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        if durable:
+            with temporary.open("rb+") as file:  # Windows syncs only what is open for writing
+                os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
+
+
+def printable(name: str) -> str:
+    """A file's name as text that can be stored. Bytes that are not UTF-8 appear as `\\xe9`."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Write rows, with an apostrophe before any text that a spreadsheet would run."""
+    rows = list(rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    lines: list[list[Any]] = [columns, *([row.get(key) for key in columns] for row in rows)]
+    for cells in lines:
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
+            for cell in cells
+        )
+    write_text(path, text.getvalue())
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that `write_csv` adds."""
+    return cell.removeprefix("'") if cell[1:].startswith(_FORMULA) else cell
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    """What `write_csv` wrote, as text."""
+    reader = csv.reader(io.StringIO(path.read_text("utf-8-sig"), newline=""))
+    header, *lines = [[unguarded(cell) for cell in line] for line in reader] or [[]]
+    return [dict(zip(header, line, strict=False)) for line in lines if line]

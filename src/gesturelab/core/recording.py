@@ -1,0 +1,93 @@
+"""One recording, of any sensor."""
+
+import hashlib
+import math
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from gesturelab.core.errors import InputError
+
+T = TypeVar("T")
+Layout = dict[str, Any]  # what a model depends on, such as the number of subcarriers
+Layouts = dict[str, list[Any]]  # the sorted values that a training set has for each of those
+
+ONSET_S = 0.1  # the start of a recording, in which no gesture can have been made
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Measurements over time. The built-in sensors' subclasses state their axes and units.
+
+    Attributes:
+        values: an array whose first axis is time.
+        rate_hz: rows a second; None for an array that has no time stamps.
+        format: the name of the file's format, for `inspect`.
+        skipped: how many rows the reader left out, for each cause.
+        remarks: choices that the reader made, such as which columns it used.
+
+    Example:
+        >>> Recording(np.zeros((100, 2)), rate_hz=50).cut(0, 1).values.shape
+        (50, 2)
+    """
+
+    values: np.ndarray
+    rate_hz: float | None = None
+    format: str = "array"
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    remarks: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def layout(self) -> Layout:
+        """What must be the same in all the recordings of a model."""
+        return {"channels": math.prod(self.values.shape[1:])}
+
+    @property
+    def rate(self) -> float:
+        """`rate_hz`, or an InputError if there is none."""
+        if self.rate_hz is None:
+            raise InputError("it has no time stamps: give its rate (dataset.rate_hz or --rate-hz)")
+        return self.rate_hz
+
+    @property
+    def seconds(self) -> float:
+        return len(self.values) / self.rate
+
+    @property
+    def digest(self) -> str:
+        """Equal for equal measurements, whatever file they came from."""
+        return hashlib.sha256(np.ascontiguousarray(self.values).data).hexdigest()
+
+    def onset(self) -> np.ndarray:
+        """A vector that sums up the first tenth of a second, for the control of that name.
+
+        Vectors of different layouts are cut to the shortest, so what all have must come first.
+        """
+        first_rows = self.values[: max(1, round(ONSET_S * self.rate))]
+        return np.nan_to_num(first_rows).real.mean(axis=0).ravel()
+
+    def cut(self, start_s: float, end_s: float) -> Self:
+        """The part between two times, in seconds from the start."""
+        start, end = (max(0, round(seconds * self.rate)) for seconds in (start_s, end_s))
+        return self.rows(slice(start, end))
+
+    def rows(self, which: slice | np.ndarray) -> Self:
+        """Some rows. A subclass with further arrays over time extends this and `followed_by`."""
+        return replace(self, values=self.values[which])
+
+    def followed_by(self, later: Self) -> Self:
+        """This recording and the next piece of the same stream."""
+        return replace(self, values=np.concatenate([self.values, later.values]))
+
+    def remembered(self, function: Callable[..., T], *arguments: Hashable) -> T:
+        """`function(self, *arguments)`, computed once. Features and spotting share such steps."""
+        memory = self.__dict__.setdefault("_memory", {})
+        if (function, arguments) not in memory:
+            memory[function, arguments] = function(self, *arguments)
+        return memory[function, arguments]
+
+    def details(self) -> dict[str, Any]:
+        """What `inspect` says beyond the shape and rate."""
+        return {}

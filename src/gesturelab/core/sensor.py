@@ -1,0 +1,106 @@
+"""What a sensor provides. Shared code knows a sensor through this alone."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from gesturelab.core import defaults
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import check_size
+from gesturelab.core.recording import Layout, Layouts, Recording
+from gesturelab.core.settings import SensorSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sensor:
+    """A kind of recording. Only `suffixes` and `read` are needed.
+
+    Attributes:
+        suffixes: of its files, in lower case and with the dot.
+        read: `read(path, description)` returns a Recording, or raises InputError.
+        series: `series(recording)` returns channels × steps, for `features: series`.
+        motion: `motion(recording)` returns levels of motion, evenly over the recording, for
+            spotting. NaN marks a break in the stream.
+        continuous: whether gestures run into other movement, with no stillness between them.
+        distinct_views: whether each view sees a gesture from its own side, so that a model must
+            know which is which. Otherwise it learns from each alike, and averages over them.
+        check: `check(recording)` says why a stretch of a stream is of no use, or returns None.
+        stream: `stream(binary_file, description)` yields short Recordings as they arrive.
+        from_array: `from_array(array, description)` returns one Recording of a bundle.
+        plot: `plot(recordings, settings, figure)` draws on a Matplotlib figure.
+        sketch: `sketch(recording, axes)` draws one small picture, for the report's errors.
+        simulate: `simulate(folder, simulator_settings, seed)` writes files, and returns the rows
+            of their manifest.
+        fingerprint: `fingerprint(recording)` returns rows × a few channels that hold its noise.
+            Recordings that share their noise are near-copies.
+        fingerprint_stride: rows of the fingerprint between two independent values.
+        settings: checks the sensor's section of params.yaml.
+        prepare: `prepare(recording, **settings.preparation(phase))` runs before any features.
+        flexible: the keys of the layout that may vary within a data set.
+        conversion: `conversion(layout, seen)` says how a recording must change to suit a training
+            set, as arguments for `convert(recording, **changes)`.
+        diagnose: `diagnose(rows, features, classifier)` returns further metrics.
+        name: set by gesturelab to the name of its module.
+
+    Example:
+        >>> SENSOR = Sensor(suffixes=(".npy",), read=lambda path, _: Recording(np.load(path), 50))
+    """
+
+    suffixes: tuple[str, ...]
+    read: Callable[[Path, FileDescription], Any]
+    series: Callable[[Any], np.ndarray] = defaults.series
+    motion: Callable[[Any], np.ndarray] = defaults.motion
+    continuous: bool = False
+    distinct_views: bool = False
+    check: Callable[[Any], str | None] | None = None
+    stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
+    from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
+    plot: Callable[[Any, Any, Any], None] = defaults.plot
+    sketch: Callable[[Any, Any], None] = defaults.sketch
+    simulate: Callable[[Path, Any, int], list[dict[str, Any]]] | None = None
+    fingerprint: Callable[[Any], np.ndarray] = defaults.fingerprint
+    fingerprint_stride: int = 1
+    settings: type[SensorSettings] = SensorSettings
+    prepare: Callable[..., Any] = defaults.prepare
+    flexible: tuple[str, ...] = ()
+    conversion: Callable[[Layout, Layouts], dict[str, Any]] = defaults.conversion
+    convert: Callable[..., Any] = defaults.prepare
+    diagnose: Callable[[Any, Any, Any], dict[str, Any]] | None = None
+    name: str = ""
+
+    def load(self, source: Any, description: FileDescription) -> Recording:
+        """The recording in a file or an Array, with the described rate if it has none."""
+        if isinstance(source, Path):
+            check_size(source)
+            recording = self.read(source, description)
+        else:
+            recording = self.from_array(source, description)
+        if isinstance(recording, np.ndarray):
+            recording = Recording(recording)
+        if recording.rate_hz is None:
+            recording = replace(recording, rate_hz=description.rate_hz)
+        return recording
+
+    def layouts_of(self, layouts: Sequence[Layout]) -> Layouts:
+        """Of a training set: every value of the keys that may vary, and the usual one of others."""
+        counts = {key: Counter(layout.get(key) for layout in layouts) for key in layouts[0]}
+        return {
+            key: sorted(values) if key in self.flexible else [values.most_common(1)[0][0]]  # type: ignore[type-var]
+            for key, values in counts.items()
+        }
+
+    def changes_for(self, layout: Layout, seen: Layouts) -> dict[str, Any]:
+        """The arguments of `convert` that suit a recording to a training set, or an InputError."""
+        self.check_layout(layout, seen)
+        return self.conversion(layout, seen)
+
+    def check_layout(self, layout: Layout, seen: Layouts) -> None:
+        """Raise InputError if a recording cannot be converted to a training set's layout."""
+        for key, values in seen.items():
+            if key in layout and key not in self.flexible and layout[key] not in values:
+                raise InputError(f"{key}: {layout[key]} here, but {values[0]} in the training set")

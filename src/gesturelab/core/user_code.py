@@ -1,0 +1,74 @@
+"""The modules in a project's src/: importing them as they are now, and telling them from others."""
+
+import importlib
+import sys
+import traceback
+from importlib.util import find_spec
+from pathlib import Path
+
+from gesturelab.core.project import PACKAGE
+
+Snapshot = tuple[tuple[str, int, int], ...]  # each source file's path, time of change and size
+
+_current: tuple[Path | None, Snapshot] = (None, ())
+
+
+def use_project(root: Path | None) -> None:
+    """Make the project's src/ importable.
+
+    A notebook goes on running the code that it first imported. So modules are forgotten once a
+    file has changed: otherwise old code would fill the cache under the new code's digest.
+    """
+    global _current
+    source = root / "src" if root else None
+    state = (source, _snapshot(source))
+    if state == _current:
+        return
+    for folder in filter(None, {source, _current[0]}):
+        for name, module in list(sys.modules.items()):
+            if (
+                _lies_in(getattr(module, "__dict__", {}).get("__file__"), folder)
+                and name != "__main__"
+            ):
+                del sys.modules[name]
+    if _current[1] and str(_current[0]) in sys.path:
+        sys.path.remove(str(_current[0]))
+    if state[1]:
+        sys.path.append(str(source))
+    importlib.invalidate_caches()
+    _current = state
+
+
+def current_project() -> tuple[Path | None, Snapshot]:
+    """The root that `use_project` was last given, and the state of its files then."""
+    source, snapshot = _current
+    return source and source.parent, snapshot
+
+
+def _snapshot(source: Path | None) -> Snapshot:
+    files = sorted(source.rglob("*.py")) if source else []
+    own = [file for file in files if not file.is_relative_to(PACKAGE) and file.is_file()]
+    return tuple((str(file), file.stat().st_mtime_ns, file.stat().st_size) for file in own)
+
+
+def _lies_in(file: object, folder: Path) -> bool:
+    if not isinstance(file, str) or not file.startswith(str(folder)):
+        return False
+    return Path(file).is_relative_to(folder) and not Path(file).is_relative_to(PACKAGE)
+
+
+def is_user_module(name: str) -> bool:
+    """Whether importing `name` would load a file of the project's src/. Nothing is imported."""
+    source, package = _current[0], name.partition(".")[0]
+    if source is None or not package.isidentifier() or package == "__main__":
+        return False
+    if (spec := find_spec(package)) is None:
+        return False
+    places = spec.submodule_search_locations or [spec.origin or ""]
+    return all(_lies_in(place, source) for place in places)
+
+
+def passed_through_user_code(error: BaseException) -> bool:
+    """Whether the traceback names a file of the project's src/, in this process or a worker."""
+    text = "".join(traceback.format_exception(error))
+    return any(f'File "{file}"' in text for file, *_ in _current[1])

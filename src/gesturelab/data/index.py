@@ -1,0 +1,195 @@
+"""A data set is an index: a row of text per file."""
+
+import hashlib
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from gesturelab.core.description import UNDESCRIBED, FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import digest_of, file_digest, printable
+from gesturelab.core.outputs import MODEL_FILES, RUN_FILES, is_own_output
+from gesturelab.data.columns import Row, comparable
+from gesturelab.io.arrays import Array
+from gesturelab.io.bundles import Bundle
+
+MOST_LISTED = 30  # names in a message
+_NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording")  # nor times, in `_s`
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """An index of recordings.
+
+    Attributes:
+        name: as runs show it.
+        root: the folder from which the rows' files are named.
+        rows: for each recording, its `file`, its `label`, and any further columns, all as text.
+        description: what the files do not say about themselves.
+    """
+
+    name: str
+    root: Path
+    rows: list[Row]
+    description: FileDescription = UNDESCRIBED
+    simulated: bool = False
+    background: str | None = None  # the label of recordings that hold no gesture
+    bundle: Bundle | None = None  # if one file holds all; a row then has its `bundle_item`
+    index_keys: Mapping[str, Any] = field(default_factory=dict)  # by which it was opened
+    notes: tuple[str, ...] = ()  # what the user should know about the index
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any file's bytes or any row, but not with where the set is kept."""
+        contents = [self.content_digest(row) for row in self.rows]
+        keys = self.description.model_dump(exclude={"rate_hz"}, exclude_none=True)
+        keys |= {"background": self.background} if self.background else {}
+        return digest_of([self.rows, contents, self.description.rate_hz, *([keys] if keys else [])])
+
+    def source(self, row: Row) -> Path | Array:
+        """What the sensor reads: the row's file, or its part of the bundle."""
+        if self.bundle:
+            return Array(self.bundle.recordings[int(row["bundle_item"])], self.bundle.format)
+        return self.root / row["file"]
+
+    def content_digest(self, row: Row) -> str | None:
+        """Of the row's source, if that can be read."""
+        key = f"{row['file']} {row.get('bundle_item')}"
+        if key not in self._digests:
+            self._digests[key] = _source_digest(self.source(row))
+        return self._digests[key]
+
+    @cached_property
+    def _digests(self) -> dict[str, str | None]:
+        return {}
+
+    def description_of(self, row: Row) -> FileDescription:
+        return self.description.updated(rate_hz=float(row.get("rate_hz") or 0) or None)
+
+    def summary(self) -> str:
+        """What was found, for the user to check before anything is trained."""
+        simulated = " (simulated)" if self.simulated else ""
+        lines = [f"{self.name}{simulated}: {len(self.rows)} recordings"]
+        titles = {"label": "gestures", "person": "people"}
+        for column in (
+            "label",
+            "person",
+            *(name for name in self.rows[0] if name not in _NO_GROUPS and not name.endswith("_s")),
+        ):
+            values = {row[column] for row in self.rows if row.get(column)}
+            values -= {self.background} if column == "label" else set()
+            if column in titles or len(values) <= MOST_LISTED:
+                lines.append(
+                    f"  {titles.get(column, column)} ({len(values)}): "
+                    f"{listed(values) or 'none are named'}"
+                )
+        if self.background:
+            lines.append(f"  background: {self.background}")
+        return "\n".join([*lines, *self.notes])
+
+    def with_background(self, label: object) -> Self:
+        """With the recordings of this label taken as holding no gesture."""
+        if label is None:
+            return self
+        return replace(
+            self, background=_match("label", str(label), self.rows, "dataset.background")
+        )
+
+    def where(self, conditions: Mapping[str, object]) -> Self:
+        """Only the rows that have these values, or one of a list. Each value must occur."""
+        rows = self.rows
+        for column, value in conditions.items():
+            if column not in self.rows[0]:
+                raise InputError(
+                    f"dataset.where.{column}: {self.name} has only {', '.join(self.rows[0])}"
+                )
+            wanted = {
+                _match(column, str(one), self.rows)
+                for one in (value if isinstance(value, list) else [value])
+            }
+            rows = [row for row in rows if row[column] in wanted]
+            if not rows or wanted - {row[column] for row in rows}:
+                raise InputError(f"dataset.where.{column}={value}: the other conditions leave none")
+        return replace(self, rows=rows)
+
+
+def _source_digest(source: Path | Array) -> str | None:
+    if isinstance(source, Array):
+        values = np.ascontiguousarray(source.values)
+        return f"{values.shape} {values.dtype} {hashlib.sha256(values.data).hexdigest()}"
+    return file_digest(source) if source.is_file() and os.access(source, os.R_OK) else None
+
+
+def _match(column: str, value: str, rows: list[Row], key: str = "") -> str:
+    """The index's own spelling of a value. Hydra reads a typed `01` as the number 1."""
+    present = {row[column] for row in rows}
+    alike = [one for one in present if comparable("", one) == comparable("", value)]
+    if value in present or len(alike) == 1:
+        return value if value in present else alike[0]
+    raise InputError(
+        f"{key or f'dataset.where.{column}'}={value}: no row has that; there are {listed(present)}"
+    )
+
+
+def listed(names: Iterable[str], most: int = MOST_LISTED) -> str:
+    """Distinct names in their natural order, for a message."""
+    names = sorted(set(names), key=natural)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def files_in(root: Path) -> list[str]:
+    """All below `root` in their natural order, but for hidden files and gesturelab's own outputs.
+
+    Links are followed once.
+    """
+    found, visited = [], set()
+    for top, folders, names in os.walk(root, followlinks=True):
+        folder = Path(top)
+        if folder.resolve() in visited:
+            folders.clear()
+            continue
+        visited.add(folder.resolve())
+        folders[:] = sorted(name for name in folders if not _is_passed_over(folder, name))
+        prefix = "".join(f"{part}/" for part in folder.relative_to(root).parts)
+        found += [prefix + name for name in names if not _is_passed_over(folder, name)]
+    return sorted(found, key=natural)
+
+
+def _is_passed_over(folder: Path, name: str) -> bool:
+    if name.startswith((".", "__MACOSX", "__pycache__", "mlflow.db")) or name == "mlruns":
+        return True
+    if name == "build":  # of a project whose root holds the recordings
+        return (folder / "build" / "cache").is_dir()
+    return name in (*RUN_FILES, *MODEL_FILES) and is_own_output(folder / name)
+
+
+def natural(text: str) -> list[str | int]:
+    """A sort key that puts take 2 before take 10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,30})", text))]
+
+
+def range_of(row: Row, seconds: float = math.inf) -> tuple[float, float] | None:
+    """The part of its file that a row is cut from, if it is; `seconds` is the file's length."""
+    if not (row.get("start_s") or row.get("end_s")):
+        return None
+    return float(row.get("start_s") or 0), float(row.get("end_s") or seconds)
+
+
+def file_of(row: Row) -> tuple[str, str | None]:
+    """The same for all rows that are cut from one file, or from one item of a bundle."""
+    return row["file"], row.get("bundle_item")
+
+
+def name_of(row: Row) -> str:
+    """Tells a row from every other, even those cut from the same file."""
+    name = f"{row['file']}[{row['bundle_item']}]" if "bundle_item" in row else row["file"]
+    cut = range_of(row)
+    return printable(f"{name}@{cut[0]:g}-{cut[1]:g}" if cut else name)

@@ -1,0 +1,143 @@
+"""A manifest: a table with a row for each recording, as people and spreadsheets write it."""
+
+import csv
+import io
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from difflib import SequenceMatcher
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import check_size, read_text, unguarded
+from gesturelab.data.columns import Row, column_name, could_be, standard_rows
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_HEADER_WITHIN = 50  # lines; titles and notes may stand above it
+_ALIKE = 0.8  # a name this similar to "manifest" is a slip of the hand
+_LARGEST_NUMBER = 1e7
+Lines = list[tuple[int, list[str]]]  # each line's number and cells
+
+
+def find_manifest(root: Path, files: Sequence[str], declared: Mapping[str, str]) -> str | None:
+    """Which of a folder's files is its manifest. A table that may be one is never passed over."""
+    named = [file for file in files if is_named_manifest(file)]
+    at_top = [file for file in named if "/" not in file]
+    if exact := [file for file in at_top if file.lower() == "manifest.csv"]:
+        return exact[0]
+    if len(at_top) == 1:
+        return at_top[0]
+    tables = (file for file in files if "/" not in file and file.lower().endswith(SUFFIXES))
+    listing = (
+        file for file in islice(tables, _HEADER_WITHIN) if _has_header(root / file, declared)
+    )
+    if doubtful := named or list(listing):
+        raise InputError(
+            f"is {' or '.join(doubtful[:3])} the manifest? If so, name that file in dataset.path. "
+            "If not, say what the paths mean, as in dataset.pattern='{person}/{label}/*'"
+        )
+    return None
+
+
+def is_named_manifest(file: str) -> bool:
+    name = PurePosixPath(file).name.lower()
+    if name.startswith("~$") or name.endswith(("~", ".bak", ".dvc", ".py", ".json", ".md")):
+        return False  # a lock or backup of an editor, or no table at all
+    return (
+        "manifest" in name
+        or SequenceMatcher(None, name.split(".")[0], "manifest").ratio() >= _ALIKE
+    )
+
+
+def _has_header(path: Path, declared: Mapping[str, str]) -> bool:
+    with suppress(InputError):
+        return bool(_table(path, declared))
+    return False
+
+
+def read_manifest(path: Path, declared: Mapping[str, str]) -> list[Row]:
+    """The rows, with standard column names. `declared` is `dataset.columns`."""
+    columns, lines = _table(path, declared)
+    if not lines:
+        raise InputError("it lists no file")
+    rows = []
+    for number, cells in lines:
+        if any(cells[len(columns) :]):
+            raise InputError(f"line {number} has more cells than the header")
+        row = dict(zip(columns, cells + [""] * len(columns), strict=False))
+        row.pop("", None)
+        rows.append(row)
+    rows = standard_rows(rows, declared)
+    for (number, _), row in zip(lines, rows, strict=True):
+        if not row["file"] or not row["label"]:
+            raise InputError(f"line {number} lacks a {'label' if row['file'] else 'file'}")
+        row["file"] = Path(row["file"].replace("\\", "/")).as_posix()
+        for key in ("start_s", "end_s", "rate_hz"):
+            if row.get(key):
+                row[key] = _number(row[key], f"line {number}: {key}")
+    return rows
+
+
+def _table(path: Path, declared: Mapping[str, str]) -> tuple[list[str], Lines]:
+    """The header's columns, and the lines below it that hold something."""
+    for lines in _sheets(path) if path.suffix.lower() == ".xlsx" else _splittings(read_text(path)):
+        for position, (_, header) in enumerate(lines[:_HEADER_WITHIN]):
+            columns = [column_name(cell) for cell in header]
+            if not (could_be("file", columns, declared) and could_be("label", columns, declared)):
+                continue
+            if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
+                raise InputError(f"the column {twice[0]!r} stands twice")
+            return columns, [
+                (number, cells)
+                for number, cells in lines[position + 1 :]
+                if any(cells) and cells != header and not _is_comment(cells)
+            ]
+    raise InputError(
+        "no header row names the columns `file` and `label`. If they have other names, give "
+        "dataset.columns.file and dataset.columns.label"
+    )
+
+
+def _splittings(text: str) -> Iterator[Lines]:
+    """The text split into cells by each separator in turn."""
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+        try:
+            yield [
+                (reader.line_num, [unguarded(cell.strip()) for cell in cells]) for cells in reader
+            ]
+        except csv.Error as error:
+            raise InputError(f"line {reader.line_num}: {error}") from None
+
+
+def _sheets(path: Path) -> Iterator[Lines]:
+    import pandas as pd
+
+    check_size(path)
+    try:
+        sheets = pd.read_excel(
+            path, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except Exception as error:  # openpyxl raises many kinds on a damaged file
+        raise InputError(f"not a whole .xlsx workbook ({error})") from None
+    for sheet in sheets.values():
+        yield [
+            (number, [cell.strip() for cell in cells])
+            for number, cells in enumerate(sheet.to_numpy(), 1)
+        ]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#") and not any(cells[1:])
+
+
+def _number(text: str, where: str) -> str:
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < _LARGEST_NUMBER:
+        raise InputError(f"{where} is {text!r}, not a plain number")
+    return repr(value)

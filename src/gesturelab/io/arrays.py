@@ -1,0 +1,208 @@
+"""Plain arrays in binary files and in text, with their clocks and counters set apart."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from gesturelab.core.description import UNDESCRIBED, FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import check_size, read_text
+from gesturelab.io import tables
+from gesturelab.io.clocks import CLOCK_NAME, TICKS_PER_S, seconds_of_dates, with_gaps_filled
+from gesturelab.io.columns import Columns, choose_columns
+from gesturelab.io.containers import NUMBERS, main_variable, read_variables
+from gesturelab.io.kinds import array_kind
+
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".csv", ".tsv", ".txt")
+MOST_NAMED = 6  # columns in a remark
+
+
+@dataclass(frozen=True)
+class Array:
+    """Measurements that no sensor has interpreted yet.
+
+    Attributes:
+        values: for a table, rows × the columns that may be measurements.
+        names: of those columns, if the table has a header.
+        variable: the array's name in its file.
+        times: in seconds, where a table has a usable clock.
+        counter: the rows' own numbers.
+        words: the columns of text, by name.
+        set_aside: the names of the columns that are neither measurements nor the clock.
+        clock: what to tell the user about the clock.
+        skipped: what was left out of a stream, counted by its cause.
+    """
+
+    values: np.ndarray
+    format: str
+    names: Sequence[str] = ()
+    variable: str = ""
+    times: np.ndarray | None = None
+    counter: np.ndarray | None = None
+    words: Mapping[str, np.ndarray] = field(default_factory=dict)
+    set_aside: Sequence[str] = ()
+    clock: str = ""
+    skipped: Mapping[str, int] = field(default_factory=dict)
+
+    def remarks(self, used: Sequence[int] | None = None) -> tuple[str, ...]:
+        """Which columns were used and which set aside, if the sensor used only those of `used`."""
+        names = list(self.names)
+        chosen = set(range(len(names)) if used is None else used)
+        aside = [*self.set_aside, *(name for i, name in enumerate(names) if i not in chosen)]
+        kept = [name for i, name in enumerate(names) if i in chosen]
+        parts = [f"used the {len(kept)} columns from {kept[0]} to {kept[-1]}"] if kept else []
+        parts += [self.clock] if self.clock else []
+        if aside:
+            more = f" and {len(aside) - MOST_NAMED} more" if len(aside) > MOST_NAMED else ""
+            parts.append(f"set aside {', '.join(aside[:MOST_NAMED])}{more}")
+        return ("; ".join(parts),) if parts else ()
+
+
+def read_array(
+    path: Path, description: FileDescription = UNDESCRIBED, widths: Collection[int] = ()
+) -> Array:
+    """`widths` are the numbers of measurements that are usual in a row, for the sensor."""
+    check_size(path)
+    if kind := array_kind(path):
+        variables = read_variables(path, kind)
+        name = main_variable(variables, description.variable)
+        array = from_values(variables[name], kind.removesuffix("73"), description, widths)
+        return replace(array, variable=name)
+    if path.suffix.lower() in (".npy", ".npz", ".mat", ".h5", ".hdf5"):
+        raise InputError(f"it does not begin as a {path.suffix.lower()} file does")
+    lines = [
+        one for one in enumerate(read_text(path).splitlines(), 1) if tables.holds_something(one[1])
+    ]
+    text = tables.find_table(lines)
+    names, table, words = numbers_of(text)
+    if description.axes and description.axes[0] != "time":
+        return Array(table[:, ~np.isnan(table).all(axis=0)], "csv")
+    return array_of(
+        table, names, words, columns_of(table, names, words, widths, description), "csv"
+    )
+
+
+def from_values(
+    values: np.ndarray, format: str, description: FileDescription, widths: Collection[int] = ()
+) -> Array:
+    """An array with two axes is a table, unless the description names them."""
+    if values.dtype.kind not in NUMBERS:
+        raise InputError(f"the array holds {values.dtype}, not numbers")
+    if values.size == 0:
+        raise InputError("the array is empty")
+    if values.ndim != 2 or (description.axes and description.time_column is None):
+        return Array(values, format)
+    table = values if values.dtype.kind in "fc" else values.astype(float)
+    return array_of(table, [], {}, choose_columns(table, [], widths, description), format)
+
+
+def in_order(values: np.ndarray, axes: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """The values with the `wanted` axes, in that order. One that `axes` lacks gets the size 1."""
+    if strange := [axis for axis in axes if axis not in wanted]:
+        raise InputError(
+            f"dataset.axes: this sensor has no axis {strange[0]}, only {', '.join(wanted)}"
+        )
+    if values.ndim > len(axes):
+        values = values.squeeze()
+    if values.ndim > len(axes) or values.ndim < min(2, len(axes)):
+        raise InputError(f"its shape {values.shape} does not have the axes {', '.join(axes)}")
+    order = [*axes, *(axis for axis in wanted if axis not in axes)]
+    padded = values.reshape(values.shape + (1,) * (len(order) - values.ndim))
+    return np.ascontiguousarray(padded.transpose([order.index(axis) for axis in wanted]))
+
+
+def numbers_of(text: tables.TextTable) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
+    """The names, the numbers, and the columns of text. Dates have become seconds."""
+    frame = text.parsed()
+    names = list(text.names)
+    if len(names) == frame.shape[1] - 1 and frame.iloc[:, -1].notna().any():
+        names.insert(0, "")  # R writes no name for the rows' numbers
+    if names and frame.iloc[:, len(names) :].notna().any(axis=None):
+        raise InputError(
+            f"its header names {len(names)} columns, but its rows have {frame.shape[1]}"
+        )
+    names = (names + [""] * frame.shape[1])[: frame.shape[1]] if names else []
+    words = {}
+    for i in frame.select_dtypes(exclude=["number", "bool"]):
+        cells = frame[i].fillna("").astype(str)
+        values = [tables.number(cell) for cell in cells]
+        is_word = np.array([value is None for value in values])
+        if (seconds := seconds_of_dates(cells.tolist()) if is_word.all() else None) is not None:
+            words[i], frame[i] = cells.to_numpy(str), seconds
+        elif is_word.sum() > (cells != "").sum() / 2:
+            words[i], frame[i] = cells.to_numpy(str), np.nan
+        elif is_word.any():
+            line = cells.index[is_word.argmax()]
+            raise InputError(f"line {line}: {cells[line][:40]!r} is not a number")
+        else:
+            frame[i] = np.array(values)
+    is_complex = any(dtype.kind == "c" for dtype in frame.dtypes)
+    return names, np.ascontiguousarray(frame.to_numpy(complex if is_complex else float)), words
+
+
+def columns_of(
+    table: np.ndarray,
+    names: Sequence[str],
+    words: Mapping[int, np.ndarray],
+    widths: Collection[int],
+    description: FileDescription,
+) -> Columns:
+    """A column of dates is the clock, unless another is declared."""
+    dates = [i for i in words if not np.isnan(table[0, i])]
+    named_clocks = [
+        i for i, name in enumerate(names) if CLOCK_NAME.fullmatch(name) and i not in words
+    ]
+    if dates and description.time_column is None and not named_clocks:
+        description = description.updated(time_column=dates[0])
+    columns = choose_columns(table, names, widths, description)
+    is_fine = (
+        columns.clock is not None and np.mean(np.diff(table[:, columns.clock].real) > 0) > 0.3
+        if len(table) > 1
+        else False
+    )
+    if columns.clock in dates:
+        columns = replace(columns, time_unit="s" if is_fine else None)
+    return replace(columns, measured=[i for i in columns.measured if i not in words])
+
+
+def array_of(
+    table: np.ndarray,
+    names: Sequence[str],
+    words: Mapping[int, np.ndarray],
+    columns: Columns,
+    format: str,
+) -> Array:
+    def title(i: int) -> str:
+        return names[i] if names and names[i] else f"column {i}"
+
+    if not columns.measured:
+        raise InputError("none of its columns holds measurements")
+    times, clock = None, ""
+    if columns.clock is not None and columns.time_unit:
+        times = (
+            with_gaps_filled(table[:, columns.clock].real.astype(float))
+            / TICKS_PER_S[columns.time_unit]
+        )
+        clock = f"took the time from {title(columns.clock)}, in {columns.time_unit}"
+        if not np.isfinite(times).all() or (np.diff(times) < 0).any():
+            raise InputError(f"the time in {title(columns.clock)} runs backward or is missing")
+    elif columns.clock is not None:
+        clock = f"{title(columns.clock)} is of no use as a clock"
+    taken = {*columns.measured, columns.clock}
+    aside = [
+        i
+        for i in range(table.shape[1])
+        if i not in taken and (i in words or not np.isnan(table[:, i]).all())
+    ]
+    return Array(
+        table if len(columns.measured) == table.shape[1] else table.take(columns.measured, axis=1),
+        format,
+        names=[names[i] for i in columns.measured] if names else (),
+        times=times,
+        counter=None if columns.counter is None else table[:, columns.counter].real,
+        words={title(i): cells for i, cells in words.items()},
+        set_aside=[title(i) for i in aside],
+        clock=clock,
+    )

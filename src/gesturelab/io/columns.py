@@ -1,0 +1,144 @@
+"""Which columns of a table hold measurements, which the time, and which neither."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.io.clocks import CLOCK_NAME, clock_unit
+
+_COUNTER_NAME = re.compile(
+    r"|#|n|no|nr|idx|index|seq|unnamed.*"
+    r"|(frame|packet|sample|row)s?[_ ]?(id|no|nr|num|number|index|idx|count)?"
+)
+_REMARK_NAME = re.compile(
+    r"(label|class|gesture|activity|action|target|person|subject|participant|user|take|trial|"
+    r"session|room|rssi|noise|mac|channel_?(no|number)|note|comment)s?([_ ]?(id|name|\d+|[abc]))?"
+)
+SURE_ROWS = 9  # no noisy measurement only ever rises over so many
+
+
+@dataclass(frozen=True)
+class Columns:
+    measured: list[int]
+    clock: int | None = None
+    time_unit: str | None = None  # None if the clock is of no use
+    counter: int | None = None  # the rows' own numbers
+
+
+def choose_columns(
+    table: np.ndarray, names: Sequence[str], widths: Collection[int], description: FileDescription
+) -> Columns:
+    """Names and declared keys decide. Without them, only what is sure is set aside.
+
+    Args:
+        table: rows × columns, NaN where a cell holds no number.
+        names: of the columns, or none.
+        widths: the numbers of measurements that are usual for the sensor.
+    """
+    filled = np.flatnonzero(~np.isnan(table).all(axis=0)).tolist()
+    lowered = [name.lower() for name in names]
+    used = [i for i, name in enumerate(lowered) if name] or _unnamed(filled, table.shape[1], widths)
+    counters = [i for i in filled if names and _COUNTER_NAME.fullmatch(lowered[i])]
+    clocks = [i for i in filled if names and CLOCK_NAME.fullmatch(lowered[i])]
+    if description.time_column is not None:
+        clocks = _declared_clock(description.time_column, lowered, table.shape[1])
+    remarks = [i for i in used if names and _REMARK_NAME.fullmatch(lowered[i])]
+    columns = Columns(
+        [i for i in used if i not in {*counters, *clocks, *remarks}],
+        counter=next(iter(counters), None),
+    )
+    for clock in clocks:
+        if unit := clock_unit(names[clock] if names else "", table[:, clock].real, description):
+            return replace(columns, clock=clock, time_unit=unit)
+    is_unnamed = all(re.fullmatch(r"-?[\d.]*", name) for name in names)
+    if is_unnamed and description.time_column is None:
+        return _without_leading_clocks(
+            table, _without_constants(table, columns, widths), widths, description
+        )
+    return replace(columns, clock=next(iter(clocks), None))
+
+
+def _unnamed(filled: list[int], width: int, widths: Collection[int]) -> list[int]:
+    """Empty columns at the edges are stray separators, unless a usual width needs them.
+
+    Those, and empty ones between others, are null subcarriers or joints that were never seen.
+    """
+    has_stray_separator = filled[-1:] == [width - 2]
+    if not has_stray_separator and (width in widths or (width - 1 in widths and 0 in filled)):
+        return list(range(width))
+    if not filled:
+        raise InputError("it holds no numbers")
+    return list(range(filled[0], filled[-1] + 1))
+
+
+def _declared_clock(declared: str | int, names: Sequence[str], width: int) -> list[int]:
+    wanted = str(declared).lower()
+    if wanted == "none":
+        return []
+    if wanted in names:
+        return [names.index(wanted)]
+    if wanted.isdecimal() and int(wanted) < width:
+        return [int(wanted)]
+    raise InputError(f"it has no column {declared}, which dataset.time_column names")
+
+
+def _without_constants(table: np.ndarray, columns: Columns, widths: Collection[int]) -> Columns:
+    """Last columns that hold one whole number throughout are labels, if a usual width is left."""
+    measured = list(columns.measured)
+    if _is_settled(table, measured, widths):
+        return columns
+    while len(measured) > 1 and len(measured) not in widths and len(table) > 1:
+        values = table[:, measured.pop()]
+        if (values != values[0]).any() or values[0].real % 1:
+            break
+        if _is_settled(table, measured, widths):
+            return replace(columns, measured=measured)
+    return columns
+
+
+def _is_settled(table: np.ndarray, measured: list[int], widths: Collection[int]) -> bool:
+    """Whether these columns have a usual width, after any first ones that only rise."""
+    return any(
+        len(measured) - extra in widths and all(_rises(table[:, i]) for i in measured[:extra])
+        for extra in (0, 1, 2)
+    )
+
+
+def _without_leading_clocks(
+    table: np.ndarray, columns: Columns, widths: Collection[int], description: FileDescription
+) -> Columns:
+    """Up to two first columns that only rise: whole numbers count rows, and others time them."""
+    used = columns.measured
+    for position, i in enumerate(used[: min(2, len(used) // 2)]):
+        values, left = table[:, i].real, len(used) - position
+        if left in widths or not _rises(table[:, i]):
+            break
+        is_whole = (values % 1 == 0).all()
+        if not (left - 1 in widths or len(used) - 2 in widths):  # the width does not show it
+            if len(values) < SURE_ROWS or _rises(table[:, used[len(used) // 2]]):
+                break  # where all is smooth, other columns rise too
+            if not (
+                is_whole or values[0] == 0 or values[0] > 10 * np.nanmax(np.abs(table[:, used[2:]]))
+            ):
+                raise InputError(
+                    f"its column {i} only rises. If that is the time, give dataset.time_column={i} "
+                    f"or --time-column {i}; if it is a measurement, give none there"
+                )
+        columns = replace(columns, measured=used[position + 1 :])
+        if is_whole and not description.time_unit:
+            columns = replace(columns, counter=i)
+        else:
+            columns = replace(columns, clock=i, time_unit=clock_unit("", values, description))
+    return columns
+
+
+def _rises(column: np.ndarray) -> bool:
+    """Rows may repeat a time, as two bodies in one frame do."""
+    steps = np.diff(column.real)
+    return bool(
+        not column.imag.any() and (steps >= 0).all() and np.sum(steps > 0) >= 0.45 * len(steps)
+    )

@@ -1,0 +1,88 @@
+"""`gesturelab export`: a study's figures and tables, as files for a paper."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import (
+    digest_of,
+    file_digest,
+    read_json,
+    write_bytes,
+    write_csv,
+    write_json,
+    write_text,
+)
+from gesturelab.report.figures import figure_of
+from gesturelab.report.latex import latex_figure, latex_table
+from gesturelab.report.studies import StudyResults
+
+VECTOR_FORMATS = ("pdf", "svg")
+_FILES = "gesturelab_exported"  # the key under which a listing holds them
+
+
+def export_study(results: StudyResults, folder: Path) -> list[Path]:
+    """Replace all of the study's earlier export, unless a file was edited. Returns the files."""
+    name = _file_name(results.name)
+    if name != results.name:  # two such names must not share their files
+        name += "-" + digest_of(results.name)[:6]
+    listing = folder / f".{name}.json"  # each file's digest, by which we know it as ours
+    old = _read_listing(listing)
+    with TemporaryDirectory() as scratch:
+        _write_figures(results, name, Path(scratch))
+        _write_tables(results, name, Path(scratch))
+        new = {file.name: file_digest(file) for file in sorted(Path(scratch).iterdir())}
+        outdated = [file.name for file in folder.glob("*") if file.name in old.keys() - new.keys()]
+        for file in (*new, *outdated):
+            _check_replaceable(folder / file, [old.get(file), new.get(file)])
+        for file in new:
+            write_bytes(folder / file, Path(scratch, file).read_bytes())
+    for file in outdated:
+        (folder / file).unlink()
+    write_json(listing, {_FILES: new})
+    return [folder / file for file in new]
+
+
+def _read_listing(listing: Path) -> dict[str, str]:
+    if not listing.exists():
+        return {}
+    try:
+        return dict(read_json(listing)[_FILES])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{listing} is in the way: move it, or choose another --out") from None
+
+
+def _check_replaceable(path: Path, own_digests: list[str | None]) -> None:
+    if path.exists() and not (path.is_file() and file_digest(path) in own_digests):
+        raise InputError(
+            f"{path} is in the way, and is not as gesturelab wrote it: "
+            "move it, or choose another --out"
+        )
+
+
+def _write_figures(results: StudyResults, name: str, folder: Path) -> None:
+    """The charts of the main metric as one figure and, if there are several, each by itself."""
+    charts = results.charts()
+    figures = {name: [chart for chart in charts if chart.metric == charts[0].metric]}
+    if len(charts) > 1:
+        for number, chart in enumerate(charts, 1):
+            figures[f"{name}-{number}-" + _file_name(f"{chart.metric} {chart.title}")] = [chart]
+    for stem, some in figures.items():
+        for format in VECTOR_FORMATS:
+            write_bytes(folder / f"{stem}.{format}", figure_of(some, format))
+    caption = f"{results.study.title}. {results.caption()}"
+    latex = latex_figure(f"{name}.pdf", caption, name, is_wide=len(figures[name]) > 1)
+    write_text(folder / f"{name}-figure.tex", latex)
+
+
+def _write_tables(results: StudyResults, name: str, folder: Path) -> None:
+    for table in results.tables():
+        stem = f"{name}-{table.name}"
+        write_text(folder / f"{stem}.tex", latex_table(table, results.study.title, stem))
+        write_csv(folder / f"{stem}.csv", table.records)
+
+
+def _file_name(text: str) -> str:
+    """One that LaTeX can include, and use as a label."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")[:100] or "study"

@@ -1,0 +1,114 @@
+"""A run's folder, and the table that ends a run."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import read_csv, write_csv, write_json, write_text
+from gesturelab.core.outputs import RUN_FILES, replace_together
+from gesturelab.evaluation.validation import Result
+from gesturelab.report.pages import render
+
+
+def write_outputs(
+    result: Result, mistakes: Sequence[Any], folder: Path, with_model: bool = True
+) -> None:
+    """Replace an earlier run's files in `folder`, all of them or none."""
+    curves = {name: values.round(5).tolist() for name, values in result.curves.items()}
+    with replace_together(folder, RUN_FILES) as new:
+        if with_model:
+            result.recognizer.save(new / "model")
+        write_json(new / "curves.json", curves)
+        write_scores(result.metrics, result.predictions, mistakes, new)
+
+
+def write_scores(
+    metrics: Mapping[str, Any],
+    predictions: Sequence[Mapping[str, Any]],
+    mistakes: Sequence[Any],
+    folder: Path,
+) -> None:
+    write_csv(folder / "predictions.csv", predictions)
+    page = render("confusion.html", metrics=metrics, mistakes=mistakes)
+    write_text(folder / "confusion.html", page)
+    write_json(folder / "metrics.json", metrics)
+
+
+def read_predictions(source: Path) -> list[dict[str, str]]:
+    """Those that count toward the accuracy, from a run's folder or its predictions.csv."""
+    file = source if source.is_file() else source / "predictions.csv"
+    if not file.is_file():
+        raise InputError(f"{source}: not a run's folder: it has no predictions.csv")
+    rows, needed = read_csv(file), {"content", "label", "predicted", "group", "scored"}
+    if not rows or not all(needed <= set(row) for row in rows):
+        raise InputError(f"{file} is not as a run wrote it")
+    return [row for row in rows if row["scored"].lower() == "true"]
+
+
+def data_title(name: str, simulated: bool) -> str:
+    return f"{name} (simulated)" if simulated else name
+
+
+def with_interval(metrics: Mapping[str, Any]) -> str:
+    low, high = (100 * metrics[f"accuracy_{end}"] for end in ("low", "high"))
+    return f"{metrics['accuracy']:.1%} ({low:.0f}-{high:.0f})"
+
+
+def table_rows(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> list[list[str]]:
+    """A header, and a row for each run, given as its name and metrics."""
+    rows = [["data", "run", "split", "accuracy (95%)", "chance", "first 0.1 s", "length alone"]]
+    for name, m in runs:
+        shares = [
+            f"{m[key]:.1%}" if key in m else "-"
+            for key in ("chance", "control_onset", "control_length")
+        ]
+        rows.append(
+            [data_title(m["dataset"], m["simulated"]), name, m["split"], with_interval(m), *shares]
+        )
+    return rows
+
+
+def table(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
+    rows = table_rows(runs)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def details(metrics: Mapping[str, Any]) -> str:
+    names = {
+        "balanced_accuracy": "balanced accuracy",
+        "macro_f1": "macro F1",
+        "unknown_auroc": "AUROC of unknown",
+        "unknown_share": "share called unknown",
+        "accuracy_last_third": "accuracy on the last third of the takes",
+    }
+    lines = [
+        ", ".join(f"{name} {metrics[key]:.3f}" for key, name in names.items() if key in metrics)
+    ]
+    lines[0] = f"{metrics['tested']} tested; {lines[0]}"
+    if "event_f1" in metrics:
+        lines.append(events_sentence(metrics))
+    parts = {f"held out, by {name}": scores for name, scores in metrics["held_out"].items()}
+    if not parts and list(metrics["per_fold"]) != ["all"]:
+        parts[
+            f"held out, by {metrics['split']} fold" if len(metrics["per_fold"]) > 1 else "held out"
+        ] = metrics["per_fold"]
+    if "person" not in metrics["held_out"]:
+        parts["per person"] = metrics["per_person"]
+    for title, scores in (parts | {"per gesture": metrics["per_class"]}).items():
+        if scores:
+            lines.append(
+                f"{title}  " + ", ".join(f"{name}: {score:.0%}" for name, score in scores.items())
+            )
+    return "\n".join(fill(line, 100, subsequent_indent="  ") for line in lines + metrics["notes"])
+
+
+def events_sentence(metrics: Mapping[str, Any]) -> str:
+    delay = f", median delay {metrics['event_delay_s']:.1f} s" if "event_delay_s" in metrics else ""
+    return (
+        f"{metrics['events_true']} labelled gestures; event F1 {metrics['event_f1']:.3f}, "
+        f"precision {metrics['event_precision']:.3f}, recall {metrics['event_recall']:.3f}, "
+        f"{metrics['false_alarms_per_minute']:.2f} false alarms a minute{delay}"
+    )

@@ -1,0 +1,99 @@
+"""The results of a study: from its runs in the store, or as published in results/."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from mlflow.entities import Run
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import read_json
+from gesturelab.evaluation.study import Study, read_study
+from gesturelab.report.charts import Chart, charts_of
+from gesturelab.report.findings import Findings, context_of, findings
+from gesturelab.report.panels import panels_of, seeds_sentence, with_points
+from gesturelab.report.tables import CONTROLS_SENTENCE, Table, study_tables
+from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE, published_rows, row_of
+from gesturelab.tracking.runs import failure_of
+from gesturelab.tracking.store import Store
+
+
+@dataclass(frozen=True)
+class StudyResults:
+    name: str
+    study: Study
+    rows: pd.DataFrame  # one for each run
+    found: Findings
+    notes: tuple[str, ...] = ()  # on all that is missing from them
+
+    def charts(self) -> list[Chart]:
+        return charts_of(self.study, self.rows)
+
+    def tables(self) -> list[Table]:
+        return study_tables(self.study, self.rows, self.found)
+
+    def caption(self) -> str:
+        """Of the charts."""
+        if self.study.plot == "events":
+            return "The events found in held-out streams, from one run each."
+        marks = {"curve": "Bands", "heatmap": "Brackets"}.get(self.study.plot, "Whiskers")
+        seeds = seeds_sentence(panels_of(self.study, self.rows))
+        return f"{seeds} {marks} are 95% intervals. {CONTROLS_SENTENCE}"
+
+    def points(self) -> set[tuple[str, str]]:
+        return set(zip(self.rows["params.dataset"], self.rows["tags.point"], strict=True))
+
+
+def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
+    """For each data set, the study's last sweep: the runs of two may not be comparable."""
+    finished = sorted(store.runs(name, FINISHED_HERE), key=lambda run: run.data.tags["sweep"])
+    if not finished:
+        return None
+    last = {run.data.params["dataset"]: run.data.tags["sweep"] for run in finished}
+
+    def is_current(run: Run) -> bool:
+        return run.data.tags["sweep"] >= last.get(run.data.params.get("dataset"), "")
+
+    runs = sorted(filter(is_current, finished), key=lambda run: run.info.start_time)
+    rows, study = pd.DataFrame(map(row_of, runs)), read_study(root, name)
+    if study.plot == "events" and "metrics.event_f1" not in rows:
+        raise InputError("`plot: events` needs runs with spotting=true")
+    found = findings(study, rows, store)
+    failed = list(filter(is_current, store.runs(name, FAILED_HERE)))
+    notes = _notes(study, rows, found, failed, earlier=len(finished) - len(runs))
+    return StudyResults(name, study, rows, found, tuple(notes))
+
+
+def _notes(
+    study: Study, rows: pd.DataFrame, found: Findings, failed: list[Run], earlier: int
+) -> Iterator[str]:
+    if failed:
+        yield f"{len(failed)} failed runs are left out, such as {failure_of(failed[0])}"
+    if earlier:
+        yield (
+            f"{earlier} runs of earlier sweeps are left out. To get them back, run the study "
+            "again with their settings: finished runs are not repeated."
+        )
+    judged = {one["says"] for one in found["claims"]}
+    for claim in study.claims:
+        if claim.says not in judged:
+            yield (
+                f"“{claim.says}” was not tested: no data set has both runs with {claim.better} "
+                f"and runs with {claim.worse}."
+            )
+    drawn = {chart.metric for chart in charts_of(study, rows)}
+    for metric in study.also:
+        if metric not in drawn:
+            yield f"No run has the metric {metric}."
+
+
+def published(root: Path, name: str) -> StudyResults | None:
+    table = root / "results" / f"{name}.csv"
+    if not table.exists():
+        return None
+    rows, found = with_points(published_rows(table)), read_json(table.with_suffix(".json"))
+    for finding in (*found["claims"], *found["winners"]):
+        if "split" not in finding:  # as 0.1.0 wrote it
+            finding |= context_of(finding["data"], [rows[rows["data"] == finding["data"]]], "")
+    return StudyResults(name, read_study(root, name), rows, found)

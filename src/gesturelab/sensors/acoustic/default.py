@@ -1,0 +1,131 @@
+"""The default model's view of a clip: the hand's speed along its path, whatever its pace."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter, gaussian_filter1d, maximum_filter1d
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.steps import Features, step
+from gesturelab.core.timeline import sample_at
+from gesturelab.core.variants import variants
+from gesturelab.sensors.acoustic.doppler import (
+    FRAME_S,
+    SPEEDS,
+    baseband,
+    direct_tone,
+    doppler,
+    doppler_of,
+    one_sided,
+)
+from gesturelab.sensors.acoustic.recording import Clip
+
+ADDED_NOISE = 0.5  # times the echo's mean power, over the baseband's 1 kHz
+SPECKLE = (3, 1)  # frames and speeds, over which noise is smoothed away
+FLOOR = 3.0  # times the noise, below which there is no echo
+FINGERPRINT_STRIDE = 6  # milliseconds
+
+
+@step(version=1)
+def banks(clip: Clip) -> Features:
+    """Two banks of series, each channels × 2 copies × 3 variants × 64 steps.
+
+    The second copy has noise near the tone, so that a model trained in a quiet room meets some.
+    """
+    z, rate = clip.remembered(baseband, clip.tone())
+    echo = np.abs(z - direct_tone(z, rate))[len(z) // 10 : len(z) - len(z) // 10]
+    rng = np.random.default_rng(len(z))
+    noise = rng.standard_normal(2 * len(z)).view(complex) * np.sqrt(
+        ADDED_NOISE * np.mean(echo**2) / 2
+    )
+    is_sounding = np.abs(z) > 0.03 * np.abs(z).max()
+    copies = []
+    for power, carrier, *_ in (
+        clip.remembered(doppler, clip.tone()),
+        doppler_of(z + noise * is_sounding, rate, clip.tone()),
+    ):
+        power = gaussian_filter(power, SPECKLE)
+        strokes = _above(power - power[:, ::-1], FLOOR)
+        copies.append(_along_the_path(strokes, _above(power, FLOOR + 1), carrier, 3))
+    return {
+        name: np.array([copy[name] for copy in copies]).transpose(2, 0, 1, 3) for name in copies[0]
+    }
+
+
+def _above(power: np.ndarray, floor: float) -> np.ndarray:
+    return np.log1p(np.maximum(power - floor, 0) / FLOOR)
+
+
+@step(version=1)
+def extract(clip: Clip) -> Features:
+    """The banks of format 1, each 5 variants × channels × 64 steps."""
+    power, carrier, *_ = doppler(clip, clip.tone())
+    return _along_the_path(one_sided(power), _above(power, 3), carrier, 5)
+
+
+def _along_the_path(
+    strokes: np.ndarray, echo: np.ndarray, carrier: np.ndarray, count: int
+) -> Features:
+    """`strokes` and `echo` are frames × speeds: what is shifted one way only, and all of it."""
+    weight, frames = strokes**2, np.arange(len(strokes))
+    speed = weight @ np.abs(SPEEDS) / (weight.sum(axis=1) + 0.1 * weight.sum(axis=1).mean() + 1)
+    travelled = np.cumsum(speed * (speed > 0.15 * speed.max()) + 1e-9)
+    travelled /= travelled[-1]
+    first, last = np.interp([0.02, 0.98], travelled, frames)
+    first, last = first - 0.05 * (last - first), last + 0.05 * (last - first) + 1e-3
+    # The axis is mostly distance, not time: people pause and hurry, but draw the same shape.
+    axis = travelled + 0.3 * np.clip((frames - first) / (last - first), 0, 1) + 1e-6 * frames
+    begin, end = np.interp([first, last], frames, axis)
+    pace = np.sqrt((weight.sum(axis=0) @ SPEEDS**2 + 0.01) / (weight.sum() + 1))
+
+    def render(progress: np.ndarray, jitter: np.ndarray) -> Features:
+        at = np.interp(begin + progress * (end - begin), axis, frames)
+        own_pace = pace * np.exp(0.12 * jitter[0])
+        return {
+            "strokes": _channels(sample_at(strokes, at), own_pace, np.gradient(at)),
+            "echo": np.c_[
+                _channels(sample_at(echo, at), own_pace, np.gradient(at)),
+                sample_at(np.c_[carrier, np.log1p(weight.sum(axis=1))], at),
+            ],
+        }
+
+    return variants(count, render)
+
+
+def _channels(level: np.ndarray, pace: float, frames_per_step: np.ndarray) -> np.ndarray:
+    """An image of 17 speeds in units of the clip's `pace`, and the ridge through it."""
+    weight = level**2
+    total = weight.sum(axis=1) + 0.05 * weight.sum(axis=1).mean() + 1e-3
+    speed, loudness = weight @ SPEEDS / total, np.sqrt(total / total.max())
+    position = np.cumsum(speed * frames_per_step) * FRAME_S
+    rows = np.interp(np.linspace(-2.7, 2.7, 17) * pace, SPEEDS, np.arange(len(SPEEDS)))
+    image = sample_at(gaussian_filter1d(level, 1, axis=1).T, rows).T
+    ridge = [speed, speed / pace, np.gradient(speed) / pace, speed / pace * loudness, loudness]
+    ridge += [position, position / (np.ptp(position) + 1e-3)]
+    return np.column_stack([image / (image.max() + 0.1), *ridge, *ridge])  # as likely as the image
+
+
+def motion(clip: Clip, tone_hz: float | None = None) -> np.ndarray:
+    """The echo that is shifted one way, over a floor for noise; NaN where the tone drops out."""
+    found = clip.remembered(doppler, clip.tone(tone_hz))
+    level = gaussian_filter1d(np.sqrt((one_sided(found.power) ** 2).sum(axis=1)), 3) + 0.5
+    frames = np.arange(round(clip.seconds / FRAME_S))
+    silent = np.isin(frames, (found.dropouts_s / FRAME_S).astype(int))
+    level = sample_at(level, frames - found.start_s / FRAME_S)
+    return np.where(maximum_filter1d(silent, 31), np.nan, level)
+
+
+@step(version=1)
+def series(clip: Clip) -> np.ndarray:
+    """Channels × 64 steps along the hand's path: the echo at 17 speeds, and its ridge."""
+    return banks(clip)["echo"][:, 0, 0].astype(np.float32)
+
+
+def fingerprint(clip: Clip) -> np.ndarray:
+    """The echo and noise within about 100 Hz of the tone, in phase with the tone and across it."""
+    try:
+        z, rate = clip.remembered(baseband, clip.tone())
+    except InputError:  # a tone below 15 kHz
+        spectrum = np.abs(np.fft.rfft(clip.values[: round(clip.rate)], round(clip.rate)))
+        z, rate = baseband(clip, float(spectrum[1000:].argmax() + 1000))
+    direct = direct_tone(z, rate)
+    near = gaussian_filter1d(z, FINGERPRINT_STRIDE / 3) * np.exp(-1j * np.angle(direct))
+    return np.c_[near.real, near.imag]

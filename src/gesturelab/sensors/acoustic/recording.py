@@ -1,0 +1,80 @@
+"""A clip of sound, and the tone in it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import fft
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.recording import ONSET_S, Layout, Layouts, Recording
+
+LOWEST_TONE_HZ = 15_000
+TONE_MARGIN_DB = 15  # over the spectrum around it
+
+
+@dataclass(frozen=True)
+class Clip(Recording):
+    """`values`: the samples of one channel, with full scale at ±1."""
+
+    tone_hz: float | None = field(default=None, kw_only=True)  # once it has been found
+
+    @property
+    def layout(self) -> Layout:
+        return {"sample rate": round(self.rate)}
+
+    def onset(self) -> np.ndarray:
+        """Log power in bands of 375 Hz."""
+        length = round(self.rate * 64 / 375)
+        power = np.abs(fft.rfft(self.values[: round(ONSET_S * self.rate)], length)[1:]) ** 2
+        return np.log(power[: len(power) // 64 * 64].reshape(-1, 64).mean(axis=1) + 1e-12)
+
+    def details(self) -> dict[str, Any]:
+        try:
+            return {"tone_hz": round(self.tone(), 1)}
+        except InputError:
+            return {"tone_hz": None}
+
+    def at_rate(self, rate_hz: float) -> Self:
+        if rate_hz == self.rate:
+            return self
+        from scipy.signal import resample_poly
+
+        # SciPy's default filter is too gentle: it would dull a tone near the Nyquist frequency.
+        values = resample_poly(self.values, round(rate_hz), round(self.rate), window=("kaiser", 2))
+        return replace(self, values=values.astype(np.float32), rate_hz=rate_hz)
+
+    def tone(self, given_hz: float | None = None) -> float:
+        """The steadiest strong frequency from 15 kHz up, or within 30 Hz of `given_hz`."""
+        return self.remembered(Clip._find_tone, given_hz) if self.tone_hz is None else self.tone_hz
+
+    def _find_tone(self, given_hz: float | None) -> float:
+        low, high = (given_hz - 30, given_hz + 30) if given_hz else (LOWEST_TONE_HZ, np.inf)
+        if low + 200 >= self.rate / 2:
+            raise InputError(f"a rate of {self.rate:g} Hz cannot hold a tone above {low:g} Hz")
+        size = round(0.09 * self.rate)
+        frames = self.values[: len(self.values) // size * size].reshape(-1, size)
+        if len(frames) == 0:
+            raise InputError(f"its {len(self.values)} samples are too few for a gesture")
+        frames = frames[frames.any(axis=1)] if frames.any() else frames
+        frames = frames[:: -(-len(frames) // 24)] * np.blackman(size).astype(np.float32)
+        length = fft.next_fast_len(2 * size, real=True)
+        # What lasts a fifth of the clip: that ignores music, whose notes come and go.
+        power = np.log(np.quantile(np.abs(fft.rfft(frames, length)) ** 2, 0.8, axis=0) + 1e-20)
+        hz = fft.rfftfreq(length, 1 / self.rate)
+        peak = np.where((low <= hz) & (hz <= min(high, hz[-2])), power, -np.inf).argmax()
+        around = np.median(power[np.abs(hz - hz[peak]) < 400])
+        before, top, after = power[peak - 1 : peak + 2]
+        if (top - around) * 10 / np.log(10) < TONE_MARGIN_DB or top < np.log(1e-6):
+            where = f"at {given_hz:g} Hz" if given_hz else f"above {LOWEST_TONE_HZ} Hz"
+            raise InputError(
+                f"no tone {where}: a phone's noise suppression or a lossy codec removes it"
+            )
+        offset = (before - after) / (2 * min(before - 2 * top + after, -1e-9))
+        return float(hz[peak] + np.clip(offset, -1, 1) * hz[1])
+
+
+def conversion(layout: Layout, seen: Layouts) -> dict[str, Any]:
+    """Resample to the training set's highest rate: the STFT is counted in samples."""
+    highest = seen["sample rate"][-1]
+    return {} if layout["sample rate"] == highest else {"rate_hz": highest}

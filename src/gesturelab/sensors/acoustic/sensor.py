@@ -1,0 +1,22 @@
+from gesturelab.core.sensor import Sensor
+from gesturelab.sensors.acoustic import default, noise, plots, readers, recording, simulator
+from gesturelab.sensors.acoustic.settings import Settings
+
+SENSOR = Sensor(
+    suffixes=readers.SUFFIXES,
+    read=readers.read,
+    stream=readers.stream,
+    from_array=readers.from_array,
+    series=default.series,
+    motion=default.motion,
+    fingerprint=default.fingerprint,
+    fingerprint_stride=default.FINGERPRINT_STRIDE,
+    plot=plots.plot,
+    sketch=plots.sketch,
+    simulate=simulator.simulate,
+    settings=Settings,
+    prepare=noise.prepare,
+    flexible=("sample rate",),
+    conversion=recording.conversion,
+    convert=recording.Clip.at_rate,
+)

@@ -1,0 +1,86 @@
+"""Pictures of one clip."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gesturelab.core.timeline import stretched
+from gesturelab.sensors.skeleton.dtw import cost_matrix
+from gesturelab.sensors.skeleton.paper import WeightedDTW, extract
+from gesturelab.sensors.skeleton.recording import SkeletonRecording
+from gesturelab.sensors.skeleton.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
+
+SKETCHED_POSES = 5
+
+
+def sketch(view: SkeletonRecording, axes: Axes) -> None:
+    """A few poses from the camera, the later ones darker, and the path of the busiest joint."""
+    joints = view.joints[..., :2]
+    for number, pose in enumerate(stretched(joints, SKETCHED_POSES), 1):
+        bones = np.stack([pose, pose[_parents(view)]])
+        grey = str(0.9 * (1 - number / SKETCHED_POSES))
+        axes.plot(bones[..., 0], bones[..., 1], ".-", color=grey, linewidth=1, markersize=1.5)
+    path = joints[:, joints.std(axis=0).sum(axis=1).argmax()]
+    axes.plot(*path.T, "o-", color="C5", linewidth=1, markersize=3, markevery=[len(path) - 1])
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set(xticks=[], yticks=[], xlabel="light to dark: first to last pose")
+
+
+def _parents(view: SkeletonRecording) -> list[int]:
+    size = len(view.skeleton)
+    return [hand * size + parent for hand in range(view.hands) for parent in view.skeleton.parents]
+
+
+def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureBase) -> None:
+    """The first view's poses and weights, and its warping onto a second recording, if any."""
+    samples = [[extract(view, settings.front)] for view in views[:2]]
+    joints, model = (
+        samples[0][0]["joints"],
+        WeightedDTW(**dict(settings.dtw), swap_below=settings.swap_below),
+    )
+    poses, weights, *warping = figure.subplots(1, len(samples) + 1)
+    parents = _parents(views[0])
+    spacing = 1.15 * np.ptp(joints[..., 0])
+    for step, pose in enumerate(stretched(joints, 4)):
+        bones = np.stack([pose, pose[parents]])
+        poses.plot(
+            bones[..., 0] + spacing * step,
+            bones[..., 1],
+            ".-",
+            color="C0",
+            linewidth=1.2,
+            markersize=2,
+        )
+    poses.set(
+        title="Poses, from the front",
+        aspect="equal",
+        xticks=[],
+        ylabel="height, at a standard size",
+    )
+    weights.imshow(model.template(joints)[..., 3].T, aspect="auto", interpolation="nearest")
+    weights.set(title="Motion weight", xlabel="frame", ylabel="joint")
+    for axes in warping:
+        cost = cost_matrix(model.query(samples[0]), model.template(model.fused(samples[1])))
+        axes.imshow(cost, aspect="auto", origin="lower")
+        axes.plot(*warping_path(cost)[:, ::-1].T, color="white")
+        axes.set(title="Warping path onto another take", xlabel="its frame", ylabel="frame")
+
+
+def warping_path(cost: np.ndarray) -> np.ndarray:
+    """Steps × (n, m) of the cheapest path by Eq. 4. tslearn's would add seconds to each report."""
+    total = np.pad(np.zeros_like(cost), (1, 0), constant_values=np.inf)
+    total[0, 0] = 0
+    for n, m in np.ndindex(cost.shape):
+        total[n + 1, m + 1] = cost[n, m] + min(total[n, m], total[n, m + 1], total[n + 1, m])
+    path = [cost.shape]
+    while path[-1] != (1, 1):
+        n, m = path[-1]
+        path.append(min([(n - 1, m - 1), (n - 1, m), (n, m - 1)], key=total.__getitem__))
+    return np.array(path[::-1]) - 1

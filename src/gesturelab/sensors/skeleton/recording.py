@@ -1,0 +1,93 @@
+"""One tracker's view of a body, of one or two hands, or of any other points."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.recording import ONSET_S, Layout, Layouts, Recording
+from gesturelab.sensors.skeleton.layouts import KINECT_V1, JointLayout
+
+
+@dataclass(frozen=True)
+class SkeletonRecording(Recording):
+    """`values`: frames × joints × (x, y up, z away), NaN if missing. Two hands stand end to end.
+
+    A depth camera's values are metres from the camera. Image coordinates keep their unit, and
+    have z = 0 where they are 2D.
+    """
+
+    tracked: np.ndarray = field(kw_only=True)  # frames × joints; False if inferred or missing
+    skeleton: JointLayout = field(default=KINECT_V1, kw_only=True)
+    dimensions: int = field(default=3, kw_only=True)
+
+    @property
+    def hands(self) -> int:
+        """How many skeletons a frame holds: 2 for two hands, and otherwise 1."""
+        return self.values.shape[1] // len(self.skeleton)
+
+    @property
+    def layout(self) -> Layout:
+        return {
+            "joints": len(self.skeleton),
+            "layout": self.skeleton.name,
+            "dimensions": self.dimensions,
+            "hands": self.hands,
+        }
+
+    def details(self) -> dict[str, Any]:
+        return {key: value for key, value in self.layout.items() if key != "joints"}
+
+    @property
+    def joints(self) -> np.ndarray:
+        """`values` with gaps bridged over time. A joint never seen stays at its parent."""
+        present = ~np.isnan(self.values[..., 0])
+        if not self.tracked.any():
+            raise InputError("no frame is tracked")
+        joints, frames, size = self.values.copy(), np.arange(len(present)), len(self.skeleton)
+        for joint in np.flatnonzero(~present.all(axis=0)):
+            seen, parent = (
+                present[:, joint],
+                joint - joint % size + self.skeleton.parents[joint % size],
+            )
+            if seen.any():
+                for axis in range(3):
+                    joints[:, joint, axis] = np.interp(
+                        frames, frames[seen], joints[seen, joint, axis]
+                    )
+            else:
+                joints[:, joint] = (
+                    joints[:, parent] if parent < joint else np.nanmean(self.values, (0, 1))
+                )
+        return joints
+
+    def onset(self) -> np.ndarray:
+        return self.joints[: max(1, round(ONSET_S * self.rate))].mean(axis=0).ravel()
+
+    def rows(self, which: slice | np.ndarray) -> Self:
+        return replace(super().rows(which), tracked=self.tracked[which])
+
+    def followed_by(self, later: "SkeletonRecording") -> "SkeletonRecording":
+        if self.hands != later.hands:  # a second hand has come
+            first, second = (one if one.hands == 2 else convert(one, 2) for one in (self, later))
+            return first.followed_by(second)
+        return replace(super().followed_by(later), tracked=np.r_[self.tracked, later.tracked])
+
+
+def conversion(layout: Layout, seen: Layouts) -> dict[str, Any]:
+    """A set may mix files of one hand and of two."""
+    most = max(seen.get("hands", [1]))
+    return {} if layout["hands"] == most else {"hands": most}
+
+
+def convert(view: SkeletonRecording, hands: int) -> SkeletonRecording:
+    """Add a hand that is never seen, or keep the one that is seen more."""
+    if hands > view.hands:
+        values = np.concatenate([view.values, np.full_like(view.values, np.nan)], axis=1)
+        return replace(
+            view, values=values, tracked=np.c_[view.tracked, np.zeros_like(view.tracked)]
+        )
+    first, second = np.split(np.arange(view.values.shape[1]), 2)
+    kept = first if view.tracked[:, first].sum() >= view.tracked[:, second].sum() else second
+    return replace(view, values=view.values[:, kept], tracked=view.tracked[:, kept])

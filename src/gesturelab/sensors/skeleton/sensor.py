@@ -1,0 +1,22 @@
+from gesturelab.core.sensor import Sensor
+from gesturelab.sensors.skeleton import default, plots, readers, recording, simulator
+from gesturelab.sensors.skeleton.settings import Settings
+
+SENSOR = Sensor(
+    suffixes=readers.SUFFIXES,
+    read=readers.read,
+    stream=readers.stream,
+    from_array=readers.from_array,
+    series=default.series,
+    motion=default.motion,
+    continuous=True,
+    check=readers.check,
+    fingerprint=default.fingerprint,
+    plot=plots.plot,
+    sketch=plots.sketch,
+    simulate=simulator.simulate,
+    settings=Settings,
+    flexible=("hands",),
+    conversion=recording.conversion,
+    convert=recording.convert,
+)

@@ -1,0 +1,192 @@
+"""The logs of WiFi cards. The content tells the format: several of them share `.dat` and `.csi`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import check_count
+from gesturelab.sensors.wifi.formats import (
+    DAMAGED,
+    Packet,
+    Packets,
+    Unreadable,
+    atheros,
+    esp32,
+    feitcsi,
+    intel,
+    nexmon,
+    pcap,
+    picoscenes,
+)
+from gesturelab.sensors.wifi.recording import Capture
+
+SUFFIXES = (".dat", ".csi", ".pcap", ".pcapng", ".cap", ".log")
+UNKNOWN = "not an Intel 5300, Atheros, Nexmon, ESP32, PicoScenes or FeitCSI capture"
+FIRST_PIECE = 50  # packets of a stream, which settle its sender and shape
+LATER_PIECE = 5  # packets; few, so that a live stream is not delayed
+MAX_DAMAGED_SHARE = 0.25  # of a file's packets
+EARLY_REFUSAL = 1000  # damaged packets, after which a ruined file is not read to its end
+CLOCK_PERIOD_US = 2**32  # the cards' clocks wrap here
+MAX_STEP_US = 60e6  # a longer step is a fault of the clock
+
+
+class _Format(NamedTuple):
+    recognises: Callable[[bytes], bool]
+    packets: Callable[[BinaryIO], Packets]
+    values: Callable[[list[Any]], np.ndarray] = np.stack  # from the `csi` of packets of one kind
+
+
+# In the order in which they are tried: the surest and quickest tests come first.
+_FORMATS = {
+    "nexmon": _Format(pcap.recognises, nexmon.packets),
+    "picoscenes": _Format(picoscenes.recognises, picoscenes.packets),
+    "intel5300": _Format(intel.recognises, intel.packets, intel.values),
+    "esp32": _Format(esp32.recognises, esp32.packets),
+    "feitcsi": _Format(feitcsi.recognises, feitcsi.packets),
+    "atheros": _Format(partial(atheros.recognises, order="<"), partial(atheros.packets, order="<")),
+    "atheros big-endian": _Format(
+        partial(atheros.recognises, order=">"), partial(atheros.packets, order=">")
+    ),
+}
+
+
+def detect(head: bytes) -> str | None:
+    """The format of a log that begins with these bytes, if it is a card's."""
+    return next((name for name, format in _FORMATS.items() if format.recognises(head)), None)
+
+
+def read(format: str, file: BinaryIO) -> Capture:
+    """A whole log, of a format that `detect` has named."""
+    packets: list[Packet] = []
+    skipped: Counter[str] = Counter()
+    count = 0
+    for item in _FORMATS[format].packets(file):
+        if isinstance(item, Packet):
+            packets.append(item)
+            count += item.kind.size
+            check_count(count)
+            continue
+        skipped[item] += 1
+        if item == DAMAGED and skipped[DAMAGED] > EARLY_REFUSAL:
+            _check_usable(packets, skipped)
+            _check_damage(packets, skipped)
+    _check_usable(packets, skipped)
+    _check_damage(packets, skipped)
+    packets = list(_usual(packets, packets, skipped))
+    clock = [packet.microseconds for packet in packets]
+    steps, repaired = _steps(clock)
+    return _capture(format, packets, clock[0] + np.cumsum(steps), repaired, skipped)
+
+
+def stream(format: str, file: BinaryIO) -> Iterator[Capture]:
+    """Pieces of a log, as they arrive. Each counts what was skipped since the piece before it."""
+    items = _FORMATS[format].packets(file)
+    skipped: Counter[str] = Counter()
+    first = _first_packets(items, skipped)
+    earlier: list[float] = []  # the clock of the last two packets, to tell a stray stamp
+    now = None
+    for packets, following in _pieces(_usual(first, chain(first, items), skipped)):
+        clock = [packet.microseconds for packet in packets]
+        steps, repaired = _steps(earlier + clock + [packet.microseconds for packet in following])
+        own = slice(len(earlier), len(earlier) + len(clock))
+        stamps = (clock[0] if now is None else now) + np.cumsum(steps[own])
+        yield _capture(format, packets, stamps, repaired[own], skipped)
+        skipped.clear()
+        earlier, now = clock[-2:], stamps[-1]
+
+
+def _first_packets(items: Packets, skipped: Counter[str]) -> list[Packet]:
+    packets: list[Packet] = []
+    for item in items:
+        if isinstance(item, Packet):
+            packets.append(item)
+        else:
+            skipped[item] += 1
+        refused = isinstance(item, Unreadable) and skipped[item] == FIRST_PIECE
+        if refused or len(packets) == FIRST_PIECE:
+            break
+    _check_usable(packets, skipped)
+    return packets
+
+
+def _pieces(packets: Iterable[Packet]) -> Iterator[tuple[list[Packet], list[Packet]]]:
+    """Each piece of a stream, and the packet that follows it, unless it is the last."""
+    piece: list[Packet] = []
+    size = FIRST_PIECE
+    for packet in packets:
+        if len(piece) == size:
+            yield piece, [packet]
+            piece, size = [], LATER_PIECE
+        piece.append(packet)
+    yield piece, []
+
+
+def _check_usable(packets: list[Packet], skipped: Counter[str]) -> None:
+    for reason, count in skipped.most_common():
+        if isinstance(reason, Unreadable) and count > len(packets):
+            raise InputError(reason)
+    if not packets:
+        found = ", ".join(f"{count} {reason}" for reason, count in skipped.items())
+        raise InputError(f"it holds no usable packet ({found or 'none at all'})")
+
+
+def _check_damage(packets: list[Packet], skipped: Counter[str]) -> None:
+    total = len(packets) + skipped.total()
+    if skipped[DAMAGED] > max(2, MAX_DAMAGED_SHARE * total):
+        raise InputError(f"{skipped[DAMAGED]} of {total} packets are damaged")
+
+
+def _usual(
+    sample: list[Packet], items: Iterable[Packet | str], skipped: Counter[str]
+) -> Iterator[Packet]:
+    """The packets of the sample's most common kind. Others measure another channel."""
+    [(usual, _)] = Counter(packet.kind for packet in sample).most_common(1)
+    for item in items:
+        if not isinstance(item, Packet):
+            skipped[item] += 1
+        elif item.kind == usual:
+            yield item
+        elif item.kind.sender != usual.sender:
+            skipped["other sender"] += 1
+        elif item.kind.shape != usual.shape:
+            skipped["other antenna or subcarrier count"] += 1
+        elif item.kind.antennas != usual.antennas:
+            skipped["other antennas"] += 1
+        else:
+            skipped["other encoding"] += 1
+
+
+def _capture(
+    format: str,
+    packets: list[Packet],
+    microseconds: np.ndarray,
+    repaired: np.ndarray,
+    skipped: Counter[str],
+) -> Capture:
+    values = _FORMATS[format].values([packet.csi for packet in packets])
+    counts = Counter({"time stamps out of order": int(repaired.sum())})
+    for reason, count in skipped.items():
+        # A few unreadable records among many packets are damage, not another firmware.
+        counts[DAMAGED if isinstance(reason, Unreadable) else reason] += count
+    name = format.removesuffix(" big-endian")
+    return Capture.stamped(values, microseconds / 1e6, name, dict(+counts))
+
+
+def _steps(clock: list[float]) -> tuple[np.ndarray, np.ndarray]:
+    """The microseconds before each packet, and which of these steps were replaced by the usual one.
+
+    A stray stamp or a reboot makes a step that no capture could have.
+    """
+    half = CLOCK_PERIOD_US // 2
+    steps = (np.diff(np.array(clock, float), prepend=clock[0]) + half) % CLOCK_PERIOD_US - half
+    wrong = (steps < 0) | (steps > MAX_STEP_US)
+    wrong[:-1] |= (steps[1:] < 0) & (steps[:-1] > -steps[1:])  # the leap out to a stray stamp
+    wrong[1:] |= (steps[:-1] < 0) & (steps[1:] > -steps[:-1])  # and back from one
+    if wrong.any():
+        steps[wrong] = np.median(steps[~wrong])
+    return steps, wrong

@@ -1,0 +1,149 @@
+"""The Linux 802.11n CSI Tool's log of an Intel 5300."""
+
+import re
+import struct
+from functools import cache
+from typing import BinaryIO
+
+import numpy as np
+
+from gesturelab.sensors.wifi.formats import DAMAGED, EMPTY, Kind, Packet, Packets
+from gesturelab.sensors.wifi.formats.framing import records
+
+HEADER = 23  # bytes: length, type, and the beamforming report's own 20
+# The 30 reported subcarriers of a 20 MHz channel.
+SUBCARRIERS = np.r_[-28:-1:2, -1, 1:28:2, 28]
+RSSI_OFFSET_DB = 44  # the tool's constant between an RSSI and dBm
+NOISE_FLOOR_DBM = -92  # values are scaled against it
+SPARE_BITS = 3  # before each subcarrier's values
+MAX_FRAME_BYTES = 4096  # of a record that holds a received frame
+MAX_STATUS_BYTES = 512  # of any other record
+
+_REPORT = 0xBB  # the type of record that holds CSI; all others are passed over
+_FRAMES = (0xC1, 0xC3)
+_REPORT_START = re.compile(rb"\xbb(?=.{8}[\x01-\x03]{2}.{10})", re.DOTALL)
+# Places in a report.
+_RECEIVE, _TRANSMIT, _RSSI, _GAIN, _SELECTION = 11, 12, slice(13, 16), 17, 18
+
+
+def recognises(head: bytes) -> bool:
+    """One sound report is proof: its lengths and antenna counts must all agree."""
+    starts = (match.start() - 2 for match in _REPORT_START.finditer(head, 2))
+    if any(_report_length(head[at : at + HEADER]) for at in starts):
+        return True
+    second = 2 + int.from_bytes(head[:2])  # long frames can fill the head before the first report
+    types = head[2:3] + head[second + 2 : second + 3]
+    return len(types) == 2 and second <= MAX_FRAME_BYTES and set(types) <= {0xC0, *_FRAMES}
+
+
+def packets(file: BinaryIO) -> Packets:
+    """Reports, still packed: `values` decodes many in one step."""
+    for record in records(file, HEADER, _length, _report_length):
+        if isinstance(record, str):
+            yield record
+        elif record[2] == _REPORT:
+            receive, transmit = record[_RECEIVE], record[_TRANSMIT]
+            kind = _kind(receive, transmit, record[_SELECTION])
+            bits = int.from_bytes(record[HEADER:], "little") & _value_bits(receive * transmit)
+            if kind is None:
+                yield DAMAGED
+            elif not bits or not any(record[_RSSI]):
+                yield EMPTY
+            else:
+                yield Packet(record, int.from_bytes(record[3:7], "little"), kind)
+
+
+def values(reports: list[bytes]) -> np.ndarray:
+    """Reports of one kind, scaled to the received power, which undoes the card's gain control."""
+    rows = np.frombuffer(b"".join(reports), np.uint8).reshape(len(reports), -1)
+    receive, transmit = reports[0][_RECEIVE], reports[0][_TRANSMIT]
+    csi = unpack(rows[:, HEADER:], rows[:, _SELECTION], receive, transmit)
+    parts = csi.reshape(len(csi), -1).view(np.float32)
+    power = np.einsum("ij,ij->i", parts, parts).astype(float) / len(SUBCARRIERS)
+    rssi = rows[:, _RSSI].astype(float)
+    snr_db = rssi - RSSI_OFFSET_DB - rows[:, [_GAIN]] - NOISE_FLOOR_DBM
+    snr = np.sum(10 ** (snr_db / 10), axis=1, where=rssi > 0)
+    scale = np.sqrt(snr / power)
+    # Rounded once. Stored runs know a recording by the digest of exactly these values.
+    return (csi * scale[:, None, None, None]).astype(np.complex64)
+
+
+def antennas(selection: int, receive: int) -> tuple[int, ...] | None:
+    """The antennas (0 for A, 1 for B, 2 for C) that a selection byte names, if it is sound."""
+    named = {selection >> 2 * chain & 3 for chain in range(receive)}
+    return tuple(sorted(named)) if len(named) == receive and 3 not in named else None
+
+
+@cache
+def packed_size(receive: int, transmit: int) -> int:
+    return (len(SUBCARRIERS) * (SPARE_BITS + 16 * receive * transmit) + 7) // 8
+
+
+def unpack(packed: np.ndarray, selections: np.ndarray, receive: int, transmit: int) -> np.ndarray:
+    """Packets × bytes, as packets × 30 × receive × transmit values, in the antennas' order."""
+    size = 2 * receive * transmit  # bytes of one subcarrier
+    parts = np.empty((len(packed), len(SUBCARRIERS), size), np.uint8)
+    words = packed[:, :-1] | packed[:, 1:].astype(np.uint16) << 8
+    for subcarrier in range(len(SUBCARRIERS)):
+        byte, bit = divmod(SPARE_BITS + subcarrier * (SPARE_BITS + 8 * size), 8)
+        if bit == 0:
+            parts[:, subcarrier] = packed[:, byte : byte + size]
+        else:
+            parts[:, subcarrier] = words[:, byte : byte + size] >> bit
+    numbers = parts.view(np.int8).astype(np.float32)
+    csi = numbers.view(np.complex64).reshape(len(packed), len(SUBCARRIERS), receive, transmit)
+    for selection in np.unique(selections):  # the card lists the strongest antenna first
+        order = np.argsort(selection >> 2 * np.arange(receive) & 3)
+        chosen = selections == selection
+        csi[chosen] = csi[chosen].take(order, axis=2)
+    return csi
+
+
+def encode(csi: np.ndarray, microseconds: np.ndarray, power_dbm: np.ndarray) -> bytes:
+    """A log of packets × 30 × receive × transmit values, rounded to the card's 8 bits."""
+    count, _, receive, transmit = csi.shape
+    parts = np.stack([csi.real, csi.imag], axis=-1).round().clip(-128, 127).astype(np.int8)
+    bits = np.unpackbits(parts.view(np.uint8).reshape(count, 30, -1), axis=-1, bitorder="little")
+    bits = np.pad(bits, ((0, 0), (0, 0), (3, 0))).reshape(count, -1)  # 3 spare bits a subcarrier
+    payloads = np.packbits(bits, axis=-1, bitorder="little")
+    size, gain = payloads.shape[1], 30
+    rssi = (power_dbm + 44 + gain - 10 * np.log10(receive)).round().clip(1, 255).astype(int)
+    return b"".join(
+        struct.pack(">HB", size + 21, _REPORT)
+        + struct.pack("<IHxxBB", int(microseconds[i]) % 2**32, i % 2**16, receive, transmit)
+        + bytes([rssi[i]] * receive + [0] * (3 - receive))
+        + struct.pack("<bBBHH", -92, gain, 0b100100, size, 0x101)
+        + payloads[i].tobytes()
+        for i in range(count)
+    )
+
+
+@cache
+def _kind(receive: int, transmit: int, selection: int) -> Kind | None:
+    used = antennas(selection, receive)
+    return Kind((len(SUBCARRIERS), receive, transmit), antennas=used) if used else None
+
+
+@cache
+def _value_bits(links: int) -> int:
+    """A mask of a report's values, without the spare bits."""
+    width = SPARE_BITS + 16 * links
+    one_subcarrier = 2**width - 2**SPARE_BITS
+    return sum(one_subcarrier << i * width for i in range(len(SUBCARRIERS)))
+
+
+def _length(head: bytes) -> int | None:
+    if head[2] == _REPORT:
+        return _report_length(head)
+    size = head[0] << 8 | head[1]
+    limit = MAX_FRAME_BYTES if head[2] in _FRAMES else MAX_STATUS_BYTES
+    return size + 2 if head[2] and 0 < size <= limit else None
+
+
+def _report_length(head: bytes) -> int | None:
+    receive, transmit = head[_RECEIVE], head[_TRANSMIT]
+    if head[2] != _REPORT or not (0 < receive <= 3 and 0 < transmit <= 3):
+        return None
+    size = 2 + (head[0] << 8 | head[1])
+    stated = head[19] | head[20] << 8
+    return size if stated == size - HEADER == packed_size(receive, transmit) else None

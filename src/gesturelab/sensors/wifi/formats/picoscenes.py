@@ -1,0 +1,129 @@
+"""PicoScenes' log. A frame holds named segments, and then the WiFi frame that was received."""
+
+import struct
+from typing import BinaryIO
+
+import numpy as np
+
+from gesturelab.sensors.wifi.formats import (
+    DAMAGED,
+    EMPTY,
+    Kind,
+    Packet,
+    Packets,
+    Unreadable,
+    atheros,
+    intel,
+    intel_ax,
+)
+from gesturelab.sensors.wifi.formats.framing import SEARCH_BYTES, records
+
+MAX_FRAME_BYTES = 2**22  # a card's frames are far smaller; a software radio's hold its samples
+_MAGIC = b"\x15\x03\x15\x20"
+_FRAME = struct.Struct("<I4sHB")  # bytes that follow, magic, version, count of segments
+# By the frame's version: where its segments begin, and where the sender stands after them.
+_FRAME_PLACES = {1: (11, 10), 2: (13, 14)}
+# By the CSI segment's version: device, packet format, subcarriers, transmit antennas, receive
+# antennas, antenna selection, and the bytes of values that follow.
+_CSI_HEADERS = {
+    1: struct.Struct("<Hb22xHBBxBI"),
+    2: struct.Struct("<Hb22xHBBxB2xI"),
+    3: struct.Struct("<Hb22xHBB3xB2xI"),
+    4: struct.Struct("<Hxb22xHBB3xB2xI"),
+}
+_CLOCK = struct.Struct("<2xQ")  # µs, in every version of the segment RxSBasic
+_INTEL_5300, _ATHEROS, _INTEL_AX = 0x5300, 0x9300, (0x2000, 0x2100)
+_WIFI_6 = (3, 4)  # packet formats
+_EXPORT = "save the values as a .mat or .npy array with PicoScenes' own toolbox"
+
+
+def recognises(head: bytes) -> bool:
+    return head[4:8] == _MAGIC or (_MAGIC in head[:SEARCH_BYTES] and b"\x08RxSBasic" in head)
+
+
+def packets(file: BinaryIO) -> Packets:
+    for frame in records(file, _FRAME.size, _length):
+        try:
+            yield frame if isinstance(frame, str) else _packet(frame)
+        except struct.error:  # a field lies past the end of its frame or segment
+            yield DAMAGED
+
+
+def _length(head: bytes) -> int | None:
+    size, magic, version, segments = _FRAME.unpack_from(head)
+    # The frames that PicoScenes sends hold the magic too, followed by a version of 4 bytes.
+    sound = magic == _MAGIC and version < 256 and segments > 0
+    return 4 + size if sound and _FRAME.size < size <= MAX_FRAME_BYTES else None
+
+
+def _packet(frame: bytes) -> Packet | str:
+    _, _, version, count = _FRAME.unpack_from(frame)
+    if version not in _FRAME_PLACES:
+        return Unreadable(f"PicoScenes frames of version {version} are not read: {_EXPORT}")
+    at, to_sender = _FRAME_PLACES[version]
+    segments = {}
+    for _ in range(count):
+        size, name_size = struct.unpack_from("<IB", frame, at)
+        name, segment_version = struct.unpack_from(f"<{name_size}sH", frame, at + 5)
+        segments[name] = segment_version, frame[at + 7 + name_size : at + 4 + size]
+        at += 4 + size
+    if at > len(frame) or b"RxSBasic" not in segments:
+        return DAMAGED
+    if b"CSI" not in segments:
+        return EMPTY
+    [microseconds] = _CLOCK.unpack_from(segments[b"RxSBasic"][1])
+    sender = frame[at + to_sender : at + to_sender + 6]
+    return _measurement(*segments[b"CSI"], microseconds % 2**32, sender)
+
+
+def _measurement(version: int, segment: bytes, microseconds: int, sender: bytes) -> Packet | str:
+    if version not in _CSI_HEADERS:
+        return Unreadable(f"PicoScenes CSI of version {version} is not read: {_EXPORT}")
+    header = _CSI_HEADERS[version]
+    device, format, subcarriers, transmit, receive, selection, size = header.unpack_from(segment)
+    data = segment[header.size : header.size + size]
+    if len(data) < size:
+        return DAMAGED
+    antennas: tuple[int, ...] = ()
+    if device == _INTEL_5300:
+        antennas = intel.antennas(selection, receive) or ()
+        csi = _intel_5300(data, receive, selection) if antennas else None
+    elif device == _ATHEROS:
+        csi = _atheros(data, subcarriers, receive)
+    elif device in _INTEL_AX:
+        csi = _intel_ax(data, (subcarriers, receive, transmit), selection, format in _WIFI_6)
+    else:
+        return Unreadable(
+            f"its PicoScenes device {device:#06x} is not an Intel 5300, AX200, AX210 or "
+            f"Atheros 9300: {_EXPORT}"
+        )
+    if csi is None:
+        return DAMAGED
+    kind = Kind(csi.shape, sender, antennas, "WiFi 6" if format in _WIFI_6 else "")
+    return Packet(csi, microseconds, kind) if csi.any() else EMPTY
+
+
+def _intel_5300(data: bytes, receive: int, selection: int) -> np.ndarray | None:
+    for transmit in (1, 2, 3):  # the size tells, as extra sounding streams count too
+        if len(data) == intel.packed_size(receive, transmit):
+            packed = np.frombuffer(data, np.uint8)[None]
+            return intel.unpack(packed, np.array([selection]), receive, transmit)[0]
+    return None
+
+
+def _atheros(data: bytes, subcarriers: int, receive: int) -> np.ndarray | None:
+    if subcarriers not in atheros.SUBCARRIER_COUNTS or not 0 < receive <= 3:
+        return None
+    transmit = len(data) // atheros.packed_size(subcarriers, receive, 1)
+    if not 0 < transmit <= 3:
+        return None
+    return atheros.unpack(data, subcarriers, transmit, receive).swapaxes(1, 2)
+
+
+def _intel_ax(
+    data: bytes, shape: tuple[int, int, int], selection: int, wifi_6: bool
+) -> np.ndarray | None:
+    if len(data) != intel_ax.packed_size(*shape):
+        return None
+    csi = intel_ax.unpack(data, *shape, wifi_6)
+    return csi[:, ::-1] if selection == 1 else csi  # 1 says that the antennas are swapped

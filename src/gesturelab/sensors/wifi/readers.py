@@ -1,0 +1,67 @@
+"""Captures from files and pipes: a card's log, or else a plain array."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from gesturelab.core.description import UNDESCRIBED, FileDescription
+from gesturelab.core.errors import InputError, Unrecognised
+from gesturelab.core.files import check_size, peek, read_text
+from gesturelab.io import arrays
+from gesturelab.io.kinds import array_kind, refuse_foreign
+from gesturelab.io.streams import stream_table
+from gesturelab.sensors.wifi import captures
+from gesturelab.sensors.wifi.formats import DAMAGED
+from gesturelab.sensors.wifi.recording import Capture
+from gesturelab.sensors.wifi.tables import USUAL_WIDTHS, capture_of, check_not_transposed
+
+SUFFIXES = (*captures.SUFFIXES, *arrays.SUFFIXES)
+FILE_HEAD, PIPE_HEAD = 2**18, 2**14  # bytes, from which the format is told
+MOST_DAMAGED = 0.25  # as a share of an array's packets
+
+
+def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
+    check_size(path)
+    refuse_foreign(path)
+    if not array_kind(path):
+        with _opened(path) as file:
+            if format := captures.detect(file.read(FILE_HEAD)):
+                file.seek(0)
+                return captures.read(format, file)
+    try:
+        array = arrays.read_array(path, description, USUAL_WIDTHS)
+    except InputError:
+        if array_kind(path) or path.suffix.lower() in arrays.SUFFIXES:
+            raise
+        raise Unrecognised(captures.UNKNOWN, likely=path.suffix.lower() in SUFFIXES) from None
+    return from_array(array, description)
+
+
+def _opened(path: Path) -> BinaryIO:
+    """PowerShell saves a serial log as UTF-16, and the logs' readers take UTF-8."""
+    with path.open("rb") as file:
+        is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return io.BytesIO(read_text(path).encode()) if is_wide else path.open("rb")
+
+
+def from_array(array: arrays.Array, description: FileDescription) -> Capture:
+    check_not_transposed(array, description)
+    capture = capture_of(array, description)
+    damaged = capture.skipped.get(DAMAGED, 0)
+    if damaged > MOST_DAMAGED * (count := damaged + len(capture.values)):
+        raise InputError(f"{damaged} of its {count} packets are zero or not finite")
+    return capture
+
+
+def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Capture]:
+    """Pieces of a capture, as they arrive. The first packets settle the sender and the shape."""
+    head, file = peek(file, PIPE_HEAD)
+    if format := captures.detect(head):
+        yield from captures.stream(format, file)
+        return
+    for number, rows in enumerate(stream_table(file, description, USUAL_WIDTHS)):
+        piece = capture_of(rows, description, check_signs=number == 0)
+        yield piece if rows.times is not None else replace(piece, stamps=None)

@@ -1,0 +1,66 @@
+"""A capture of channel state information."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from gesturelab.core.recording import ONSET_S, Layout, Recording
+from gesturelab.sensors.wifi.timing import packet_rate
+
+
+@dataclass(frozen=True)
+class Capture(Recording):
+    """`values`: packets × subcarriers × receive × transmit antennas; complex, or amplitudes."""
+
+    stamps: np.ndarray | None = field(default=None, kw_only=True)  # seconds, never decreasing
+
+    @classmethod
+    def stamped(cls, values: np.ndarray, stamps: np.ndarray, format: str, skipped: dict) -> Self:
+        """A capture whose rate is that of its stamps, gaps aside."""
+        return cls(values, packet_rate(stamps), format, skipped, stamps=stamps)
+
+    @property
+    def times(self) -> np.ndarray:
+        """Seconds since the first packet."""
+        if self.stamps is None:
+            return np.arange(len(self.values)) / self.rate
+        return self.stamps - self.stamps[0]
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1] + 1 / self.rate)
+
+    @property
+    def amplitude(self) -> np.ndarray:
+        """Packets × links × subcarriers."""
+        packets, subcarriers = self.values.shape[:2]
+        return np.abs(self.values).reshape(packets, subcarriers, -1).swapaxes(1, 2)
+
+    @property
+    def layout(self) -> Layout:
+        _, subcarriers, receive, transmit = self.values.shape
+        return {
+            "subcarriers": subcarriers,
+            "receive antennas": receive,
+            "transmit antennas": transmit,
+            "values": "complex" if np.iscomplexobj(self.values) else "amplitudes",
+            "packet rate": float(f"{self.rate:.2g}"),
+        }
+
+    def onset(self) -> np.ndarray:
+        return np.abs(self.values[self.times < ONSET_S]).mean(axis=0).T.ravel()
+
+    def cut(self, start_s: float, end_s: float) -> Self:
+        return self.rows(slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9])))
+
+    def rows(self, which: slice | np.ndarray) -> Self:
+        stamps = None if self.stamps is None else self.stamps[which]
+        return replace(super().rows(which), stamps=stamps)
+
+    def followed_by(self, later: Self) -> Self:
+        joined = super().followed_by(later)
+        if self.stamps is None or later.stamps is None:
+            return joined
+        stamps = np.r_[self.stamps, later.stamps]
+        return self.stamped(joined.values, stamps, self.format, dict(self.skipped))

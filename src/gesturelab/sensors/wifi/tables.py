@@ -1,0 +1,188 @@
+"""Captures from plain arrays and tables."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError, Unrecognised
+from gesturelab.io.arrays import Array, in_order
+from gesturelab.sensors.wifi.formats import DAMAGED
+from gesturelab.sensors.wifi.recording import Capture
+
+AXES = ("time", "subcarrier", "receive", "transmit", "complex")
+MAX_SUBCARRIERS, MAX_ANTENNAS = 4096, 8
+# Subcarriers of the known cards, with and without the null ones, and times their antennas.
+USUAL_WIDTHS = frozenset(
+    {30, 52, 56, 60, 64, 90, 108, 114, 128, 168, 180, 192, 234, 242, 256, 270, 342, 484, 996, 1992}
+)
+MOST_NEGATIVE = 0.05  # of amplitudes, which a filter's ringing may leave below zero
+LARGEST = 1e15  # of a measurement; its square must fit in single precision
+_CSIKIT = re.compile(r"sub (\d+) rxtx (\d+)/(\d+)")  # its tables are in decibels
+_PARTS = {
+    "real": r"re|real|i",
+    "imaginary": r"im|imag|imaginary|q",
+    "phase": r"ph|pha|phase|angle|ang",
+}
+
+
+def check_not_transposed(array: Array, description: FileDescription) -> None:
+    shape = array.values.shape
+    if description.axes or array.names or array.times is not None or len(shape) < 2:
+        return
+    time_is_last = shape[0] in USUAL_WIDTHS and shape[0] < shape[1] and shape[1] not in USUAL_WIDTHS
+    if time_is_last or (len(shape) == 2 and _is_smoother_across(array.values)):
+        raise InputError(
+            f"its shape {shape} looks transposed: packets come first. Give its axes, as in "
+            "dataset.axes=[subcarrier,time] or --axes subcarrier,time"
+        )
+
+
+def _is_smoother_across(values: np.ndarray) -> bool:
+    """Whether a wide array varies far more from row to row than a channel does over time."""
+    rows, columns = values.shape
+    if (columns in USUAL_WIDTHS and rows not in USUAL_WIDTHS) or not 1 < rows < columns:
+        return False
+    amplitude = np.nan_to_num(np.abs(values), posinf=0).clip(0, LARGEST)
+    amplitude = amplitude / (amplitude.mean(axis=1, keepdims=True) + 1e-30)
+    over_rows, over_columns = amplitude.std(axis=0).mean(), amplitude.mean(axis=0).std()
+    return bool(over_columns < 0.5 * over_rows) or (
+        columns > 8 * rows and columns not in USUAL_WIDTHS
+    )
+
+
+def capture_of(array: Array, description: FileDescription, check_signs: bool = True) -> Capture:
+    if description.joints or description.up or description.units not in (None, "linear", "db"):
+        raise Unrecognised("dataset.joints, dataset.up and lengths describe skeletons, not WiFi")
+    used, values = _by_names(array) if array.names else (None, array.values)
+    values = _on_axes(values, description.axes if values.ndim == array.values.ndim else None)
+    lowered = [array.names[i].lower() for i in used or ()]
+    named_db = any(
+        _CSIKIT.fullmatch(name) or re.search(r"(?<![a-z])dbm?(?![a-z])", name) for name in lowered
+    )
+    in_db = description.units == "db" or (named_db and description.units is None)
+    with np.errstate(all="ignore"):
+        values = values.astype(np.complex64 if np.iscomplexobj(values) else np.float32)
+        is_filled = np.nan_to_num(values).any(axis=(1, 2, 3))  # zeros are padding, in decibels too
+        values = 10 ** (values / 20) if in_db else values
+        values[:, ~np.isfinite(values).any(axis=0)] = 0  # a null subcarrier
+        whole = (
+            (np.abs(values) < LARGEST).all(axis=(1, 2, 3)) & values.any(axis=(1, 2, 3)) & is_filled
+        )
+    values = values[whole]
+    remarks = array.remarks(used) + (("took the values as decibels",) if in_db else ())
+    padding = int(is_filled.argmax() + is_filled[::-1].argmax())
+    skipped = Counter({DAMAGED: int(np.sum(~whole)) - padding, "padding": padding})
+    skipped.update(array.skipped)
+    if not np.iscomplexobj(values):
+        if check_signs:
+            _check_signs(values)
+        skipped["negative amplitudes, taken as zero"] = int(np.sum(values < 0))
+        values = values.clip(0)
+    if array.times is not None:
+        return replace(
+            Capture.stamped(values, array.times[whole], array.format, dict(+skipped)),
+            remarks=remarks,
+        )
+    rate = description.rate_hz
+    stamps = np.flatnonzero(whole) / rate if rate else None
+    return Capture(values, rate, array.format, dict(+skipped), stamps=stamps, remarks=remarks)
+
+
+def _check_signs(amplitudes: np.ndarray) -> None:
+    share = float(np.mean(amplitudes < 0)) if amplitudes.size else 0
+    if share > 0.8:
+        raise Unrecognised(
+            "its values are negative, as decibels are: give dataset.units=db or --units db"
+        )
+    if share > MOST_NEGATIVE:
+        raise Unrecognised(
+            f"{share:.0%} of its values are negative, so they are no plain amplitudes. "
+            "For decibels "
+            "give dataset.units=db, and for real and imaginary parts in turn "
+            "dataset.axes=[time,subcarrier,complex]"
+        )
+
+
+def _on_axes(values: np.ndarray, axes: Sequence[str] | None) -> np.ndarray:
+    """Packets × subcarriers × receive × transmit antennas."""
+    shape = values.shape
+    if axes:
+        axes = ["complex" if axis == "coordinate" else axis for axis in axes]
+        if "complex" in axes[1:] and values.ndim == len(axes) - 1:
+            values = _with_pairs(values, axes.index("complex"))
+        parts = in_order(values, axes, AXES)
+        if "complex" in axes and parts.shape[-1] != 2:
+            raise InputError(f"its axis `complex` has {parts.shape[-1]} values, not 2")
+        values = parts[..., 0] + 1j * parts[..., 1] if "complex" in axes else parts[..., 0]
+    if (
+        not 2 <= values.ndim <= 4
+        or values.shape[1] > MAX_SUBCARRIERS
+        or max(values.shape[2:], default=1) > MAX_ANTENNAS
+    ):
+        raise Unrecognised(
+            f"its shape {shape} is not packets × subcarriers (up to {MAX_SUBCARRIERS}), optionally "
+            f"× receive × transmit antennas (up to {MAX_ANTENNAS}). For another order give "
+            "dataset.axes or --axes, as in receive,subcarrier,time"
+        )
+    return values.reshape(values.shape + (1,) * (4 - values.ndim))
+
+
+def _with_pairs(values: np.ndarray, at: int) -> np.ndarray:
+    """Split an axis of a table in two: parts in turn if `at` is last, and else in two halves."""
+    axis = min(at, values.ndim - 1)
+    if values.shape[axis] % 2:
+        raise InputError(
+            f"its {values.shape[axis]} columns are no pairs of real and imaginary parts"
+        )
+    sizes = (-1, 2) if at == values.ndim else (2, -1)
+    return values.reshape(*values.shape[:axis], *sizes, *values.shape[axis + 1 :])
+
+
+def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
+    """The columns that are subcarriers, and their values. Subcarriers' names differ in numbers."""
+    families = defaultdict(list)
+    for i, name in enumerate(array.names):
+        families[re.sub(r"-?\d+(\.\d+)?", "#", name.lower())].append(i)
+    largest = max(map(len, families.values()))
+    kept = {
+        name: columns
+        for name, columns in families.items()
+        if largest < 4 or 2 * len(columns) > largest
+    }
+    by_part: dict[str | None, list] = defaultdict(list)
+    for name, columns in kept.items():
+        words = re.findall("[a-z]+", name)
+        part = next(
+            (
+                part
+                for part, spellings in _PARTS.items()
+                if any(re.fullmatch(spellings, word) for word in words)
+            ),
+            "",
+        )
+        by_part[part] += _in_numeric_order(array.names, columns)
+    real, imaginary = by_part["real"], by_part["imaginary"]
+    if real and len(real) == len(imaginary):
+        return sorted(real + imaginary), array.values[:, real] + 1j * array.values[:, imaginary]
+    if not (used := by_part[""] or real):
+        raise InputError("its header names phases or imaginary parts, but no amplitudes")
+    places = [_CSIKIT.fullmatch(array.names[i].lower()) for i in used]
+    sizes = [len({place[axis] for place in places if place}) for axis in (1, 2, 3)]
+    is_grid = all(places) and np.prod(sizes) == len(used)
+    return sorted(used), array.values[:, used].reshape(-1, *sizes) if is_grid else array.values[
+        :, used
+    ]
+
+
+def _in_numeric_order(names: Sequence[str], columns: list[int]) -> list[int]:
+    """sc1, sc2, sc10, even if a tool has sorted them as text. Repeated names keep their order."""
+    numbers = [
+        tuple(map(float, re.findall(r"(?:(?<![a-z0-9])-)?\d+", names[i].lower()))) for i in columns
+    ]
+    if len(set(numbers)) < len(numbers) or any("." in names[i] for i in columns):
+        return columns
+    return [i for _, i in sorted(zip(numbers, columns, strict=True))]
