@@ -1,6 +1,6 @@
 """What a sensor gets if it provides only a reader: each treats the values as plain channels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,10 @@ def fingerprint(recording: Recording) -> np.ndarray:
 def from_array(array: Any, description: FileDescription) -> Recording:
     time = description.axes.index("time") if description.axes else 0
     return Recording(np.moveaxis(array.values, time, 0), description.rate_hz, array.format)
+
+
+def settle(sources: Sequence[Any], description: FileDescription) -> FileDescription:
+    return description
 
 
 def prepare(recording: Recording) -> Recording:

@@ -32,6 +32,8 @@ class Sensor:
         check: `check(recording)` says why a stretch of a stream is of no use, or returns None.
         stream: `stream(binary_file, description)` yields short Recordings as they arrive.
         from_array: `from_array(array, description)` returns one Recording of a bundle.
+        settle: `settle(sources, description)` returns the description, with all that the files
+            leave open decided once for a whole data set. The model remembers it.
         plot: `plot(recordings, settings, figure)` draws on a Matplotlib figure.
         sketch: `sketch(recording, axes)` draws one small picture, for the report's errors.
         simulate: `simulate(folder, simulator_settings, seed)` writes files, and returns the rows
@@ -60,6 +62,7 @@ class Sensor:
     check: Callable[[Any], str | None] | None = None
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
     from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
+    settle: Callable[[Sequence[Any], FileDescription], FileDescription] = defaults.settle
     plot: Callable[[Any, Any, Any], None] = defaults.plot
     sketch: Callable[[Any, Any], None] = defaults.sketch
     simulate: Callable[[Path, Any, int], list[dict[str, Any]]] | None = None
