@@ -1,73 +1,89 @@
-# Raw recordings -> features -> models -> report, for the experiments that params.yaml lists.
-#
-# `settings` checks a data set's parameters, and writes for each later stage a small file of just
-# the parameters, data and code that it uses. A stage reruns only when its own file changes.
-vars:
-  - stage: gesturelab stage
-
+# recordings -> features -> model -> report, for the experiments that params.yaml lists.
+# In each of the first three stages, ${key} is a data set's name, and ${item} its sensor.
 stages:
-  code:
-    cmd: ${stage} code
-    deps: [src, constraints.txt]
-    outs:
-      - build/code.json
-
-  settings:
-    foreach: ${experiments.datasets}
-    do:
-      cmd: ${stage} settings ${key}
-      params:
-        - params.yaml:
-      deps:
-        - build/code.json
-        - conf
-        - recordings
-      outs:
-        - build/settings/${key}
-
   recordings:
     foreach: ${experiments.datasets}
     do:
-      cmd: ${stage} recordings ${key}
+      cmd: gesturelab stage recordings ${key}
+      params:
+        - seed
+        - experiments.models
+        - ${item}.simulator
       deps:
-        - build/settings/${key}/recordings.json
+        - recordings
+        - conf
+        - src/gesturelab/core
+        - src/gesturelab/data
+        - src/gesturelab/io
+        - src/gesturelab/sensors
+        - constraints.txt
       outs:
         - build/recordings/${key}
 
   features:
-    matrix: &experiments
-      dataset: ${experiments.datasets}
-      model: ${experiments.models}
-    cmd: ${stage} features ${item.dataset} ${item.model}
-    deps:
-      - build/recordings/${item.dataset}
-      - build/settings/${item.dataset}/${item.model}.features.json
-    outs:
-      - build/features/${key}
+    foreach: ${experiments.datasets}
+    do:
+      cmd: gesturelab stage features ${key}
+      params:
+        - seed
+        - experiments.models
+        - ${item}
+      deps:
+        - build/recordings/${key}
+        - conf
+        - src/gesturelab/core
+        - src/gesturelab/data
+        - src/gesturelab/io
+        - src/gesturelab/models
+        - src/gesturelab/recognition
+        - src/gesturelab/sensors
+        - src/gesturelab/spotting
+        - src/gesturelab/augmentation.py
+        - src/gesturelab/transformers.py
+        - constraints.txt
+      outs:
+        - build/features/${key}
 
   model:
-    matrix: *experiments
-    cmd: ${stage} model ${item.dataset} ${item.model}
-    deps:
-      - build/features/${key}
-      - build/settings/${item.dataset}/${item.model}.model.json
-    outs:
-      - build/models/${key}
-    metrics:
-      - metrics/${key}.json:
-          cache: false
-    plots:
-      - build/plots/${key}.csv:
-          template: confusion
-          x: predicted
-          y: label
-          title: ${key}
+    foreach: ${experiments.datasets}
+    do:
+      cmd: gesturelab stage model ${key}
+      params:
+        - seed
+        - split
+        - experiments.models
+        - ${item}
+      deps:
+        - build/recordings/${key}
+        - build/features/${key}
+        - conf
+        - src/gesturelab/core
+        - src/gesturelab/data
+        - src/gesturelab/evaluation
+        - src/gesturelab/models
+        - src/gesturelab/recognition
+        - src/gesturelab/sensors
+        - src/gesturelab/spotting
+        - src/gesturelab/training
+        - constraints.txt
+      outs:
+        - build/models/${key}
 
   report:
-    cmd: ${stage} report
+    cmd: gesturelab stage report
     params:
       - experiments
     deps:
       - build/models
+      - src/gesturelab/report
     outs:
       - build/summary.txt
+    metrics:
+      - metrics:
+          cache: false
+          persist: true
+    plots:
+      - build/plots:
+          template: confusion
+          x: predicted
+          y: label

@@ -14,7 +14,7 @@ experiments:                # `dvc repro` builds every model on every data set
 seed: 0
 
 split:
-  by: auto                  # auto (the strictest that the data allows), time, random, or an index column
+  by: auto                  # auto (the strictest that the data allows), clusters, time, random, or an index column
   held_out: each            # of that column's values: each in turn, the last, the even ones, or folds
   folds: 5                  # of a random split, and the most that auto makes of people
   test_fraction: 0.3        # time: the share of late takes

@@ -22,6 +22,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
 from threadpoolctl import ThreadpoolController
 
+from gesturelab.core.filters import hampel
 from gesturelab.models.kernels import RandomKernels
 from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.sensors.acoustic.settings import Stft
@@ -29,7 +30,6 @@ from gesturelab.sensors.acoustic.spectrogram import spectrogram
 from gesturelab.sensors.skeleton import readers
 from gesturelab.sensors.skeleton.dtw import Templates
 from gesturelab.sensors.skeleton.normalisation import front
-from gesturelab.sensors.wifi.filters import hampel
 
 rng = np.random.default_rng(0)
 

@@ -4,6 +4,7 @@ defaults:
   - dataset: sim_wifi
   - model: default
   - split: auto
+  - method: null      # chosen by dataset.sensor and model.method
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -26,6 +27,8 @@ model:
   method: null
   features: null
   estimator: null
+  preprocess: []      # steps from a recording to a recording, before the features
+  augment: []         # such steps, each of which makes a copy of every training recording
 out: null             # build/runs/<dataset>-<model>-<split> unless given
 refit: true           # false keeps the last fold's model, and fits none on all recordings
 spotting: false       # true also scores the events that each fold finds in its held-out files

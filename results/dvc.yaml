@@ -1,8 +1,6 @@
-# Every accuracy in the docs: `make results`. A stage per study, then the tables of docs/results.md.
+# Every accuracy in the docs: `make results`.
+# A stage per study, then its figure and the tables of docs/results.md.
 # The public sets are pinned by their digests in src/gesturelab/data, so data/ is no dependency.
-vars:
-  - stage: gesturelab stage
-
 stages:
   study:
     foreach:
@@ -25,7 +23,7 @@ stages:
       dtw_weights: skeleton
     do:
       wdir: ..
-      cmd: ${stage} study ${key}
+      cmd: gesturelab stage study ${key}
       params: [seed, split, "${item}"]
       deps:
         - conf/study/${key}.yaml
@@ -37,24 +35,22 @@ stages:
         - src/gesturelab/core
         - src/gesturelab/data
         - src/gesturelab/evaluation
-        - src/gesturelab/models
         - src/gesturelab/io
+        - src/gesturelab/models
+        - src/gesturelab/recognition
         - src/gesturelab/spotting
-        - src/gesturelab/adaptation.py
-        - src/gesturelab/recipe.py
-        - src/gesturelab/recognizer.py
-        - src/gesturelab/training.py
-        - src/gesturelab/report
+        - src/gesturelab/training
+        - src/gesturelab/tracking/findings.py
+        - src/gesturelab/tracking/points.py
       outs:
         - results/${key}.csv: {cache: false}
         - results/${key}.json: {cache: false}
-        - results/${key}.png: {cache: false}
 
   all_sensors:
     foreach: {leaderboard: "", unknown_gestures: "", spotting: ""}
     do:
       wdir: ..
-      cmd: ${stage} study ${key}
+      cmd: gesturelab stage study ${key}
       params: [seed, split, wifi, acoustic, skeleton]
       deps:
         - conf/study/${key}.yaml
@@ -62,28 +58,56 @@ stages:
         - conf/method
         - conf/model
         - conf/split
-        - src/gesturelab/sensors/wifi
-        - src/gesturelab/sensors/acoustic
-        - src/gesturelab/sensors/skeleton
+        - src/gesturelab/sensors
         - src/gesturelab/core
         - src/gesturelab/data
         - src/gesturelab/evaluation
-        - src/gesturelab/models
         - src/gesturelab/io
+        - src/gesturelab/models
+        - src/gesturelab/recognition
         - src/gesturelab/spotting
-        - src/gesturelab/adaptation.py
-        - src/gesturelab/recipe.py
-        - src/gesturelab/recognizer.py
-        - src/gesturelab/training.py
-        - src/gesturelab/report
+        - src/gesturelab/training
+        - src/gesturelab/tracking/findings.py
+        - src/gesturelab/tracking/points.py
       outs:
         - results/${key}.csv: {cache: false}
         - results/${key}.json: {cache: false}
-        - results/${key}.png: {cache: false}
+
+  figure:
+    foreach:
+      - mad_vs_mmad
+      - subcarrier_rank
+      - training_size
+      - transceiver_spacing
+      - body_offset
+      - environment
+      - feature_sets
+      - hampel
+      - gaussian
+      - mmad_window
+      - subspace
+      - stft_vs_raw
+      - acoustic_noise
+      - acoustic_classifiers
+      - stft_window
+      - dtw_variants
+      - dtw_weights
+      - leaderboard
+      - unknown_gestures
+      - spotting
+    do:
+      wdir: ..
+      cmd: gesturelab stage figure ${item}
+      deps:
+        - conf/study/${item}.yaml
+        - results/${item}.csv
+        - src/gesturelab/report
+      outs:
+        - results/${item}.png: {cache: false}
 
   tables:
     wdir: ..
-    cmd: ${stage} tables
+    cmd: gesturelab stage tables
     deps:
       - src/gesturelab/report
       - results/mad_vs_mmad.csv

@@ -14,17 +14,23 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 # Imported on first use, so that `gesturelab --help` loads no numerical library.
 _HOMES = {
     "CrossGroupSplitter": "evaluation.splitters",
+    "Gaussian": "transformers",
+    "GestureClassifier": "classifier",
+    "Hampel": "transformers",
     "InputError": "core.errors",
     "LateTakesSplitter": "evaluation.splitters",
     "Network": "models.network",
     "RandomSplitter": "evaluation.splitters",
-    "Recognizer": "recognizer",
+    "Recognizer": "recognition.recognizer",
     "Recording": "core.recording",
+    "RocketRidgeClassifier": "models.rocket_ridge",
     "Sensor": "core.sensor",
-    "adapt": "adaptation",
+    "adapt": "training.adaptation",
     "compare": "evaluation.comparison",
+    "crop": "augmentation",
     "evaluate": "evaluation.validation",
-    "load": "loading",
+    "jitter": "augmentation",
+    "load": "recognition.loading",
     "open_folder": "data.folder",
     "read": "sensors",
     "read_experiment": "workflow.config",
@@ -32,7 +38,7 @@ _HOMES = {
     "score": "workflow.score",
     "spot": "spotting.streams",
     "tracked_runs": "tracking.published",
-    "train": "training",
+    "train": "training.fitting",
 }
 __all__ = list(_HOMES)
 
@@ -41,3 +47,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'gesturelab' has no attribute {name!r}")
     return getattr(import_module(f"gesturelab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+from gesturelab.core.code import code_digest
 from helpers import recipe, split
 
 import gesturelab
 from gesturelab import open_folder
 from gesturelab.core import parallel
-from gesturelab.core.code import code_digest
 from gesturelab.core.user_code import use_project
 from gesturelab.data import table
 from gesturelab.data.cache import Cache

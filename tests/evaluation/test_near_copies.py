@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from gesturelab.data.fingerprints import fingerprint
+from gesturelab.data.near_copies import find_families
 from helpers import recipe, split
 
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.timeline import stretched
-from gesturelab.data.fingerprints import fingerprint
-from gesturelab.data.near_copies import find_families
 from gesturelab.sensors import get_sensor
 from gesturelab.sensors.skeleton.normalisation import turned
 

@@ -19,7 +19,7 @@ from gesturelab.models.cnn import SmallCNN
 from gesturelab.models.kernels import STEPS, RandomKernels
 from gesturelab.models.ridge import fit_ridge
 from gesturelab.models.subspace import SubspaceKNN
-from gesturelab.training import read_examples, training_set
+from gesturelab.training.fitting import read_examples, training_set
 
 EVERY_MODEL = [
     (sensor, file.stem)

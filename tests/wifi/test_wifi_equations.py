@@ -9,8 +9,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from scipy.interpolate import CubicSpline
 
+from gesturelab.core.filters import gaussian, hampel
 from gesturelab.sensors.wifi import features
-from gesturelab.sensors.wifi.filters import gaussian, hampel
 from gesturelab.sensors.wifi.interval import deviation, motion_interval, spline_points
 from gesturelab.sensors.wifi.subcarrier import SubcarrierSelector, divergence
 

@@ -1,24 +1,26 @@
-features: {_target_: gesturelab.sensors.skeleton.default.banks}
-estimator:
-  _target_: gesturelab.models.kernel_ridge.KernelRidgeClassifier
+features:
+  _target_: gesturelab.models.rocket.rocket_features
+  banks: {_target_: gesturelab.sensors.skeleton.default.banks, _partial_: true}
   count: ${skeleton.kernels.count}
+  seed: ${seed}
+  kernels:
+    # Of a body:
+    motion: {share: 0.9, width: 40, level_free: 1.0, rescale: false, spread: 0.13, hold_ends: true}
+    posture: {share: 0.4, width: 8, level_free: 0.3, rescale: false, spread: 0.17, level: 0.6, hold_ends: true}
+    limbs: {share: 0.6, width: 6, level_free: 0.3, rescale: true, spread: 0.6, hold_ends: true}
+    # Of hands and other points:
+    joints: {share: 0.4, width: 16, level_free: 0.5, rescale: false, spread: 0.8, level: 0.7}
+    path: {share: 0.4, width: 8, level_free: 0.5, rescale: false, spread: 0.8, level: 0.7}
+    moved: {share: 0.2, width: 12, level_free: 0.5, rescale: false, spread: 0.3, level: 0.1}
+    palm: {share: 0.3, width: 4, level_free: 0.5, rescale: true, spread: 0.6}
+    shape: {share: 0.3, width: 12, level_free: 0.3, rescale: false, spread: 0.3, level: 0.85}
+    opening: {share: 0.3, width: 6, level_free: 0.3, rescale: true, spread: 0.5}
+estimator:
+  _target_: gesturelab.models.bank_ridge.BankRidge
   ridge: ${skeleton.kernels.ridge}
   weighed: [motion, posture, limbs]
-  banks:
-    # Of a body:
-    motion: {share: 0.9, width: 40, level_free: 1.0, rescale: false}
-    posture: {share: 0.4, width: 8, level_free: 0.3, rescale: false}
-    limbs: {share: 0.6, width: 6, level_free: 0.3, rescale: true}
-    # Of hands and other points:
-    joints: {share: 0.4, width: 16, level_free: 0.5, rescale: false}
-    path: {share: 0.4, width: 8, level_free: 0.5, rescale: false}
-    moved: {share: 0.2, width: 12, level_free: 0.5, rescale: false}
-    palm: {share: 0.3, width: 4, level_free: 0.5, rescale: true}
-    shape: {share: 0.3, width: 12, level_free: 0.3, rescale: false}
-    opening: {share: 0.3, width: 6, level_free: 0.3, rescale: true}
-# It judges about 15 windows a second, and so has fewer kernels.
+# It learns from many more windows than there are gestures, and so takes fewer features.
 spotter:
-  _target_: gesturelab.models.kernel_ridge.KernelRidgeClassifier
-  count: 600
+  _target_: gesturelab.models.bank_ridge.BankRidge
   ridge: ${skeleton.kernels.ridge}
-  banks: ${..estimator.banks}
+  share: 0.4

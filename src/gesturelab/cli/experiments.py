@@ -1,6 +1,7 @@
 """The commands that run experiments and compare them."""
 
 import argparse
+from pathlib import Path
 
 from gesturelab.cli.common import Commands, add_command, complain, read_source
 
@@ -40,8 +41,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show_config(args: argparse.Namespace) -> int:
+    from gesturelab.core.composer import Composer, as_overrides
     from gesturelab.core.project import find_root
-    from gesturelab.workflow.composer import Composer, as_overrides
     from gesturelab.workflow.config import job_config
 
     if args.cfg == "job" and not args.package:
@@ -55,7 +56,8 @@ def _show_config(args: argparse.Namespace) -> int:
 
 def _sweep(settings: list[str]) -> int:
     from gesturelab.core.project import find_root
-    from gesturelab.report import findings, outputs
+    from gesturelab.report import outputs
+    from gesturelab.tracking import findings
     from gesturelab.workflow.sweep import sweep
 
     result = sweep(settings)
@@ -75,9 +77,20 @@ def _sweep(settings: list[str]) -> int:
 
 
 def compare(args: argparse.Namespace) -> int:
-    from gesturelab.evaluation.comparison import compare
-    from gesturelab.report.outputs import read_predictions
+    from gesturelab.evaluation.comparison import compare, read_predictions
 
     first, second = (read_source(run, "predictions.csv", read_predictions) for run in args.runs)
     print(f"The first minus the second: {compare(first, second)}")
+    if len({_data_digest(run) for run in args.runs} - {None}) > 1:
+        print("The two runs had different data, so the models alone do not explain a difference.")
     return 0
+
+
+def _data_digest(run: str) -> str | None:
+    from gesturelab.core.files import read_json
+
+    def read(path: Path) -> str | None:
+        file = (path if path.is_dir() else path.parent) / "metrics.json"
+        return read_json(file).get("data_digest") if file.is_file() else None
+
+    return read_source(run.removesuffix("/predictions.csv"), "metrics.json", read)

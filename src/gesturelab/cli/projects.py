@@ -9,13 +9,12 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.project import find_root
 
 _STAGES = {  # the module of each, and its arguments
-    "code": ("code_stage", []),
-    "settings": ("stages", ["DATASET"]),
     "recordings": ("stages", ["DATASET"]),
-    "features": ("stages", ["DATASET", "MODEL"]),
-    "model": ("stages", ["DATASET", "MODEL"]),
+    "features": ("stages", ["DATASET"]),
+    "model": ("stages", ["DATASET"]),
     "report": ("stages", []),
     "study": ("results", ["NAME"]),
+    "figure": ("results", ["NAME"]),
     "tables": ("results", []),
 }
 
@@ -32,11 +31,11 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, ui, "serve the MLflow UI on loopback")
     parser.add_argument("--port", type=int, help="5000 if it is free, and else any free one")
 
-    parser = add_command(commands, init, "make a new project folder")
+    parser = add_command(commands, init, "make a project folder, or upgrade one")
     parser.add_argument("folder", type=Path)
 
     parser = add_command(commands, stage, "run one stage of a dvc.yaml; DVC calls this")
-    parser.add_argument("name", choices=_STAGES)
+    parser.add_argument("name", metavar="|".join(_STAGES))
     parser.add_argument("arguments", nargs="*")
 
 
@@ -52,12 +51,13 @@ def report(args: argparse.Namespace) -> int:
 
 def export(args: argparse.Namespace) -> int:
     from gesturelab.evaluation.study import read_study
-    from gesturelab.report.export import export_study
+    from gesturelab.report.export import check_outside_data, export_study
     from gesturelab.report.studies import published, run_here
     from gesturelab.tracking.store import project_store
 
     root, name = find_root(), args.study.removeprefix("study=")
     read_study(root, name)  # a wrong name gets the list of studies
+    check_outside_data(args.out, root, project_store(root))
     own = None if args.published else run_here(root, project_store(root), name)
     results = own or published(root, name)
     if results is None:
@@ -88,6 +88,11 @@ def init(args: argparse.Namespace) -> int:
 
 
 def stage(args: argparse.Namespace) -> int:
+    if args.name not in _STAGES:
+        raise InputError(
+            f"there is no stage {args.name}. If dvc.yaml is from an earlier gesturelab, "
+            "`gesturelab init .` upgrades it"
+        )
     module, names = _STAGES[args.name]
     if len(args.arguments) != len(names):
         raise InputError(f"usage: gesturelab stage {' '.join([args.name, *names])}")

@@ -45,6 +45,20 @@ def fingerprint(recording: Recording) -> np.ndarray:
     return values[:, :: -(-values.shape[1] // FINGERPRINT_CHANNELS)]
 
 
+def seeded_motion(rows: int, *shape: int) -> np.ndarray:
+    """Rows × `shape` positive values, each with its own level, slow motion and noise."""
+    rng = np.random.RandomState(0)  # its draws are the same in every NumPy
+    level, cycles, phase = rng.rand(3, *shape)
+    progress = np.linspace(0, 1, rows).reshape(-1, *[1] * len(shape))
+    motion = np.sin(np.pi * progress) ** 2 * np.sin(2 * np.pi * (4 * cycles * progress + phase))
+    return (1 + level + 0.3 * motion + 0.01 * rng.randn(rows, *shape)).astype(np.float32)
+
+
+def synthetic(layout: Layout, seconds: float, description: FileDescription, **_: Any) -> Recording:
+    rate = description.rate_hz or 1
+    return Recording(seeded_motion(round(seconds * rate), layout["channels"]), rate)
+
+
 def from_array(array: Any, description: FileDescription) -> Recording:
     time = description.axes.index("time") if description.axes else 0
     return Recording(np.moveaxis(array.values, time, 0), description.rate_hz, array.format)

@@ -32,7 +32,8 @@ def error_context(subject: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}") from None
+        kind = NobodyInView if isinstance(error, NobodyInView) else InputError
+        raise kind(f"{subject}: {error}") from None
 
 
 def describe(error: BaseException) -> str | None:
@@ -59,6 +60,10 @@ def install_advice(error: BaseException) -> str | None:
         f"this needs a package that is not installed: run `pip install {_OPTIONAL[error.name]}`, "
         "or install gesturelab again without --no-deps to get all that it uses"
     )
+
+
+class NobodyInView(InputError):
+    """A tracker's recording in which nobody is tracked. As background, it is no fault."""
 
 
 class Unrecognised(InputError):

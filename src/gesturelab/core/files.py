@@ -5,9 +5,11 @@ import hashlib
 import io
 import json
 import os
+import re
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,6 +21,7 @@ MAX_VALUES = 100_000_000  # in one recording
 MAX_CLIP_S = 120  # of one gesture; `spot` takes recordings of any length
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949"]
+_SCRATCH = re.compile(r"(\.partial-[0-9a-f]{32})(\.\w+)?")
 _FORMULA = tuple("=+-@\t\r")  # what a spreadsheet would run begins so
 
 
@@ -80,27 +83,62 @@ def _file_digest(path: Path, *_version: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@contextmanager
-def atomic_write(path: Path, durable: bool = True) -> Iterator[Path]:
-    """Yield a temporary name that becomes `path` only if the block ends well.
+def folder_digest(folder: Path, pattern: str = "*") -> str:
+    """Of the names and bytes of the files below a folder, but for Python's compiled ones."""
+    files = (one for one in folder.rglob(pattern) if "__pycache__" not in one.parts)
+    return digest_of(
+        {one.relative_to(folder).as_posix(): file_digest(one) for one in files if one.is_file()}
+    )
 
-    A `durable` file also survives a loss of power, which costs a wait for the disk.
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """Yield a new hidden folder, from which finished files can be renamed into `folder`.
+
+    Its lock ends with the process, so the next writer can tell and delete what a kill has left.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    scratch = folder / f".partial-{uuid.uuid4().hex}"
     try:
-        yield temporary
-        if durable:
-            with temporary.open("rb+") as file:  # Windows syncs only what is open for writing
-                os.fsync(file.fileno())
-        temporary.replace(path)
+        with FileLock(f"{scratch}.lock"):
+            scratch.mkdir()
+            yield scratch
     finally:
-        temporary.unlink(missing_ok=True)
+        _delete_abandoned(folder)
+
+
+def _delete_abandoned(folder: Path) -> None:
+    from filelock import FileLock
+
+    for path in folder.glob(".partial-*"):
+        found = _SCRATCH.fullmatch(path.name)
+        if not found or _holds_the_only_copy(path):
+            continue
+        lock = folder / f"{found[1]}.lock"
+        with suppress(OSError):  # its writer is alive, or another has just deleted it
+            with FileLock(lock, timeout=0):
+                if path.is_dir():
+                    shutil.rmtree(path)
+                elif path != lock:
+                    path.unlink()
+            lock.unlink(missing_ok=True)
+
+
+def _holds_the_only_copy(scratch: Path) -> bool:
+    """Whether outputs were moved aside, and nothing has taken their place."""
+    return any(not (scratch.parent / one.name).exists() for one in scratch.glob("old/*"))
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with atomic_write(path) as temporary:
-        temporary.write_bytes(data)
+    """All or nothing, even if the power fails."""
+    with scratch_in(path.parent) as scratch:
+        with (scratch / "new").open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        (scratch / "new").replace(path)
 
 
 def write_text(path: Path, text: str) -> None:

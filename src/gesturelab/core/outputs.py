@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from gesturelab.core.errors import InputError
+from gesturelab.core.files import file_digest, scratch_in
 
 # In the order of their writing: the last marks a whole folder.
 MODEL_FILES = ("arrays.npz", "model.json")
@@ -51,9 +51,14 @@ def _json_object(path: Path) -> dict:
     return value if isinstance(value, dict) else {}
 
 
-def check_replaceable(*paths: Path) -> None:
-    """Raise InputError if something is at one of these paths that gesturelab did not write."""
+def check_replaceable(*paths: Path, digests: Collection[str] = ()) -> None:
+    """Raise InputError if something is at one of these paths that gesturelab did not write.
+
+    `digests` are those of files that it is known to have written.
+    """
     for path in paths:
+        if digests and path.is_file() and not path.is_symlink() and file_digest(path) in digests:
+            continue
         if (path.exists() or path.is_symlink()) and not is_own_output(path):
             raise InputError(
                 f"{path} is in the way, and is not as gesturelab wrote it: "
@@ -68,21 +73,16 @@ def replace_together(folder: Path, names: Sequence[str]) -> Iterator[Path]:
     Otherwise `folder` is as it was. Whatever else it holds is never touched.
     """
     check_replaceable(*(folder / name for name in names))
-    scratch = folder / f".partial-{uuid.uuid4().hex}"
-    new, old = scratch / "new", scratch / "old"
-    try:
-        new.mkdir(parents=True)
+    with scratch_in(folder) as scratch:
+        new, old = scratch / "new", scratch / "old"
+        new.mkdir()
         old.mkdir()
         yield new
         check_replaceable(*(folder / name for name in names))
         moves = [(folder / name, old / name) for name in reversed(names)]
         moves += [(new / name, folder / name) for name in names]
         _move_all([(source, target) for source, target in moves if source.exists()])
-    except BaseException:
-        if not any(old.glob("*")):  # or the undoing failed too, and the old files are still there
-            shutil.rmtree(scratch, ignore_errors=True)
-        raise
-    shutil.rmtree(scratch)
+        shutil.rmtree(old)
 
 
 def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:

@@ -7,9 +7,13 @@ threads that end with the call share out the work.
 
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
+from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 from gesturelab.core.user_code import current_project, use_project
@@ -19,7 +23,9 @@ Result = TypeVar("Result")
 
 # Hydra's joblib launcher and most clusters give a job its share of the cores through these.
 _THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
-WORTH_PROCESSES_S = 6.0  # of work left; starting the workers takes about three
+WORTH_A_PROCESS_S = 1.0  # of work for each process; starting one takes about as long
+SURELY_SLOW_S = 5.0  # a first job that takes this long did more than import its libraries
+BATCH_S = 0.05  # of the work that is sent to a process at once
 
 
 def compiled(**options: Any) -> Callable[[Callable], Any]:
@@ -43,7 +49,7 @@ def cores() -> int:
 
 @cache
 def _allotted_cores() -> int:
-    from joblib import cpu_count  # knows of affinity masks and containers' quotas
+    from loky import cpu_count  # knows of affinity masks and containers' quotas
 
     return cpu_count()
 
@@ -53,7 +59,7 @@ def in_threads(work: Callable[[int, int], object], count: int, least: int = 1) -
 
     A range has at least `least` items, since starting a thread costs about 0.1 ms.
     """
-    parts = min(cores(), count // least)
+    parts = min(cores(), count // least) if count >= 2 * least else 1
     if parts <= 1:
         work(0, count)
         return
@@ -62,33 +68,69 @@ def in_threads(work: Callable[[int, int], object], count: int, least: int = 1) -
         list(pool.map(work, edges[:-1], edges[1:]))
 
 
-def in_processes(
+def on_all_cores(
     work: Callable[[Job], Result], jobs: Iterable[Job], count: int
 ) -> Iterator[Result]:
     """The results of `count` jobs, in their order.
 
-    They run here one by one until their times show that the rest is worth worker processes.
+    They run here one by one, until their times show that the rest is worth worker processes.
     """
-    jobs, quickest = iter(jobs), float("inf")
-    for done, job in enumerate(jobs, 1):
+    jobs, times = iter(jobs), []
+    for job in jobs:
         start = time.perf_counter()
-        result = work(job)
-        quickest = min(quickest, time.perf_counter() - start)  # the first also imports and compiles
+        (result,) = _run_batch(work, [job])
+        times.append(time.perf_counter() - start)
         yield result
-        left = count - done
-        sure = done > 1 or quickest > WORTH_PROCESSES_S
-        if sure and cores() > 1 and left > 1 and left * quickest > WORTH_PROCESSES_S:
-            yield from _in_workers(work, jobs)
+        quickest, left = min(times[-2:]), count - len(times)  # the first also imports and compiles
+        workers = min(cores(), left, int(left * quickest / WORTH_A_PROCESS_S)) - 1
+        if workers > 0 and (len(times) > 1 or quickest > SURELY_SLOW_S):
+            yield from _with_workers(work, jobs, workers, max(1, int(BATCH_S / quickest)))
 
 
-def _in_workers(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-    from joblib import Parallel, delayed
+def _with_workers(
+    work: Callable[[Job], Result], jobs: Iterator[Job], workers: int, batch_size: int
+) -> Iterator[Result]:
+    """This process works too, so no time is lost while the others start."""
+    from loky import get_reusable_executor
 
-    # Other arguments make joblib start new workers, so none keeps running edited code.
-    setup = {"initializer": _start_worker, "initargs": current_project()}
-    pool = Parallel(cores(), backend="loky", return_as="generator", max_nbytes=None, **setup)
-    return pool(delayed(work)(job) for job in jobs)
+    # Other arguments make loky start new workers, so none keeps running edited code.
+    setup = {"initializer": _start_worker, "initargs": (*current_project(), str(Path.cwd()))}
+    pool = get_reusable_executor(workers, env=dict.fromkeys(_THREAD_LIMITS, "1"), **setup)
+    most_waiting = workers if batch_size == 1 else 2 * workers
+    batches: deque[Future] = deque()
+    try:
+        while batch := list(islice(jobs, batch_size)):
+            if sum(not one.done() for one in batches) < most_waiting:
+                batches.append(pool.submit(_run_batch, work, batch))
+            else:
+                batches.append(Future())
+                batches[-1].set_result(_run_batch(work, batch))
+            while batches and batches[0].done():
+                yield from batches.popleft().result()
+        while batches:
+            yield from batches.popleft().result()
+    except BaseException:
+        pool.shutdown(wait=False, kill_workers=True)
+        raise
 
 
-def _start_worker(root: Any, _snapshot: Any) -> None:
+def _run_batch(work: Callable[[Job], Result], batch: list[Job]) -> list[Result]:
+    with one_blas_thread():
+        return [work(job) for job in batch]
+
+
+def _start_worker(root: Path | None, *_state: Any) -> None:
     use_project(root)
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """For small matrices, and where processes fill the cores. Sums then round alike anywhere."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding them takes longer than a recording's features."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,6 +1,11 @@
-"""The project folder, and the files that gesturelab ships for one."""
+"""The project folder, the files that gesturelab ships for one, and its versions."""
 
+from functools import cache
 from pathlib import Path
+
+from gesturelab import __version__
+
+LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas", "soundfile", "csiread")
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # The one source of params.yaml, dvc.yaml and conf/: the checkout, or its copy in the wheel.
@@ -31,3 +36,11 @@ def conf_files(root: Path, group: str) -> dict[str, Path]:
     """A config group's options by name. The project's own hide gesturelab's."""
     folders = (SHIPPED / "conf" / group, root / "conf" / group)
     return {file.stem: file for folder in folders for file in sorted(folder.glob("*.yaml"))}
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """Of gesturelab, and of the libraries that read its files and compute its numbers."""
+    from importlib import metadata
+
+    return {"gesturelab": __version__} | {name: metadata.version(name) for name in LIBRARIES}

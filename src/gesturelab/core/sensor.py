@@ -38,8 +38,10 @@ class Sensor:
         sketch: `sketch(recording, axes)` draws one small picture, for the report's errors.
         simulate: `simulate(folder, simulator_settings, seed)` writes files, and returns the rows
             of their manifest.
+        synthetic: `synthetic(layout, seconds, description, **preparation)` returns a seeded
+            recording, on which a saved model checks that the user's code is as it was.
         fingerprint: `fingerprint(recording)` returns rows × a few channels that hold its noise.
-            Recordings that share their noise are near-copies.
+            Recordings that share their noise are copies of one take.
         fingerprint_stride: rows of the fingerprint between two independent values.
         settings: checks the sensor's section of params.yaml.
         prepare: `prepare(recording, **settings.preparation(phase))` runs before any features.
@@ -66,6 +68,7 @@ class Sensor:
     plot: Callable[[Any, Any, Any], None] = defaults.plot
     sketch: Callable[[Any, Any], None] = defaults.sketch
     simulate: Callable[[Path, Any, int], list[dict[str, Any]]] | None = None
+    synthetic: Callable[..., Any] = defaults.synthetic
     fingerprint: Callable[[Any], np.ndarray] = defaults.fingerprint
     fingerprint_stride: int = 1
     settings: type[SensorSettings] = SensorSettings

@@ -1,5 +1,6 @@
 """Resampling and warping along the first axis."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -10,11 +11,28 @@ MOST_MATRIX_ROWS = 256
 
 def sample_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Linear interpolation of `values` at fractional rows, holding the first and last row."""
-    positions = np.clip(positions, 0, len(values) - 1)
+    positions = np.minimum(np.maximum(positions, 0), len(values) - 1)
     before = positions.astype(int)
     after = np.minimum(before + 1, len(values) - 1)
-    share = (positions - before).astype(values.real.dtype).reshape(-1, *[1] * (values.ndim - 1))
-    return values[before] * (1 - share) + values[after] * share
+    share = (positions - before).astype(values.real.dtype)
+    share = share.reshape(share.shape + (1,) * (values.ndim - 1))
+    return values.take(before, axis=0) * (1 - share) + values.take(after, axis=0) * share
+
+
+def slope(values: np.ndarray) -> np.ndarray:
+    """`np.gradient` along the first axis, in a fraction of its time on short series."""
+    change = np.empty_like(values)
+    np.subtract(values[2:], values[:-2], out=change[1:-1])
+    change[1:-1] *= 0.5
+    change[0], change[-1] = values[1] - values[0], values[-1] - values[-2]
+    return change
+
+
+def quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """`np.quantile` along the last axis. On short rows a full sort is several times faster."""
+    ordered, position = np.sort(values), share * (values.shape[-1] - 1)
+    low, high = ordered[..., int(position)], ordered[..., math.ceil(position)]
+    return low + (high - low) * (position % 1)
 
 
 def stretched(values: np.ndarray, length: int) -> np.ndarray:

@@ -11,32 +11,34 @@ from gesturelab.core.project import PACKAGE
 Snapshot = tuple[tuple[str, int, int], ...]  # each source file's path, time of change and size
 
 _current: tuple[Path | None, Snapshot] = (None, ())
+_callers: set[str] = set()  # the project's modules that were imported before gesturelab looked
 
 
 def use_project(root: Path | None) -> None:
     """Make the project's src/ importable.
 
-    A notebook goes on running the code that it first imported. So modules are forgotten once a
-    file has changed: otherwise old code would fill the cache under the new code's digest.
+    After an edit, what gesturelab has imported from there is imported anew. What the caller had
+    imported by itself is left alone.
     """
-    global _current
+    global _current, _callers
     source = root / "src" if root else None
     state = (source, _snapshot(source))
     if state == _current:
         return
-    for folder in filter(None, {source, _current[0]}):
-        for name, module in list(sys.modules.items()):
-            if (
-                _lies_in(getattr(module, "__dict__", {}).get("__file__"), folder)
-                and name != "__main__"
-            ):
-                del sys.modules[name]
+    for name in _modules_in(_current[0]) - _callers:
+        del sys.modules[name]
     if _current[1] and str(_current[0]) in sys.path:
         sys.path.remove(str(_current[0]))
     if state[1]:
         sys.path.append(str(source))
     importlib.invalidate_caches()
-    _current = state
+    _current, _callers = state, _modules_in(source)
+
+
+def _modules_in(folder: Path | None) -> set[str]:
+    modules = list(sys.modules.items()) if folder else []
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in modules}
+    return {name for name, file in files.items() if folder and _lies_in(file, folder)}
 
 
 def current_project() -> tuple[Path | None, Snapshot]:

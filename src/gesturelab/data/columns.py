@@ -140,7 +140,10 @@ def comparable(column: str, value: str) -> str:
         return value if len(value) == 1 else value.casefold()
     if column in ("start_s", "end_s", "rate_hz", "recording"):
         return value.casefold()
-    return re.sub(r"^([^\W\d_]*)[ _-]?0*(\d+)(?:[.,]0+)?$", r"\1\2", value.casefold())
+    value = value.casefold().replace("−", "-")
+    if column == "person":  # anywhere else, that hyphen may be the sign of an angle or a place
+        value = re.sub(r"(?<=[^\W\d_])-(?=\d)", "", value)
+    return re.sub(r"^([^\W\d_]*)[ _+]?(-?)0*(\d+)(?:[.,]0+)?$", r"\1\2\3", value)
 
 
 def _one_spelling(column: str, values: Sequence[str]) -> list[str]:

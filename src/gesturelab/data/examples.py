@@ -1,75 +1,40 @@
-"""A data set, read and checked, with a recipe's features for each performance."""
+"""A data set, read and checked, with a model's features for each performance."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import repeat
-from typing import Any, Protocol, cast
+from itertools import chain, product
+from typing import Any, cast
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
-from gesturelab.core.code import code_digest
-from gesturelab.core.errors import InputError
-from gesturelab.core.files import digest_of
+from gesturelab.core.errors import InputError, NobodyInView
 from gesturelab.core.recording import Layouts
-from gesturelab.core.sensor import Sensor
-from gesturelab.core.settings import Phase
-from gesturelab.core.steps import Features, Sample
-from gesturelab.core.views import joined
+from gesturelab.core.steps import Features, Sample, joined_views
 from gesturelab.data.cache import Cache
-from gesturelab.data.index import Dataset, file_of, name_of, natural
-from gesturelab.data.near_copies import find_families, first_members
+from gesturelab.data.copies import copy_pairs, equal_pairs, families_of
+from gesturelab.data.index import Dataset, file_of, listed, name_of, natural
 from gesturelab.data.performances import gather
+from gesturelab.data.store import Computation, FeatureStore, Request
 from gesturelab.data.survey import RecordingInfo, survey
-from gesturelab.data.table import Computation, Request, Table
-from gesturelab.recipe import Extractor
+from gesturelab.recognition.recipe import Extractor, Extractors
 
-PHASES: tuple[Phase, ...] = ("train", "test")  # they differ where noise is added to only one
+MOST_UNUSABLE = 0.05  # the share of the recordings that may be left out
 
-
-class FeatureSource(Protocol):
-    """A Recipe, or a trained model."""
-
-    @property
-    def sensor(self) -> Sensor: ...
-
-    @property
-    def has_spotter(self) -> bool: ...
-
-    def extractor(self, phase: Phase = "use") -> Extractor: ...
-
-    def feature_inputs(self, phase: Phase) -> dict[str, Any]: ...
-
-
-@dataclass(frozen=True)
-class TrainedFeatures:
-    """A trained model's feature extraction. It must not be used with a cache."""
-
-    trained: Extractor
-    has_spotter: bool = False
-
-    @property
-    def sensor(self) -> Sensor:
-        return self.trained.sensor
-
-    def extractor(self, phase: Phase = "use") -> Extractor:
-        return self.trained
-
-    def feature_inputs(self, phase: Phase) -> dict[str, Any]:
-        return {}
+Positions = Sequence[int] | np.ndarray
 
 
 class Examples:
-    """Reads each file once, and raises one InputError that lists all that cannot be used.
+    """Reads each file once. A few that cannot be used are left out; more raise one InputError.
 
     Args:
         fuse: whether the views of a performance are one example.
-        also: further requests that will be made of `table`, to be met by the same reading.
+        also: further requests that will be made of `store`, to be met by the same reading.
+        as_given: whether every row must be usable, and is kept even if it repeats another.
 
     Attributes:
-        info: for each row of the index.
+        info: for each usable row of the index, by its position.
+        unusable: why each of the others is left out, by its name.
         rows, members, labels: for each example, its columns, its rows of the index and its label.
         is_gesture: for each example, False if it is background, which has no features.
     """
@@ -77,72 +42,92 @@ class Examples:
     def __init__(
         self,
         dataset: Dataset,
-        recipe: FeatureSource,
+        extractors: Extractors,
         cache: Cache | None = None,
         fuse: bool = True,
         also: Sequence[Request] = (),
+        as_given: bool = False,
     ) -> None:
-        self.dataset, self.recipe, self.cache = dataset, recipe, cache
-        self.table = Table(dataset, recipe.sensor, cache)
-        self._extractors = {phase: recipe.extractor(phase) for phase in PHASES}
-        self._keys = {phase: digest_of(recipe.feature_inputs(phase)) for phase in PHASES}
-        self.info = self._read(also)
-        performances = gather(dataset.rows, [info.digest for info in self.info], fuse)
-        self.rows, self.members = performances.rows, performances.members
-        self.duplicates = performances.duplicates
+        self.dataset, self.extractors, self.sensor = dataset, extractors, extractors.use.sensor
+        self.digest = dataset.digest
+        self.store = FeatureStore(dataset, self.sensor, cache or Cache())
+        self.info, faults = self._read(also)
+        self.unusable = {name_of(dataset.rows[i]): str(error) for i, error in faults.items()}
+        self.refuse(self.unusable if as_given else {})
+        self._check_enough_are_left(faults)
+
+        usable = list(self.info)
+        digests = [str(i) if as_given else info.digest for i, info in self.info.items()]
+        performances = gather([dataset.rows[i] for i in usable], digests, fuse)
+        self.rows, self.duplicates = performances.rows, performances.duplicates
+        self.members = [[usable[i] for i in views] for views in performances.members]
         self.labels = np.array([row["label"] for row in self.rows])
         self.is_gesture = self.labels != dataset.background
 
-    def _read(self, also: Sequence[Request]) -> list[RecordingInfo]:
+    def _read(
+        self, also: Sequence[Request]
+    ) -> tuple[dict[int, RecordingInfo], dict[int, InputError]]:
         """Most recordings need no conversion, so their features are computed in the same pass."""
-        rows, sensor = self.dataset.rows, self.recipe.sensor
-        surveys = list(zip(rows, repeat(survey(sensor))))
-        gestures = [row for row in rows if row["label"] != self.dataset.background]
-        extractions = [
-            (row, one)
-            for one in (self._extraction(phase, {}) for phase in PHASES)
-            for row in gestures
-        ]
-        answers = self.table.get([*surveys, *extractions, *also])
+        rows, extractors = self.dataset.rows, self.extractors
+        gestures = [i for i, row in enumerate(rows) if row["label"] != self.dataset.background]
+        surveying = Computation("survey", partial(survey, self.sensor))
+        extracting = [extraction(one) for one in (extractors.train, extractors.test)]
+        needed = [*product(range(len(rows)), [surveying]), *product(gestures, extracting)]
+        copies = [(rows[i], extraction(one)) for one in extractors.augmented for i in gestures]
+        answers = self.store.get([*((rows[i], one) for i, one in needed), *copies, *also])
 
-        faults: dict[str, str] = {}
-        pairs = zip([*surveys, *extractions], answers, strict=False)
-        for (row, _), answer in pairs:
+        faults: dict[int, InputError] = {}
+        for (i, _), answer in zip(needed, answers, strict=False):
             if isinstance(answer, InputError):
-                faults.setdefault(name_of(row), str(answer))
-        found = [
-            (row, RecordingInfo.of(one))
-            for row, one in zip(rows, answers, strict=False)
-            if not isinstance(one, InputError)
-        ]
-        layouts = sensor.layouts_of([info.layout for _, info in found]) if found else {}
-        for row, info in found:
-            if isinstance(error := self._changes(info, layouts), InputError):
-                faults[name_of(row)] = str(error)
-        self.table.raise_faults(faults)
-        return [info for _, info in found]
+                faults.setdefault(i, answer)
+        surveys = enumerate(cast(list[Features], answers[: len(rows)]))
+        info = {i: RecordingInfo.of(one) for i, one in surveys if i not in faults}
+        layouts = self.sensor.layouts_of([one.layout for one in info.values()]) if info else {}
+        for i, one in info.items():
+            if isinstance(error := self._changes(one, layouts), InputError):
+                faults[i] = error
+        return {i: one for i, one in info.items() if i not in faults}, faults
+
+    def _check_enough_are_left(self, faults: Mapping[int, InputError]) -> None:
+        """Background in which nobody is in view is no fault, though it teaches nothing."""
+        rows, background = self.dataset.rows, self.dataset.background
+        counted = {
+            i: error
+            for i, error in faults.items()
+            if not (isinstance(error, NobodyInView) and rows[i]["label"] == background)
+        }
+        causes = {name_of(rows[i]): str(error) for i, error in counted.items()}
+        if len(counted) > MOST_UNUSABLE * len(rows) or not self.info:
+            self.refuse(causes or self.unusable, f"which is more than {MOST_UNUSABLE:.0%}")
+        for column in ("label", "person"):
+            left = {rows[i].get(column) for i in self.info}
+            if lost := {rows[i].get(column, "") for i in counted} - left - {""}:
+                self.refuse(causes, f"which leaves none of {listed(lost)}")
+
+    def refuse(self, causes: Mapping[str, str], why: str = "") -> None:
+        """If there are any, raise one InputError that lists each recording with its cause."""
+        if not causes:
+            return
+        root, count = self.dataset.root, len(self.dataset.rows)
+        if len(set(causes.values())) == 1 and len(causes) == count:
+            raise InputError(f"{root}: every file, such as {min(causes)}: {causes[min(causes)]}")
+        lines = "".join(f"\n  {name}: {cause}" for name, cause in sorted(causes.items()))
+        head = f"{len(causes)} of the {count} files in {root} cannot be used"
+        raise InputError(f"{head}, {why}:{lines}" if why else f"{head}:{lines}")
 
     def _changes(self, info: RecordingInfo, layouts: Layouts) -> Any:
         try:
-            return self.recipe.sensor.changes_for(info.layout, layouts)
+            return self.sensor.changes_for(info.layout, layouts)
         except InputError as error:
             return error
 
-    def _extraction(self, phase: Phase, changes: Mapping[str, Any]) -> Computation:
-        key = f"{self._keys[phase]} {sorted(changes.items())}"
-        return Computation(key, partial(self._extractors[phase], changes=changes))
-
-    def layouts(self, chosen: Sequence[int] | np.ndarray) -> Layouts:
+    def layouts(self, chosen: Positions) -> Layouts:
         """Of these examples as a training set. `views` names those that keep their identity."""
         rows = [row for i in chosen for row in self.members[i]]
-        layouts = self.recipe.sensor.layouts_of([self.info[row].layout for row in rows])
+        layouts = self.sensor.layouts_of([self.info[row].layout for row in rows])
         views = {self.dataset.rows[row].get("view", "") for row in rows}
-        if (
-            self.recipe.sensor.distinct_views
-            and len(rows) > len(chosen)
-            and len(views) > 1
-            and all(views)
-        ):
+        has_several = len(rows) > len(chosen) and len(views) > 1 and all(views)
+        if self.sensor.distinct_views and has_several:
             layouts["views"] = sorted(views, key=natural)
         return layouts
 
@@ -153,22 +138,31 @@ class Examples:
         changes = (self._changes(self.info[row], layouts) for row in self.members[example])
         return next((one for one in changes if isinstance(one, InputError)), None)
 
+    def fitting(self, chosen: Positions, layouts: Layouts) -> np.ndarray:
+        """Those of the examples that such a model takes."""
+        return np.array([i for i in chosen if self.misfit(i, layouts) is None], int)
+
     def check_fit(self, layouts: Layouts) -> None:
         """Raise one InputError that lists every example that such a model would refuse."""
         misfits = {name_of(row): self.misfit(i, layouts) for i, row in enumerate(self.rows)}
-        self.table.raise_faults({name: str(error) for name, error in misfits.items() if error})
+        self.refuse({name: str(error) for name, error in misfits.items() if error})
 
-    def samples(
-        self, chosen: Sequence[int] | np.ndarray, layouts: Layouts, phase: Phase
-    ) -> list[Sample]:
+    def requests(self, rows: Positions, layouts: Layouts, extractor: Extractor) -> list[Request]:
+        """For the features of these rows of the index, as a model trained on `layouts` needs."""
+        changes = (self.sensor.changes_for(self.info[row].layout, layouts) for row in rows)
+        return [
+            (self.dataset.rows[row], extraction(extractor, own))
+            for row, own in zip(rows, changes, strict=True)
+        ]
+
+    def samples(self, chosen: Positions, layouts: Layouts, extractor: Extractor) -> list[Sample]:
         """The features of these examples, as a model trained on `layouts` takes them."""
-        requests = []
-        for row in (row for i in chosen for row in self.members[i]):
-            changes = self.recipe.sensor.changes_for(self.info[row].layout, layouts)
-            requests.append((self.dataset.rows[row], self._extraction(phase, changes)))
-        answers = self.table.get(requests)
+        requests = self.requests(
+            [row for i in chosen for row in self.members[i]], layouts, extractor
+        )
+        answers = self.store.get(requests)
         pairs = zip(requests, answers, strict=True)
-        self.table.raise_faults(
+        self.refuse(
             {name_of(row): str(one) for (row, _), one in pairs if isinstance(one, InputError)}
         )
         views = iter(cast(list[Features], answers))
@@ -179,49 +173,40 @@ class Examples:
             dict(zip(self._views(i), sample, strict=True))
             for i, sample in zip(chosen, samples, strict=True)
         )
-        return [[joined(one, layouts["views"])] for one in named]
+        return [[joined_views(one, layouts["views"])] for one in named]
 
     def _views(self, example: int) -> list[str]:
         return [self.dataset.rows[row].get("view", "") for row in self.members[example]]
 
-    def first_views(self, chosen: Sequence[int] | np.ndarray) -> list[RecordingInfo]:
+    def first_views(self, chosen: Positions) -> list[RecordingInfo]:
         return [self.info[self.members[i][0]] for i in chosen]
 
     @cached_property
     def families(self) -> np.ndarray:
-        """For each example, the position of the first one that is a near-copy of the same take."""
-        examples = DisjointSet(range(len(self.rows)))
+        """For each example, the position of the first one that is a copy of the same take."""
         owners = [i for i, views in enumerate(self.members) for _ in views]
-        for owner, first in zip(owners, self._families_of_views(), strict=True):
-            examples.merge(owner, owners[first])
-        return first_members(examples)
+        rows = [row for views in self.members for row in views]
+        files = [file_of(self.dataset.rows[row]) for row in rows]
+        pairs = copy_pairs([self.info[row] for row in rows], self.labels[owners].tolist())
+        # The ranges of one file show by themselves what they share.
+        links = ((owners[a], owners[b]) for a, b in pairs if files[a] != files[b])
+        return families_of(len(self.rows), links)
 
     @cached_property
     def file_families(self) -> np.ndarray:
         """`families`, with all that is cut from one file joined as well."""
-        examples, firsts = DisjointSet(range(len(self.rows))), {}  # type: ignore[var-annotated]
-        for i, row in enumerate(self.rows):
-            examples.merge(i, int(self.families[i]))
-            examples.merge(i, firsts.setdefault(file_of(row), i))
-        joined_files = first_members(examples)
+        links = chain(equal_pairs(self.families.tolist()), equal_pairs(map(file_of, self.rows)))
+        joined = families_of(len(self.rows), links)
         # One long recording for each gesture leaves nothing to hold out.
-        takes = Counter(label for label, _ in set(zip(self.labels, joined_files, strict=True)))
+        takes = Counter(label for label, _ in set(zip(self.labels, joined, strict=True)))
         return (
-            joined_files
-            if 2 * sum(count > 1 for count in takes.values()) > len(takes)
-            else self.families
+            joined if 2 * sum(count > 1 for count in takes.values()) > len(takes) else self.families
         )
 
-    def _families_of_views(self) -> np.ndarray:
-        chosen = [row for views in self.members for row in views]
-        rows, sensor = [self.dataset.rows[i] for i in chosen], self.recipe.sensor
-        files = [f"{row['file']} {row.get('bundle_item')}" for row in rows]
-        digests = [self.info[i].digest for i in chosen]
-        key = digest_of([digests, files, survey(sensor).key, code_digest([find_families])])
-        if self.cache and (found := self.cache.get(key)):
-            return found["families"]
-        prints = [self.info[i].fingerprint for i in chosen]
-        families = find_families(prints, files, sensor.fingerprint_stride)
-        if self.cache:
-            self.cache.put(key, {"families": families})
-        return families
+
+def extraction(extractor: Extractor, changes: Mapping[str, Any] | None = None) -> Computation:
+    """`changes` are the arguments of the sensor's `convert`."""
+    changes = changes or {}
+    return Computation(
+        f"{extractor.key} {sorted(changes.items())}", partial(extractor, changes=changes)
+    )

@@ -11,7 +11,7 @@ from gesturelab.core.files import printable
 from gesturelab.data import manifest
 from gesturelab.data.columns import Row, column_name, standard_rows
 from gesturelab.data.index import Dataset, files_in
-from gesturelab.data.layout import rows_from_folders
+from gesturelab.data.layout import other_reading, rows_from_folders
 from gesturelab.data.pattern import rows_from_pattern
 from gesturelab.io.bundles import read_bundle
 from gesturelab.io.kinds import array_kind
@@ -80,6 +80,7 @@ def open_folder(
         description,
         index_keys=_given(pattern=pattern, columns=dict(columns)),
         notes=notes,
+        other_reading=None if listing or pattern else other_reading([row["file"] for row in rows]),
     )
 
 

@@ -16,11 +16,13 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, file_digest, printable
 from gesturelab.core.outputs import MODEL_FILES, RUN_FILES, is_own_output
+from gesturelab.data.cache import CACHE_NAME
 from gesturelab.data.columns import Row, comparable
 from gesturelab.io.arrays import Array
 from gesturelab.io.bundles import Bundle
 
 MOST_LISTED = 30  # names in a message
+_OWN_FOLDERS = ("mlruns", CACHE_NAME)
 _NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording")  # nor times, in `_s`
 
 
@@ -40,12 +42,14 @@ class Dataset:
     rows: list[Row]
     description: FileDescription = UNDESCRIBED
     simulated: bool = False
+    is_pinned: bool = False  # whether it is a public set, which a fixed digest verifies
     background: str | None = None  # the label of recordings that hold no gesture
     bundle: Bundle | None = None  # if one file holds all; a row then has its `bundle_item`
     index_keys: Mapping[str, Any] = field(default_factory=dict)  # by which it was opened
     notes: tuple[str, ...] = ()  # what the user should know about the index
+    other_reading: str | None = None  # the pattern for it, if only a convention named the people
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """Changes with any file's bytes or any row, but not with where the set is kept."""
         contents = [self.content_digest(row) for row in self.rows]
@@ -61,13 +65,16 @@ class Dataset:
 
     def content_digest(self, row: Row) -> str | None:
         """Of the row's source, if that can be read."""
-        key = f"{row['file']} {row.get('bundle_item')}"
-        if key not in self._digests:
-            self._digests[key] = _source_digest(self.source(row))
-        return self._digests[key]
+        source = self.source(row)
+        if isinstance(source, Path):
+            return _source_digest(source)
+        if row["bundle_item"] not in self._digests:
+            self._digests[row["bundle_item"]] = _source_digest(source)
+        return self._digests[row["bundle_item"]]
 
     @cached_property
     def _digests(self) -> dict[str, str | None]:
+        """Of the recordings in memory. A file is looked at anew each time."""
         return {}
 
     def description_of(self, row: Row) -> FileDescription:
@@ -138,6 +145,10 @@ def _match(column: str, value: str, rows: list[Row], key: str = "") -> str:
     )
 
 
+def data_title(name: str, simulated: bool) -> str:
+    return f"{name} (simulated)" if simulated else name
+
+
 def listed(names: Iterable[str], most: int = MOST_LISTED) -> str:
     """Distinct names in their natural order, for a message."""
     names = sorted(set(names), key=natural)
@@ -164,7 +175,7 @@ def files_in(root: Path) -> list[str]:
 
 
 def _is_passed_over(folder: Path, name: str) -> bool:
-    if name.startswith((".", "__MACOSX", "__pycache__", "mlflow.db")) or name == "mlruns":
+    if name.startswith((".", "__MACOSX", "__pycache__", "mlflow.db")) or name in _OWN_FOLDERS:
         return True
     if name == "build":  # of a project whose root holds the recordings
         return (folder / "build" / "cache").is_dir()

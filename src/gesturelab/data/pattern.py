@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from gesturelab.core.errors import InputError
 from gesturelab.data.columns import Row, column_name
-from gesturelab.data.layout import conditions_from_folders
+from gesturelab.data.folder_names import are_numbered_people, declared_column
 
 _TOKEN = re.compile(r"\{([\w -]+)(?::((?:[^{}]|\{[\d,]+\})+))?\}|(\*\*/|\*)|([^{}*]+)|(.)")
 _MAX_FIELDS = 16  # each one multiplies the ways to split a name
@@ -34,13 +34,25 @@ def rows_from_pattern(pattern: str, files: Sequence[str]) -> list[Row]:
         raise InputError(f"dataset.pattern={pattern} matches none of its recordings{example}")
     certain = {value for found in readings.values() if len(found) == 1 for value in found[0].values}
     chosen = {file: _likeliest(file, found, certain) for file, found in readings.items()}
-    conditions = conditions_from_folders([reading.outer for reading in chosen.values()])
+    conditions = _outer_columns([reading.outer for reading in chosen.values()])
     rows = []
     for (file, reading), outer in zip(chosen.items(), conditions, strict=True):
         row = {"file": file} | outer | dict(reading.values)
         if "view" in row:
             row.setdefault("recording", reading.without_view)
         rows.append(row)
+    return rows
+
+
+def _outer_columns(folders: Sequence[str]) -> list[Row]:
+    """For the folders above those that a pattern describes, where their names declare one."""
+    parts = [folder.split("/")[:-1] for folder in folders]
+    rows: list[Row] = [{} for _ in folders]
+    for depth in range(min(map(len, parts))):
+        names = {one[depth] for one in parts}
+        column = "person" if are_numbered_people(names) else declared_column(names)
+        if column:
+            rows = [row | {column: one[depth]} for row, one in zip(rows, parts, strict=True)]
     return rows
 
 

@@ -162,6 +162,5 @@ def open_public(name: str, root: Path) -> Dataset:
     if not is_whole(name, root):
         state = "is incomplete or altered" if root.exists() else "is not there yet"
         raise InputError(f"{root} {state}: run `gesturelab fetch {name}`")
-    return Dataset(
-        name, root, SOURCES[name].cut(root, matching_rows(name, root)), SOURCES[name].description
-    )
+    rows = SOURCES[name].cut(root, matching_rows(name, root))
+    return Dataset(name, root, rows, SOURCES[name].description, is_pinned=True)

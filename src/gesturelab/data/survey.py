@@ -2,45 +2,40 @@
 
 import json
 from dataclasses import dataclass
-from functools import partial
+from typing import Self
 
 import numpy as np
 
-from gesturelab.core.code import code_digest
 from gesturelab.core.files import MAX_CLIP_S
 from gesturelab.core.recording import Layout, Recording
 from gesturelab.core.sensor import Sensor
+from gesturelab.core.signatures import noise_signature, run_hashes
 from gesturelab.core.steps import Features
-from gesturelab.data.fingerprints import Fingerprint, fingerprint
-from gesturelab.data.table import Computation
 
 
 @dataclass(frozen=True)
 class RecordingInfo:
     digest: str  # of its measurements
+    rows: int
     seconds: float
     rate_hz: float
     layout: Layout
     skipped: dict[str, int]
     remarks: list[str]
     onset: np.ndarray
-    fingerprint: Fingerprint  # by which near-copies are found
+    signature: np.ndarray
+    runs: np.ndarray
 
     @classmethod
-    def of(cls, arrays: Features) -> "RecordingInfo":
-        """From the answer to a `survey`."""
-        found = Fingerprint(*(arrays[name] for name in Fingerprint._fields))
-        return cls(**json.loads(arrays["json"].tobytes()), onset=arrays["onset"], fingerprint=found)
+    def of(cls, surveyed: Features) -> Self:
+        arrays: dict = {name: array for name, array in surveyed.items() if name != "json"}
+        return cls(**json.loads(surveyed["json"].tobytes()), **arrays)
 
 
-def survey(sensor: Sensor) -> Computation:
-    key = f"{code_digest([_survey, sensor.fingerprint])} {sensor.fingerprint_stride}"
-    return Computation(key, partial(_survey, sensor))
-
-
-def _survey(sensor: Sensor, recording: Recording) -> Features:
+def survey(sensor: Sensor, recording: Recording) -> Features:
     plain = {
         "digest": recording.digest,
+        "rows": len(recording.values),
         "seconds": recording.seconds,
         "rate_hz": float(recording.rate),
         "layout": recording.layout,
@@ -51,5 +46,6 @@ def _survey(sensor: Sensor, recording: Recording) -> Features:
     return {
         "json": np.frombuffer(json.dumps(plain).encode(), np.uint8),
         "onset": recording.onset().astype(np.float32),
-        **fingerprint(sensor.fingerprint(start), sensor.fingerprint_stride)._asdict(),
+        "signature": noise_signature(sensor.fingerprint(start), sensor.fingerprint_stride),
+        "runs": run_hashes(start.values),
     }

@@ -1,12 +1,14 @@
 """Whether two runs differ by more than noise, judged on the same recordings."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 
 from gesturelab.core.errors import InputError
+from gesturelab.core.files import read_csv
 from gesturelab.evaluation.metrics import clustered_error
 
 Predictions = Sequence[Mapping[str, Any]]
@@ -18,6 +20,8 @@ class Comparison(NamedTuple):
     low: float
     high: float
     p_value: float
+    unshared: int = 0  # recordings that only one run tested
+    relabelled: int = 0  # of those that both tested
 
     @property
     def more_than_noise(self) -> bool:
@@ -25,6 +29,10 @@ class Comparison(NamedTuple):
 
     def __str__(self) -> str:
         verdict = "more than noise" if self.more_than_noise else "cannot be told apart from noise"
+        if self.unshared:
+            verdict += f". {self.unshared} recordings that only one run tested are left out"
+        if self.relabelled:
+            verdict += f". {self.relabelled} recordings have another label in each run"
         return (
             f"{100 * self.difference:+.1f} points (95% interval {100 * self.low:+.1f} to "
             f"{100 * self.high:+.1f}, p = {self.p_value:.2g}) over {self.recordings} recordings: "
@@ -39,7 +47,9 @@ def compare(first: Predictions, second: Predictions) -> Comparison:
     is no evidence about the next. The result is never bolder than an exact sign test (McNemar's).
     """
     a, b = _by_content(first), _by_content(second)
+    labels = [{row["content"]: row["label"] for row in rows} for rows in (first, second)]
     shared = [key for key in a if key in b]
+    relabelled = sum(labels[0][key] != labels[1][key] for key in shared)
     if len(shared) < 2:
         raise InputError("the two runs were not tested on the same recordings")
     gains = np.array([np.mean(a[key]) - np.mean(b[key]) for key in shared])
@@ -53,7 +63,26 @@ def compare(first: Predictions, second: Predictions) -> Comparison:
     wins, losses = int(np.sum(gains > 0)), int(np.sum(gains < 0))
     by_sign = min(1, 2 * bdtr(min(wins, losses), wins + losses, 0.5))
     mean, half = float(gains.mean()), float(stdtrit(freedom, 0.975) * error)
-    return Comparison(len(shared), mean, mean - half, mean + half, float(max(by_t, by_sign)))
+    return Comparison(
+        len(shared),
+        mean,
+        mean - half,
+        mean + half,
+        float(max(by_t, by_sign)),
+        len(a.keys() ^ b.keys()),
+        relabelled,
+    )
+
+
+def read_predictions(source: Path) -> list[dict[str, str]]:
+    """Those that count toward the accuracy, from a run's folder or its predictions.csv."""
+    file = source if source.is_file() else source / "predictions.csv"
+    if not file.is_file():
+        raise InputError(f"{source}: not a run's folder: it has no predictions.csv")
+    rows, needed = read_csv(file), {"content", "label", "predicted", "group", "scored"}
+    if not rows or not all(needed <= set(row) for row in rows):
+        raise InputError(f"{file} is not as a run wrote it")
+    return [row for row in rows if row["scored"].lower() == "true"]
 
 
 def _by_content(predictions: Predictions) -> dict[str, list[bool]]:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.parallel import in_processes
+from gesturelab.core.parallel import on_all_cores
 from gesturelab.core.recording import Recording
 from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
-from gesturelab.recognizer import Recognizer
+from gesturelab.recognition.recipe import recording_of
+from gesturelab.recognition.recognizer import Recognizer
 from gesturelab.spotting.decisions import Event
 from gesturelab.spotting.streams import PIECE_S, check_spottable, pieces_of, spot
 
@@ -79,7 +80,7 @@ def spot_files(
         sources[start : start + FILES_PER_JOB] for start in range(0, len(sources), FILES_PER_JOB)
     ]
     work = partial(_spotted, model, dataset.background, sensitivity)
-    return [stream for streams in in_processes(work, jobs, len(jobs)) for stream in streams]
+    return [stream for streams in on_all_cores(work, jobs, len(jobs)) for stream in streams]
 
 
 def _spotted(
@@ -87,7 +88,7 @@ def _spotted(
 ) -> list[Stream]:
     streams = []
     for source, description, rows in sources:
-        recording = model.sensor.load(source, description)
+        recording = recording_of(model.sensor, source, description)
         truths: list[Truth] = []
         unlearnt: list[Truth] = []
         for row in (row for row in rows if row["label"] != background):

@@ -1,32 +1,73 @@
-"""Training and testing one fold, here or in another process."""
+"""Training and testing each fold, here or in other processes."""
 
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from tqdm import tqdm
 
-from gesturelab.adaptation import adapted
-from gesturelab.core.parallel import in_processes
+from gesturelab.core.errors import InputError
+from gesturelab.core.parallel import on_all_cores
+from gesturelab.core.recording import Layouts
 from gesturelab.core.steps import Sample
 from gesturelab.data.examples import Examples
-from gesturelab.evaluation.predictions import REFUSED
+from gesturelab.evaluation.events import Stream, rows_of_unseen_files, spot_files
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.recipe import Recipe
-from gesturelab.recognizer import Prediction, Recognizer
-from gesturelab.training import TrainingSet, fit, training_set
+from gesturelab.recognition.recipe import Recipe
+from gesturelab.recognition.recognizer import Prediction, Recognizer
+from gesturelab.training.adaptation import adapted
+from gesturelab.training.fitting import TrainingSet, fit, training_set
+
+REFUSED = Prediction("(refused)", 0.0, True, -1e9)  # for a recording that does not fit the model
 
 
 @dataclass(frozen=True)
 class FoldResult:
-    answers: list[Prediction]  # for the fold's tested gestures
+    """A model's answers on the gestures that a fold tests."""
+
+    fold: Fold  # without its background
+    answers: list[Prediction]
     learnt: list[str]
-    curves: dict[str, np.ndarray]
     has_threshold: bool
-    fit_s: float
-    test_s: float
     model: Recognizer | None  # only if it is to be kept
+    streams: list[Stream] | None = None  # if the held-out files were spotted
+    curves: dict[str, np.ndarray] = field(default_factory=dict)
+    fit_s: float = 0.0
+    test_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class TestSet:
+    fold: Fold
+    samples: list[Sample | None]  # None for a recording that does not fit the model
+
+    @classmethod
+    def of(cls, examples: Examples, fold: Fold, layouts: Layouts) -> "TestSet":
+        fold = Fold(fold.name, *(part[examples.is_gesture[part]] for part in fold[1:]))
+        usable = examples.fitting(fold.test, layouts)
+        samples = examples.samples(usable, layouts, examples.extractors.test)
+        by_position = dict(zip(usable.tolist(), samples, strict=True))
+        return cls(fold, [by_position.get(i) for i in fold.test.tolist()])
+
+    def answered_by(self, model: Recognizer) -> FoldResult:
+        start = time.perf_counter()
+        found = iter(model.answers([sample for sample in self.samples if sample is not None]))
+        answers = [REFUSED if sample is None else next(found) for sample in self.samples]
+        has_threshold = bool(np.isfinite(model.unknown_below))
+        seconds = time.perf_counter() - start
+        return FoldResult(self.fold, answers, model.labels, has_threshold, model, test_s=seconds)
+
+
+def with_streams(
+    result: FoldResult, examples: Examples, fold: Fold, sensitivity: float
+) -> FoldResult:
+    """The result, with the events that its model finds in the files that it has seen no part of."""
+    assert result.model is not None
+    unseen = rows_of_unseen_files(examples, fold.train, fold.test)
+    if not unseen:
+        raise InputError(f"spotting needs whole files to hold out, and fold {fold.name} has none")
+    return replace(result, streams=spot_files(result.model, examples.dataset, unseen, sensitivity))
 
 
 @dataclass(frozen=True)
@@ -34,59 +75,50 @@ class _Job:
     recipe: Recipe
     train: TrainingSet
     shots: TrainingSet | None  # to adapt to afterwards
-    test: list[Sample | None]  # None for a recording that does not fit this fold's model
-    keep: bool
+    test: TestSet
+    is_final: bool  # whether the user gets this model
 
     def run(self) -> FoldResult:
         start = time.perf_counter()
-        model = fit(self.recipe, self.train, with_threshold=self.keep)
+        model = fit(self.recipe, self.train, only_to_score=not (self.is_final or self.shots))
         model = adapted(model, self.shots) if self.shots else model
-        fitted = time.perf_counter()
-        found = iter(model.answers([sample for sample in self.test if sample is not None]))
-        answers = [REFUSED if sample is None else next(found) for sample in self.test]
-        times = (fitted - start, time.perf_counter() - fitted)
-        has_threshold = bool(np.isfinite(model.unknown_below))
-        return FoldResult(
-            answers,
-            model.labels,
-            model.classifier.curves(),
-            has_threshold,
-            *times,
-            model if self.keep else None,
-        )
+        fit_s = time.perf_counter() - start
+        return replace(self.test.answered_by(model), curves=model.classifier.curves(), fit_s=fit_s)
 
 
-def run_folds(
-    examples: Examples, recipe: Recipe, folds: list[Fold], keep_last: bool, for_spotting: bool
+def cross_validate(
+    recipe: Recipe,
+    examples: Examples,
+    folds: Sequence[Fold],
+    keep_last: bool = False,
+    sensitivity: float | None = None,
 ) -> Iterator[FoldResult]:
-    """A classifier that uses all cores fits one fold at a time. Others fit several at once."""
+    """A classifier that uses all cores fits one fold at a time. Others fit several at once.
+
+    Args:
+        keep_last: whether the last result holds its model.
+        sensitivity: if given, each fold also spots its held-out files.
+    """
     classifier = recipe.build()
+    # Background is told from gestures by the spotter, in `predict` too.
+    for_spotting = sensitivity is not None or examples.dataset.background is not None
 
     def job(fold: Fold) -> _Job:
         adapts = classifier.can_adapt and examples.is_gesture[fold.shots].any()
-        train = training_set(
-            examples, np.setdiff1d(fold.train, fold.shots) if adapts else fold.train, for_spotting
-        )
-        shots = None
-        if adapts:
-            fitting = np.array(
-                [i for i in fold.shots if examples.misfit(i, train.layouts) is None], int
-            )
-            shots = (
-                training_set(examples, fitting, for_spotting, train.layouts)
-                if len(fitting)
-                else None
-            )
-        tested = fold.test[examples.is_gesture[fold.test]]
-        usable = [i for i in tested if examples.misfit(i, train.layouts) is None]
-        samples = dict(zip(usable, examples.samples(usable, train.layouts, "test"), strict=True))
-        keep = for_spotting or (keep_last and fold is folds[-1])
-        return _Job(recipe, train, shots, [samples.get(i) for i in tested], keep)
+        chosen = np.setdiff1d(fold.train, fold.shots) if adapts else fold.train
+        train = training_set(examples, chosen, for_spotting)
+        takes = examples.fitting(fold.shots if adapts else [], train.layouts)
+        shots = training_set(examples, takes, for_spotting, train.layouts) if len(takes) else None
+        test = TestSet.of(examples, fold, train.layouts)
+        return _Job(recipe, train, shots, test, keep_last and fold is folds[-1])
 
     jobs = map(job, folds)
-    results = (
-        map(_Job.run, jobs)
-        if classifier.uses_all_cores
-        else in_processes(_Job.run, jobs, len(folds))
-    )
-    yield from tqdm(results, "folds", len(folds), leave=False, disable=None)
+    if classifier.uses_all_cores:
+        results: Iterator[FoldResult] = map(_Job.run, jobs)
+    else:
+        results = on_all_cores(_Job.run, jobs, len(folds))
+    progress = tqdm(results, "folds", len(folds), leave=False, disable=None)
+    for fold, result in zip(folds, progress, strict=True):
+        if sensitivity is not None:
+            result = with_streams(result, examples, fold, sensitivity)
+        yield result if keep_last and fold is folds[-1] else replace(result, model=None)

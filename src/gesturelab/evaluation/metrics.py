@@ -11,6 +11,12 @@ from sklearn.metrics import confusion_matrix, f1_score
 
 from gesturelab.data.index import natural
 
+BASELINES = {
+    "majority": "always guessing the most common gesture",
+    "control_onset": "the first 0.1 s alone",
+    "control_length": "the clip's length alone",
+}
+
 
 def wilson(hits: int, count: int) -> tuple[float, float]:
     """The 95% interval of a proportion of independent trials."""

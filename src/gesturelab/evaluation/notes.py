@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from gesturelab.data.examples import Examples
 from gesturelab.data.index import listed, name_of
-from gesturelab.evaluation.predictions import REFUSED, PredictionRow
+from gesturelab.evaluation.folds import REFUSED
+from gesturelab.evaluation.splits import Split
 from gesturelab.evaluation.splitters import Fold
 
+MOST_UNUSABLE = 20  # that a note names
 MOST_REMARKS = 5  # of the readers; each file can have its own
 
 
@@ -21,16 +23,20 @@ def near_copies(examples: Examples) -> list[list[str]]:
 
 def reading_notes(examples: Examples) -> list[str]:
     notes = list(examples.dataset.notes)
+    if unusable := examples.unusable:
+        shown = "; ".join(f"{name}: {unusable[name]}" for name in list(unusable)[:MOST_UNUSABLE])
+        more = "; metrics.json names the others" if len(unusable) > MOST_UNUSABLE else ""
+        notes.append(f"{len(unusable)} recordings cannot be used, and are left out. {shown}{more}.")
     if examples.duplicates:
         notes.append(
             f"{sum(len(same) - 1 for same in examples.duplicates)} files repeat another, such as "
             f"{' and '.join(examples.duplicates[0][:2])}. "
             "One copy is kept, or none if their labels differ."
         )
-    if skipped := sum((Counter(info.skipped) for info in examples.info), Counter()):
+    if skipped := sum((Counter(info.skipped) for info in examples.info.values()), Counter()):
         causes = ", ".join(f"{count} {cause}" for cause, count in skipped.items())
         notes.append(f"Skipped while reading: {causes}.")
-    remarks = Counter(remark for info in examples.info for remark in info.remarks)
+    remarks = Counter(remark for info in examples.info.values() for remark in info.remarks)
     notes += [
         f"In {count} recordings: {remark}." for remark, count in remarks.most_common(MOST_REMARKS)
     ]
@@ -38,7 +44,7 @@ def reading_notes(examples: Examples) -> list[str]:
 
 
 def split_notes(
-    examples: Examples, folds: Sequence[Fold], predictions: Sequence[PredictionRow]
+    examples: Examples, split: Split, folds: Sequence[Fold], predictions: Sequence[dict]
 ) -> list[str]:
     notes = []
     if families := near_copies(examples):
@@ -57,6 +63,12 @@ def split_notes(
         notes.append(
             f"{len(refused)} tested recordings, such as {refused[0]}, do not fit their fold's "
             "model, as `predict` would say. They count as errors."
+        )
+    if split.by == "clusters":
+        notes.append(
+            "No people, sessions or rooms are named, so clusters of similar recordings were held "
+            "out. That keeps the copies of a take together, and can score below new takes of the "
+            "same people."
         )
     if not all(_tests_new_people(examples, fold) for fold in folds):
         notes.append(

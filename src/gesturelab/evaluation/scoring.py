@@ -1,99 +1,114 @@
-"""A trained model's metrics on labelled recordings that it has not seen."""
+"""From a model's answers to its predictions and metrics, for folds and for a saved model alike."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from gesturelab.core.errors import InputError
-from gesturelab.data.examples import Examples, TrainedFeatures
-from gesturelab.data.index import Dataset, listed
-from gesturelab.evaluation.events import (
-    Stream,
-    event_metrics,
-    rows_of_unseen_files,
-    spot_files,
-    stream_notes,
-)
-from gesturelab.evaluation.notes import reading_notes
-from gesturelab.evaluation.predictions import PredictionRow, metrics_of, prediction_rows
-from gesturelab.further_data import match_model_labels
-from gesturelab.recognizer import Recognizer
-from gesturelab.training import short_digests
+from gesturelab.data.examples import Examples
+from gesturelab.data.index import name_of
+from gesturelab.evaluation.events import event_metrics, stream_notes
+from gesturelab.evaluation.folds import FoldResult
+from gesturelab.evaluation.metrics import accuracy_by, calibration_error, scores
+from gesturelab.evaluation.notes import near_copies, reading_notes
+
+PredictionRow = dict[str, Any]
 
 
-def score_model(
-    model: Recognizer, dataset: Dataset, sensitivity: float | None = None
-) -> tuple[dict[str, Any], list[PredictionRow]]:
-    """The metrics and the predictions. With a `sensitivity`, the files are spotted too."""
-    dataset = match_model_labels(model, dataset)
-    examples = Examples(dataset, TrainedFeatures(model.extractor))
-    examples.check_fit(model.layouts)
-    is_new = ~_was_trained_on(model, examples)
-    tested = np.flatnonzero(is_new & examples.is_gesture)
-    is_learnt = np.isin(examples.labels[tested], model.labels)
-    if len(tested) == 0:
-        raise InputError(f"the model was trained on all {len(examples.rows)} of these recordings")
-    if not is_learnt.any():
-        raise InputError(f"the model knows none of these labels, only {listed(model.labels)}")
+class Scores(NamedTuple):
+    metrics: dict[str, Any]  # as in metrics.json
+    predictions: list[PredictionRow]  # as in predictions.csv
 
-    answers = model.answers(examples.samples(tested, model.layouts, "test"))
-    people = [examples.rows[i].get("person", "") for i in tested]
-    predictions = prediction_rows(
-        examples, tested, answers, model.labels, fold="all", groups=people, score_unlearnt=False
-    )
-    metrics: dict[str, Any] = metrics_of(predictions) | {
-        "chance": 1 / len(model.labels),
-        "unknown_share": float(np.mean([one.unknown for one in answers], where=is_learnt)),
-        "left_out_trained": int(np.sum(~is_new)),
-        "left_out_unlearnt": int(np.sum(~is_learnt)),
+
+def score_results(
+    examples: Examples, results: Sequence[FoldResult], units: Sequence[str], score_unlearnt: bool
+) -> Scores:
+    """
+    Args:
+        units: for each example, its unit of the interval, such as its person.
+        score_unlearnt: whether a recording of a label that was not learnt counts, as an error.
+    """
+    dataset = examples.dataset
+    predictions = [row for one in results for row in _rows(examples, one, units, score_unlearnt)]
+    metrics: dict[str, Any] = metrics_of(predictions) | _further_scores(examples, results)
+    metrics |= {
+        "chance": float(np.mean([1 / len(one.learnt) for one in results])),
         "held_out": {},
         "dataset": dataset.name,
         "simulated": dataset.simulated,
-        "data_digest": dataset.digest,
-        "split": "saved model",
+        "data_digest": examples.digest,
+        "unusable": examples.unusable,
         "duplicates": examples.duplicates,
+        "near_copies": near_copies(examples),
+        "notes": reading_notes(examples),
     }
-    metrics["notes"] = _notes(
-        model, metrics, set(examples.labels[tested][~is_learnt])
-    ) + reading_notes(examples)
-    if sensitivity is not None:
-        streams = _streams(model, examples, is_new, sensitivity)
+    if results[0].streams is not None:
+        streams = [stream for one in results for stream in one.streams or ()]
         metrics |= event_metrics(streams)
         metrics["notes"] += stream_notes(streams)
-    return metrics, predictions
+    return Scores(metrics, predictions)
 
 
-def _was_trained_on(model: Recognizer, examples: Examples) -> np.ndarray:
-    """Also true of the near-copies, among these examples, of a recording that was."""
-    if len(model.contents) == 0 and model.trained_on.get("data_digest") == examples.dataset.digest:
-        return np.ones(len(examples.rows), bool)
-    known = np.isin(short_digests([info.digest for info in examples.info]), model.contents)
-    trained = np.array([known[views].any() for views in examples.members])
-    return np.isin(examples.families, examples.families[trained])
-
-
-def _notes(model: Recognizer, metrics: dict[str, Any], unlearnt: set[str]) -> list[str]:
-    notes = []
-    if len(model.contents) == 0:
-        notes.append(
-            "A model of format 1 does not list its training recordings, so none could be left out."
+def _rows(
+    examples: Examples, result: FoldResult, units: Sequence[str], score_unlearnt: bool
+) -> list[PredictionRow]:
+    rows = []
+    for i, answer in zip(result.fold.test.tolist(), result.answers, strict=True):
+        row = examples.rows[i]
+        rows.append(
+            {
+                "file": name_of(row),
+                "label": row["label"],
+                "predicted": answer.label,
+                "confidence": round(answer.confidence, 4),
+                "familiarity": round(answer.familiarity, 4),
+                "learnt": row["label"] in result.learnt,
+                "scored": row["label"] in result.learnt or score_unlearnt,
+                "person": row.get("person", ""),
+                "fold": result.fold.name,
+                "group": units[i],
+                "content": examples.info[examples.members[i][0]].digest[:16],
+            }
         )
-    if metrics["left_out_trained"]:
-        notes.append(
-            f"{metrics['left_out_trained']} recordings that the model was trained on are left out."
-        )
-    if unlearnt:
-        notes.append(
-            f"{metrics['left_out_unlearnt']} recordings of labels that it never learnt "
-            f"are left out: {listed(unlearnt)}."
-        )
-    return notes
+    return rows
 
 
-def _streams(
-    model: Recognizer, examples: Examples, is_new: np.ndarray, sensitivity: float
-) -> list[Stream]:
-    unseen = rows_of_unseen_files(examples, np.flatnonzero(~is_new), np.flatnonzero(is_new))
-    if not unseen:
-        raise InputError("the model was trained on a part of every one of these files")
-    return spot_files(model, examples.dataset, unseen, sensitivity)
+def _further_scores(examples: Examples, results: Sequence[FoldResult]) -> dict[str, float]:
+    """The share of learnt gestures called unknown, and the accuracy long after the shots."""
+    unknown, late = [], []
+    for result in results:
+        last_third = set(result.fold.last_third.tolist())
+        for i, answer in zip(result.fold.test.tolist(), result.answers, strict=True):
+            if examples.labels[i] in result.learnt:
+                unknown.append(answer.unknown)
+                late += [answer.label == examples.labels[i]] if i in last_third else []
+    found = {"accuracy_last_third": late}
+    if all(result.has_threshold for result in results):
+        found["unknown_share"] = unknown
+    return {name: float(np.mean(values)) for name, values in found.items() if values}
+
+
+def metrics_of(predictions: Sequence[PredictionRow]) -> dict[str, Any]:
+    """Rows that are not scored count toward `unknown_auroc` alone."""
+    table = {key: np.array([row[key] for row in predictions]) for key in predictions[0]}
+    if not table["learnt"].any():
+        raise InputError("no tested gesture has a recording to train on")
+    found = {} if table["scored"].all() else _unknown_auroc(table)
+    table = {key: values[table["scored"]] for key, values in table.items()}
+    correct = table["label"] == table["predicted"]
+    found["calibration_error"] = calibration_error(correct, table["confidence"])
+    found["per_person"] = accuracy_by(correct, table["person"]) if any(table["person"]) else {}
+    found["per_fold"] = accuracy_by(correct, table["fold"])
+    return scores(table["label"], table["predicted"], table["group"]) | found
+
+
+def _unknown_auroc(table: dict[str, np.ndarray]) -> dict[str, Any]:
+    folds = [table["fold"] == name for name in dict.fromkeys(table["fold"])]
+    areas = [
+        roc_auc_score(table["learnt"][fold], table["familiarity"][fold])
+        for fold in folds
+        if len(set(table["learnt"][fold])) == 2
+    ]
+    return {"unknown_auroc": float(np.mean(areas))} if areas else {}

@@ -1,6 +1,5 @@
 """The `split` section of the config, and the folds that it asks for."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Self
 
@@ -11,13 +10,14 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.settings import Section
 from gesturelab.data.columns import Row, default_group
 from gesturelab.evaluation.splitters import (
-    ORDERED_TAKE,
+    ClusterSplitter,
     CrossGroupSplitter,
     Fold,
     HeldOut,
     IndexSplitter,
     LateTakesSplitter,
     RandomSplitter,
+    column,
     tested_parts,
 )
 
@@ -37,7 +37,7 @@ class Split(Section):
         """Those whose values are held out."""
         if isinstance(self.by, list):
             return self.by
-        return [] if self.by in ("random", "time") else [self.by]
+        return [] if self.by in ("random", "time", "clusters") else [self.by]
 
     @property
     def title(self) -> str:
@@ -56,49 +56,65 @@ class Split(Section):
         if group:  # a fit for each of 40 people would take hours
             held_out = "folds" if self.held_out == "each" else self.held_out
             return self.model_copy(update={"by": group, "held_out": held_out})
-        return self.model_copy(update={"by": "time" if _has_late_takes(rows) else "random"})
+        return self.model_copy(update={"by": "clusters"})
 
-    def splitter(
-        self, rows: Sequence[Row], families: np.ndarray | None, seed: int
-    ) -> IndexSplitter:
+    def check(self, rows: Sequence[Row]) -> None:
+        """Name a fault that shows in the index, before any file is read."""
         if self.shots and not self.columns:
             raise InputError(
                 f"split.shots={self.shots} needs a held-out group, not split={self.by}"
             )
-        if self.by == "random":
-            return RandomSplitter(rows, families, folds=self.folds, seed=seed)
+        for name in self.columns:
+            if len(set(column(rows, name))) < 2:
+                raise InputError(f"split={name} needs two values of {name}, but there is only one")
+        if self.by == "time":
+            column(rows, "take")
+
+    def splitter(
+        self,
+        rows: Sequence[Row],
+        families: np.ndarray | None,
+        seed: int,
+        embedding: np.ndarray | None,
+    ) -> IndexSplitter:
         if self.by == "time":
             return LateTakesSplitter(rows, families, fraction=self.test_fraction)
-        return CrossGroupSplitter(
-            rows, families, by=self.by, held_out=self.held_out, folds=self.folds, shots=self.shots
-        )
-
-
-def _has_late_takes(rows: Sequence[Row]) -> bool:
-    """Whether a split by time would test every gesture that any split could."""
-    if not all(ORDERED_TAKE.fullmatch(row.get("take", "")) for row in rows):
-        return False
-    takes = defaultdict(set)
-    for row in rows:
-        takes[row["label"]].add(row["take"])
-    counts = Counter(row["label"] for row in rows)
-    return all(len(takes[label]) > 1 for label, count in counts.items() if count > 1)
+        if self.columns:
+            return CrossGroupSplitter(
+                rows,
+                families,
+                by=self.by,
+                held_out=self.held_out,
+                folds=self.folds,
+                shots=self.shots,
+            )
+        at_random = RandomSplitter(rows, families, folds=self.folds, seed=seed)
+        holds_streams = (at_random.labels != at_random.labels[at_random.families]).any()
+        if embedding is None or holds_streams:  # a stream of several gestures is in no one cluster
+            return at_random
+        return ClusterSplitter(rows, families, embedding, self.folds)
 
 
 def make_folds(
-    rows: Sequence[Row], split: Split, seed: int, families: np.ndarray | None = None
+    rows: Sequence[Row],
+    split: Split,
+    seed: int,
+    families: np.ndarray | None = None,
+    embedding: np.ndarray | None = None,
+    background: str | None = None,
 ) -> list[Fold]:
-    """The splitter's folds, with as few gestures and recordings to train on as `split` asks."""
-    splitter = split.splitter(rows, families, seed)
-    labels, gestures = splitter.labels, sorted(set(splitter.labels))
+    """The splitter's folds, with as few gestures and recordings to train on as `split` asks.
+
+    Args:
+        embedding: of the rows, for `split=clusters`.
+        background: the label that is no gesture.
+    """
+    splitter = split.splitter(rows, families, seed, embedding)
+    labels, gestures = splitter.labels, sorted(set(splitter.labels) - {background})
     if len(gestures) < 2:
         raise InputError("a data set needs recordings of at least two gestures")
     takes = len(set(splitter.families))
-    hint = (
-        f" (the {len(rows)} recordings are near-copies of {takes} takes)"
-        if takes < len(rows)
-        else ""
-    )
+    hint = f" (the {len(rows)} recordings are copies of {takes} takes)" if takes < len(rows) else ""
     rng, folds = np.random.default_rng(seed), []
     for fold in splitter.named_folds():
         train = fold.train
@@ -107,7 +123,7 @@ def make_folds(
             train = train[~np.isin(labels[train], rng.permutation(gestures)[:count])]
         if split.train_size:
             train = _subset(train, labels, split.train_size, rng)
-        if len(set(labels[train])) < 2:
+        if len(set(labels[train]) - {background}) < 2:
             raise InputError(
                 f"split={split.title}: fold {fold.name} "
                 f"has fewer than two gestures to train on{hint}"

@@ -1,13 +1,15 @@
 """Which recordings train and which test, as scikit-learn cross-validators over an index.
 
-Whatever a splitter tests, no near-copy of it trains, and no range that overlaps it.
+Whatever a splitter tests, no copy or other view of it trains, and no range that overlaps it.
 """
 
 import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import product
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +17,9 @@ from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold, St
 
 from gesturelab.core.errors import InputError
 from gesturelab.data.columns import Row, default_group, part_of
-from gesturelab.data.index import natural, range_of
+from gesturelab.data.copies import equal_pairs, families_of
+from gesturelab.data.index import name_of, natural, range_of
+from gesturelab.evaluation.clusters import cluster_folds
 
 ORDERED_TAKE = re.compile(r"\D*\d+([.,]0+)?\D*|\d{4}\D?\d\d\D?\d\d.*")  # a number, or a date
 HeldOut = Literal["each", "last", "even", "folds"]
@@ -35,12 +39,17 @@ class IndexSplitter(BaseCrossValidator):
 
     Args:
         rows: the index, with a row for each example.
-        families: equal for examples that are near-copies of one take.
+        families: equal for examples that are copies of one take.
     """
+
+    by: Sequence[str] = ()  # the columns whose values are held out
 
     def __init__(self, rows: Sequence[Row], families: np.ndarray | None = None) -> None:
         self.rows = rows
-        self.families = np.arange(len(rows)) if families is None else families
+        links = [*equal_pairs([] if families is None else list(families))]
+        if "view" not in self.by:
+            links += equal_pairs(row.get("recording") or i for i, row in enumerate(rows))
+        self.families = families_of(len(rows), links)
         self.labels = column(rows, "label")
         takes = Counter(label for label, _ in set(zip(self.labels, self.families, strict=True)))
         self.testable = np.array([takes[label] > 1 for label in self.labels])
@@ -64,11 +73,37 @@ class IndexSplitter(BaseCrossValidator):
     def split(
         self, X: Any = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The positions that train and those that test. The arguments are not used."""
-        return ((fold.train, fold.test) for fold in self.named_folds())
+        """The positions in X that train, and those that test.
+
+        X has an item for each row of the index. Inside another cross-validation it has fewer. It
+        must then show which: as their paths, as their rows, or by a pandas index. A splitter
+        that holds out one column also takes its values as `groups`, together with y.
+        """
+        return ((fold.train, fold.test) for fold in self._for(X, y, groups).named_folds())
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return sum(1 for _ in self.named_folds())
+        return sum(1 for _ in self.split(X, y, groups))
+
+    def _for(self, X: Any, y: Any, groups: Any) -> "IndexSplitter":
+        """This splitter over the rows that X stands for."""
+        positions = None if X is None else _positions(X, self.rows)
+        if positions is not None:
+            rows, families = [self.rows[i] for i in positions], self.families[positions]
+        elif X is None or len(X) == len(self.rows):
+            return self
+        elif len(self.by) == 1 and y is not None and groups is not None:
+            pairs = zip(y, groups, strict=True)
+            rows = [{"label": str(label), self.by[0]: str(group)} for label, group in pairs]
+            families = None
+        else:
+            raise InputError(
+                f"X has {len(X)} items, and does not show which of the index's {len(self.rows)} "
+                "rows they are. Give X as their paths, or as a pandas frame that is indexed by the "
+                "rows' numbers"
+            )
+        part = copy(self)
+        IndexSplitter.__init__(part, rows, families)
+        return part
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self.rows)} rows)"
@@ -136,6 +171,24 @@ class RandomSplitter(IndexSplitter):
             yield Fold(str(number), np.setdiff1d(np.arange(len(self.rows)), test), test)
 
 
+class ClusterSplitter(IndexSplitter):
+    """Keeps each gesture's similar recordings together. `embedding` has a row for each."""
+
+    def __init__(
+        self, rows: Sequence[Row], families: np.ndarray | None, embedding: np.ndarray, folds: int
+    ) -> None:
+        super().__init__(rows, families)
+        self.embedding, self.folds = embedding, folds
+
+    def _proposed(self) -> Iterator[Fold]:
+        firsts, members = np.unique(self.families, return_inverse=True)
+        sums = np.zeros((len(firsts), self.embedding.shape[1]), np.float32)
+        np.add.at(sums, members, self.embedding)
+        folds = cluster_folds(sums, self.labels[firsts], self.folds)[members]
+        for number, fold in enumerate(np.unique(folds), 1):
+            yield Fold(str(number), np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+
+
 class LateTakesSplitter(IndexSplitter):
     """One fold, which tests the last `fraction` of each person's takes of each gesture."""
 
@@ -179,8 +232,8 @@ class CrossGroupSplitter(IndexSplitter):
         folds: int = 5,
         shots: int = 0,
     ) -> None:
-        super().__init__(rows, families)
         self.by = [by] if isinstance(by, str) else list(by)
+        super().__init__(rows, families)
         self.held_out, self.folds, self.shots = held_out, folds, shots
 
     def _proposed(self) -> Iterator[Fold]:
@@ -230,6 +283,27 @@ class CrossGroupSplitter(IndexSplitter):
                 self.families[examples], families[len(families) - len(families) // 3 :]
             )
         return early, late
+
+
+def _positions(X: Any, rows: Sequence[Row]) -> list[int] | None:
+    """Of the rows that X names, if it does."""
+    if hasattr(X, "iloc") and len(X) < len(rows) and X.index.dtype.kind in "iu":
+        return X.index.tolist() if X.index.isin(range(len(rows))).all() else None
+    items = X.tolist() if getattr(X, "ndim", None) == 1 else X
+    if not isinstance(items, list | tuple):
+        return None
+    places = {name_of(row): i for i, row in enumerate(rows) if "file" in row}
+    positions = []
+    for item in items:
+        if isinstance(item, str | Path):
+            parts = Path(item).parts
+            names = ["/".join(parts[start:]) for start in range(len(parts))]
+        else:
+            names = [name_of(item)] if isinstance(item, dict) and "file" in item else []
+        if not (found := [places[name] for name in names if name in places]):
+            return None
+        positions.append(found[0])
+    return positions
 
 
 def tested_parts(parts: Sequence[str]) -> list[str]:

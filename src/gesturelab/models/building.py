@@ -1,4 +1,7 @@
-"""From the config of a model's parts to objects, by Hydra's `instantiate`."""
+"""From the config of a model's parts to objects, by Hydra's `instantiate`.
+
+In Python, a part may also be given as the function or the estimator itself.
+"""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -7,56 +10,87 @@ from typing import Any
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.user_code import passed_through_user_code
-from gesturelab.models.adapters import StepsFirst
 from gesturelab.models.classifier import Classifier, EachView
+from gesturelab.models.renamed import current_name
 
 Config = Mapping[str, Any]
 
 
-def build_function(config: Config, key: str) -> Callable[..., Any]:
+def build_function(config: Any, key: str) -> Callable[..., Any]:
     """The function that `_target_` names, with the other keys as its keyword arguments."""
+    if not isinstance(config, Mapping):
+        return config
     function = _instantiate({**config, "_partial_": True}, key)
     _check_arguments(function, key)
-    return partial(
-        function.func, *function.args, **function.keywords
-    )  # Hydra's own adds 3 ms a call
+    return _plain(function)
 
 
-def build_classifier(config: Config, seed: int, key: str) -> Classifier:
-    """An unfitted classifier. Each `random_state` that the config leaves open becomes `seed`."""
-    estimator = _instantiate(config, key)
+def _plain(value: Any) -> Any:
+    """Hydra's own kind of partial adds 3 ms to each call."""
+    if not isinstance(value, partial):
+        return value
+    keywords = {name: _plain(one) for name, one in value.keywords.items()}
+    return partial(value.func, *value.args, **keywords) if keywords or value.args else value.func
+
+
+def build_step(config: Any, key: str) -> Any:
+    """A function from a recording to a recording, or a transformer such as `gesturelab.Hampel`."""
+    step = build_function(config, key)
+    if inspect.isclass(getattr(step, "func", step)):
+        step = step()
+    if not (callable(step) or hasattr(step, "transform")):
+        raise InputError(f"{key}: each step must be {{_target_: …}}, which names a function")
+    return step
+
+
+def build_classifier(config: Any, seed: int, key: str) -> Classifier:
+    """An unfitted classifier. Each `random_state` that is left open becomes `seed`."""
+    from sklearn.base import clone
+    from sklearn.pipeline import Pipeline, make_pipeline
+
+    from gesturelab.transformers import StepsFirst
+
+    estimator = _instantiate(config, key) if isinstance(config, Mapping) else clone(config)
+    if isinstance(estimator, Classifier):
+        if getattr(estimator, "random_state", 0) is None:
+            vars(estimator)["random_state"] = seed
+        return estimator
     predicts = hasattr(estimator, "predict") or hasattr(estimator, "predict_proba")
     if not (predicts and hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
         raise InputError(
-            f"{key}: {config['_target_']} is no scikit-learn classifier. For a PyTorch module, "
-            "use {_target_: gesturelab.Network, module: {_target_: …}}"
+            f"{key}: {type(estimator).__name__} is no scikit-learn classifier. For a PyTorch "
+            "module, use {_target_: gesturelab.Network, module: {_target_: …}}"
         )
     for name, value in estimator.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:
             estimator.set_params(**{name: seed})
         _check_arguments(value, f"{key}.{name}")
-    first = (
-        estimator.steps[0][1] if isinstance(getattr(estimator, "steps", None), list) else estimator
-    )
+    first = estimator[0] if isinstance(estimator, Pipeline) else estimator
     if type(first).__module__.startswith("tslearn."):  # it would take the channels for time
-        from sklearn.pipeline import make_pipeline
-
         estimator = make_pipeline(StepsFirst(), estimator)
-    return estimator if isinstance(estimator, Classifier) else EachView(estimator)
+    return EachView(estimator)
 
 
-def targets_in(config: Any) -> Iterator[Any]:
-    """Every class and function that a config names."""
-    from hydra.utils import get_object
-
+def leaves(config: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain value or object in a config, with the key that it stands under."""
     if isinstance(config, Mapping):
-        if "_target_" in config:
-            target = config["_target_"]
-            yield get_object(target) if isinstance(target, str) else target
-        config = list(config.values())
-    if isinstance(config, list):
-        for item in config:
-            yield from targets_in(item)
+        for name, value in config.items():
+            yield from leaves(value, name)
+    elif isinstance(config, list | tuple):
+        for value in config:
+            yield from leaves(value, key)
+    else:
+        yield key, config
+
+
+def is_built_in(config: Any) -> bool:
+    """Whether a config holds only plain values, and names only gesturelab's own code."""
+    return all(
+        str(value).startswith("gesturelab.")
+        if key == "_target_"
+        else isinstance(value, str | int | float | None)
+        for key, value in leaves(config)
+    )
 
 
 def _instantiate(config: Config, key: str) -> Any:
@@ -66,7 +100,7 @@ def _instantiate(config: Config, key: str) -> Any:
     if "_target_" not in config:
         raise InputError(f"{key}: it needs a _target_, the dotted name of a class or function")
     try:
-        return instantiate(_with_modules_unbuilt(config), _convert_="all")
+        return instantiate(_prepared(config), _convert_="all")
     except InstantiationException as error:
         cause: BaseException = error
         if passed_through_user_code(error):
@@ -77,14 +111,20 @@ def _instantiate(config: Config, key: str) -> Any:
         raise InputError(f"{key}: {first_line}: {cause}") from None
 
 
-def _with_modules_unbuilt(config: Any, key: str = "") -> Any:
-    """A Network builds its `module` itself, once it knows the channels and the classes."""
+def _prepared(config: Any, key: str = "") -> Any:
+    """With today's names, and with the parts unbuilt that a Network builds itself."""
+    if key == "_target_" and isinstance(config, str):
+        return current_name(config)
     if isinstance(config, list):
-        return [_with_modules_unbuilt(item) for item in config]
+        return [_prepared(item) for item in config]
     if not isinstance(config, Mapping):
         return config
-    inner = {name: _with_modules_unbuilt(value, name) for name, value in config.items()}
-    return inner | {"_partial_": True} if key == "module" and "_target_" in inner else inner
+    inner = {name: _prepared(value, name) for name, value in config.items()}
+    is_network = str(inner.get("_target_")).endswith(".Network")
+    for part in ("module", "loss", "optimizer") if is_network else ():
+        if isinstance(inner.get(part), dict):
+            inner[part] |= {"_partial_": True}
+    return inner
 
 
 def _check_arguments(function: Any, key: str) -> None:

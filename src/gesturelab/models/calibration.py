@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
+from gesturelab.core.parallel import one_blas_thread
 from gesturelab.models.classifier import inner_folds
 
 DIRECTIONS = 32  # principal ones, that describe the known gestures
@@ -16,6 +15,7 @@ ADAPTATION_RIDGES = (0.03, 0.3, 3.0, 30.0)  # from trusting new takes fully to h
 LEAST_TESTS = 40  # in a simulated adaptation, for its result to count
 LEAST_GAP = 5  # takes between its shots and its tests; neighbours share the room's state
 PARTS = 5  # of the probe, that are held out in turn
+QUANTILES = np.linspace(0, 1, 201)  # at which the familiarity of held-out recordings is kept
 
 
 def familiarity(scores: np.ndarray, outside: np.ndarray) -> np.ndarray:
@@ -28,7 +28,8 @@ def principal_axes(gram: np.ndarray) -> np.ndarray:
     from sklearn.utils.extmath import randomized_svd
 
     rank = min(DIRECTIONS, (len(gram) + 1) // 2)
-    vectors, values, _ = randomized_svd(gram, rank, n_iter=2, random_state=0)
+    with one_blas_thread():
+        vectors, values, _ = randomized_svd(gram, rank, n_iter=2, random_state=0)
     return vectors / np.sqrt(values + 1e-6 * values[0] + 1e-12)
 
 
@@ -37,6 +38,9 @@ def temperature(scores: np.ndarray, codes: np.ndarray) -> float:
 
     Platt's soft targets keep a perfect validation from giving certainty.
     """
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
+
     if len(scores) == 0:
         return 1.0
     count, classes = scores.shape
@@ -74,6 +78,25 @@ class Probe:
     scores: np.ndarray
     codes: np.ndarray
     groups: np.ndarray
+
+    def calibration(self, to_adapt: bool) -> tuple[np.ndarray, np.ndarray, float]:
+        """The temperatures, the quantiles of the familiarity, and the ridge of an adaptation.
+
+        The first two have a row for 0 takes of adaptation and, with `to_adapt`, for 1 to 5.
+        """
+        known, unexplained = np.isfinite(self.scores[:, 0]), self.unexplained()
+        scores, outside = self.scores[known], unexplained.diagonal()[known]
+        states = [Adapted(scores, familiarity(scores, outside), self.codes[known])]
+        ridge = ADAPTATION_RIDGES[1]
+        if to_adapt:
+            ridge = self.adaptation_ridge(unexplained)
+            for shots in range(1, MOST_SHOTS + 1):
+                states.append(self.adapted(unexplained, shots, ridge) or states[-1])
+        temperatures = [temperature(one.scores, one.codes) for one in states]
+        quantiles: list = [
+            np.quantile(one.familiarity, QUANTILES) if known.any() else [] for one in states
+        ]
+        return np.array(temperatures), np.array(quantiles), ridge
 
     def unexplained(self) -> np.ndarray:
         """The Gram matrix less the other groups' main directions. It holds within a group."""

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.validation import has_fit_parameter
 
-from gesturelab.core.steps import VALUES, Sample, step
+from gesturelab.core.steps import VALUES, HasParameters, Sample, step
 
 INNER_FOLDS = 3  # of a validation inside the training set
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
+class Classifier(HasParameters):
     """Labels samples. A sample is a list that holds the features of each view of a performance.
 
     All that is learnt lives in attributes that end in an underscore, as in scikit-learn.
@@ -24,8 +21,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
     validates_itself = False  # whether `held_out_familiarity` costs no further fit
     uses_all_cores = False  # if not, several folds are fitted at once
 
-    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        """`groups` says what any validation inside the training set should hold out together."""
+    def fit(
+        self,
+        X: Sequence[Sample],
+        y: np.ndarray,
+        groups: np.ndarray | None = None,
+        *,
+        originals: int | None = None,
+        to_adapt: bool = True,
+    ) -> Self:
+        """
+        Args:
+            groups: what any validation inside the training set should hold out together.
+            originals: how many of the first samples are recordings, and not augmented copies.
+            to_adapt: whether `adapted` may be called afterwards.
+        """
         raise NotImplementedError
 
     def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
@@ -36,6 +46,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray
     ) -> np.ndarray:
         """The familiarity of samples of the last fit to models that did not see their group."""
+        from sklearn.base import clone
+
         found = [np.empty(0)]
         parts = inner_folds(groups, INNER_FOLDS)
         for part in np.unique(parts):
@@ -77,7 +89,7 @@ class EachView(Classifier):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: Any = None, **_: Any) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         counts = [len(sample) for sample in X]
         key = None if groups is None else _groups_key(self.estimator)
@@ -95,7 +107,7 @@ class EachView(Classifier):
             return np.asarray(self.estimator.predict_proba(examples), float)
         if hasattr(self.estimator, "decision_function"):
             margins = self.estimator.decision_function(examples)
-            return softmax(np.c_[-margins, margins] if margins.ndim == 1 else margins, axis=1)
+            return softmax(np.c_[-margins, margins] if margins.ndim == 1 else margins)
         return np.eye(len(self.classes_))[np.asarray(self.estimator.predict(examples), int)]
 
     def held_out_familiarity(
@@ -123,6 +135,8 @@ def last_step(estimator: Any) -> Any:
 
 def _groups_key(estimator: Any) -> str | None:
     """The argument of `fit` by which an estimator takes groups, if it does."""
+    from sklearn.utils.validation import has_fit_parameter
+
     if last_step(estimator) is not estimator:
         name, last = estimator.steps[-1]
         inner = _groups_key(last)
@@ -145,4 +159,10 @@ def mean_per_sample(rows: np.ndarray, counts: Sequence[int] | np.ndarray) -> np.
     if len(counts) == len(rows):
         return rows
     sums = np.add.reduceat(rows, np.cumsum(counts) - counts)
-    return sums / counts.reshape(-1, *[1] * (rows.ndim - 1))
+    return sums / counts.reshape(-1, *[1] * (rows.ndim - 1)).astype(rows.dtype)
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Of each row. SciPy's would add a tenth to the time of `predict`."""
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)

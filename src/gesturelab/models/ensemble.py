@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.base import BaseEstimator
 
-from gesturelab.core.steps import Sample, step
-from gesturelab.models.classifier import Classifier, mean_per_sample
+from gesturelab.core.steps import HasParameters, Sample, step
+from gesturelab.models.classifier import Classifier, mean_per_sample, softmax
 from gesturelab.models.kernels import RandomKernels
 
 
 @step(version=1)
-class Bank(BaseEstimator):
+class Bank(HasParameters):
     """Random kernels and a ridge classifier on the series called `name`."""
 
     mean_: np.ndarray
@@ -50,4 +48,4 @@ class KernelEnsemble(Classifier):
         scores, outside = mixed[:, :-1] / self.mix_.sum(), mixed[:, -1] / self.mix_.sum()
         ideal = np.eye(len(self.classes_))[scores.argmax(axis=1)] - 1 / len(self.classes_)
         strangeness = np.linalg.norm(scores - ideal, axis=1) + np.log(outside.clip(1e-6)) / 2
-        return softmax(mixed[:, :-1], axis=1), -strangeness
+        return softmax(mixed[:, :-1]), -strangeness

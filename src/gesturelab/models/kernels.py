@@ -3,52 +3,67 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from gesturelab.core.parallel import compiled, in_threads
-from gesturelab.core.steps import STEPS, step
+from gesturelab.core.steps import STEPS, HasParameters, step
 
 TAPS = 9
-MAX_DILATION = (STEPS - 1) // (TAPS - 1)
 BIASES = 2  # per kernel
-_MARGIN = MAX_DILATION * (TAPS // 2)
+MOST_EXAMPLES = 512  # whose responses can become biases
+EXAMPLES_PER_KERNEL = 4
 
 
 @step(version=1)
-class RandomKernels(TransformerMixin, BaseEstimator):
-    """Series (n × channels × STEPS) to n × (count · BIASES · 2) features.
+class RandomKernels(HasParameters):
+    """Series, n × channels × a multiple of 64 steps, to n × (count · 4) features from 0 to 32.
 
     Each kernel spans up to `width` channels. Its response is pooled twice, with weights that
     fall and rise over time, which keeps the order of a gesture's parts but not their exact timing.
     A share `level_free` of the kernels sums to zero, and so sees change but no level.
+    With `rescale`, each channel is scaled by its spread in `fit`. Past its ends a series is taken
+    as its mean in `fit` or, with `hold_ends`, as its first and last value.
     """
 
     def __init__(
-        self, count: int, width: int, level_free: float, rescale: bool, random_state: int = 0
+        self,
+        count: int,
+        width: int,
+        level_free: float,
+        rescale: bool,
+        random_state: int = 0,
+        hold_ends: bool = False,
     ) -> None:
-        self.count, self.width, self.level_free = count, width, level_free
-        self.rescale, self.random_state = rescale, random_state
+        self.count = count
+        self.width = width
+        self.level_free = level_free
+        self.rescale = rescale
+        self.random_state = random_state
+        self.hold_ends = hold_ends
 
-    def fit(self, X: np.ndarray, y: object = None) -> Self:
-        rng = np.random.default_rng(self.random_state)
+    def fit(self, X: np.ndarray) -> Self:
+        """Draw the kernels, and take their biases from their responses to some of the series."""
+        rng = np.random.RandomState(self.random_state)  # its draws are the same in every NumPy
         self.mean_ = X.mean(axis=(0, 2), dtype=np.float32)[:, None]
         spread = X.std(axis=(0, 2), dtype=np.float32)[:, None]
         self.scale_ = spread + 1e-6 if self.rescale else np.ones_like(spread)
-        self.channels_ = rng.integers(0, X.shape[1], (self.count, self.width))
-        self.widths_ = rng.integers(1, self.width + 1, self.count)
-        self.dilations_ = ((MAX_DILATION + 1) ** rng.random(self.count)).astype(np.int64)
-        self.weights_ = rng.standard_normal((self.count, self.width, TAPS), dtype=np.float32)
-        level_free = rng.random(self.count) < self.level_free
+
+        self.channels_ = rng.randint(0, X.shape[1], (self.count, self.width), np.int64)
+        self.widths_ = rng.randint(1, self.width + 1, self.count, np.int64)
+        self.dilations_ = ((_widest(X.shape[2]) + 1) ** rng.rand(self.count)).astype(np.int64)
+        self.weights_ = rng.randn(self.count, self.width, TAPS).astype(np.float32)
+        level_free = rng.rand(self.count) < self.level_free
         self.weights_[level_free] -= self.weights_[level_free].mean(axis=-1, keepdims=True)
+
         self.biases_ = np.zeros((self.count, BIASES), np.float32)
-        examples = self._padded(X[rng.permutation(len(X))[:512]])
-        responses = _responses(
-            examples, rng.integers(0, len(examples), (self.count, 4)), *self._kernels()
-        )
+        examples = self._padded(X[rng.permutation(len(X))[:MOST_EXAMPLES]])
+        shape = (self.count, EXAMPLES_PER_KERNEL)
+        chosen = rng.randint(0, len(examples), shape, np.int64)
+        starts = rng.randint(0, X.shape[2] - STEPS + 1, shape, np.int64)
+        responses = _responses(examples, chosen, starts, *self._kernels(X.shape[2]))
         ordered = np.sort(responses.reshape(self.count, -1))
-        quantiles = rng.integers(0, ordered.shape[1] - 1, (self.count, BIASES))
+        ranks = rng.randint(0, ordered.shape[1] - 1, (self.count, BIASES), np.int64)
         # Halfway between two responses, so that rounding cannot move one across its bias.
-        self.biases_ = np.take_along_axis(ordered[:, 1:] + ordered[:, :-1], quantiles, 1) / 2
+        self.biases_ = np.take_along_axis(ordered[:, 1:] + ordered[:, :-1], ranks, 1) / 2
         return self
 
     @property
@@ -57,40 +72,64 @@ class RandomKernels(TransformerMixin, BaseEstimator):
         return 2 * self.biases_.size
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        padded, kernels = self._padded(X), self._kernels()
+        padded, kernels = self._padded(X), self._kernels(X.shape[2])
         pooled = np.empty((len(X), len(self.biases_), BIASES, 2), np.float32)
 
         def work(start: int, stop: int) -> None:
-            _pool(padded[start:stop], pooled[start:stop], self.biases_, *kernels)
+            _pool(padded[start:stop], pooled[start:stop], X.shape[2], self.biases_, *kernels)
 
         in_threads(work, len(X), least=8)
         return pooled.reshape(len(X), -1)
 
     def _padded(self, X: np.ndarray) -> np.ndarray:
-        padded = np.zeros((*X.shape[:2], STEPS + 2 * _MARGIN), np.float32)
-        padded[..., _MARGIN:-_MARGIN] = (X - self.mean_) / self.scale_
+        steps, margin = X.shape[2], _margin(X.shape[2])
+        if steps % STEPS or X.shape[1] != len(self.mean_):
+            raise ValueError(f"series of the shape {X.shape[1:]} do not suit these kernels")
+        padded = np.zeros((*X.shape[:2], steps + 2 * margin), np.float32)
+        padded[..., margin:-margin] = (X - self.mean_) / self.scale_
+        if self.hold_ends:
+            padded[..., :margin] = padded[..., margin, None]
+            padded[..., -margin:] = padded[..., -margin - 1, None]
         return padded
 
-    def _kernels(self) -> tuple[np.ndarray, ...]:
+    def _kernels(self, steps: int) -> tuple:
         """The kernels, within bounds: compiled code would follow a damaged model out of them."""
-        count, width = self.channels_.shape
-        shapes = (self.weights_.shape, self.widths_.shape, self.biases_.shape)
-        if shapes != ((count, width, TAPS), (count,), (count, BIASES)):
-            raise ValueError("the kernels' arrays do not match")
-        return (
-            self.channels_.clip(0, len(self.mean_) - 1),
-            self.widths_.clip(0, width),
-            self.dilations_.clip(1, MAX_DILATION).reshape(count),
-            self.weights_,
-        )
+        if not hasattr(self, "_checked") or self._checked[0] != _margin(steps):
+            count, width = self.channels_.shape
+            shapes = (self.weights_.shape, self.widths_.shape, self.biases_.shape)
+            if shapes != ((count, width, TAPS), (count,), (count, BIASES)):
+                raise ValueError("the kernels' arrays do not match")
+            self._checked: tuple = (
+                _margin(steps),
+                self.channels_.clip(0, len(self.mean_) - 1),
+                self.widths_.clip(0, width),
+                self.dilations_.clip(1, _widest(steps)).reshape(count),
+                self.weights_,
+            )
+        return self._checked
+
+
+def _widest(steps: int) -> int:
+    """The dilation at which a kernel spans the whole series."""
+    return (steps - 1) // (TAPS - 1)
+
+
+def _margin(steps: int) -> int:
+    return _widest(steps) * (TAPS // 2)
 
 
 @compiled(fastmath=True, inline="always")
 def _convolve(
-    series: np.ndarray, channels: np.ndarray, dilation: int, weights: np.ndarray, out: np.ndarray
+    series: np.ndarray,
+    first: int,
+    channels: np.ndarray,
+    dilation: int,
+    weights: np.ndarray,
+    out: np.ndarray,
 ) -> None:
+    """One kernel's response at the 64 steps from `first`."""
     out[:] = 0
-    start, d = np.uint64(_MARGIN - dilation * (TAPS // 2)), np.uint64(dilation)
+    start, d = np.uint64(first - dilation * (TAPS // 2)), np.uint64(dilation)
     for m in range(len(channels)):
         x = series[channels[m]]
         for t in range(STEPS):
@@ -104,6 +143,8 @@ def _convolve(
 def _responses(
     X: np.ndarray,
     examples: np.ndarray,
+    starts: np.ndarray,
+    margin: int,
     channels: np.ndarray,
     widths: np.ndarray,
     dilations: np.ndarray,
@@ -112,8 +153,8 @@ def _responses(
     out = np.empty((*examples.shape, STEPS), np.float32)
     for k in range(len(examples)):
         for e in range(examples.shape[1]):
-            series = X[examples[k, e]]
-            _convolve(series, channels[k, : widths[k]], dilations[k], weights[k], out[k, e])
+            series, first = X[examples[k, e]], margin + starts[k, e]
+            _convolve(series, first, channels[k, : widths[k]], dilations[k], weights[k], out[k, e])
     return out
 
 
@@ -121,21 +162,28 @@ def _responses(
 def _pool(
     X: np.ndarray,
     out: np.ndarray,
+    steps: int,
     biases: np.ndarray,
+    margin: int,
     channels: np.ndarray,
     widths: np.ndarray,
     dilations: np.ndarray,
     weights: np.ndarray,
 ) -> None:
     response = np.empty(STEPS, np.float32)
+    per_step = np.float32(STEPS / steps)
+    out[:] = 0
     for i in range(len(X)):
         for k in range(len(channels)):
-            _convolve(X[i], channels[k, : widths[k]], dilations[k], weights[k], response)
-            for b in range(BIASES):
-                bias, above, late = biases[k, b], np.float32(0), np.float32(0)
-                for t in range(STEPS):
-                    hit = np.float32(response[t] > bias)
-                    above += hit
-                    late += hit * np.float32(t)
-                out[i, k, b, 1] = late / (STEPS - 1)
-                out[i, k, b, 0] = above - late / (STEPS - 1)
+            for first in range(0, steps, STEPS):
+                used = channels[k, : widths[k]]
+                _convolve(X[i], margin + first, used, dilations[k], weights[k], response)
+                for b in range(BIASES):
+                    bias, above, late = biases[k, b], np.float32(0), np.float32(0)
+                    for t in range(STEPS):
+                        hit = np.float32(response[t] > bias)
+                        above += hit
+                        late += hit * np.float32(t)
+                    late = (late + above * np.float32(first)) / np.float32(steps - 1)
+                    out[i, k, b, 0] += (above - late) * per_step
+                    out[i, k, b, 1] += late * per_step

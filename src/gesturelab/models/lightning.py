@@ -46,7 +46,7 @@ def train(
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
-        task = ClassificationTask(_new_module(network), network.learning_rate, network.weight_decay)
+        task = ClassificationTask(_new_module(network), network)
         best = pl.callbacks.ModelCheckpoint(folder, monitor=MONITORED, save_weights_only=True)
         logger = pl.loggers.CSVLogger(folder, flush_logs_every_n_steps=10**9)
         trainer = pl.Trainer(

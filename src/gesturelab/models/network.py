@@ -14,7 +14,7 @@ VALIDATION_SHARE = 1 / 6
 
 @step(version=1)
 class Network(ClassifierMixin, BaseEstimator):
-    """Trains a module with Lightning, by Adam on the cross-entropy, on a GPU if there is one.
+    """Trains a module with Lightning, on a GPU if there is one.
 
     Training stops early on a part that is held out of the training set, and the weights of the
     best epoch are kept.
@@ -23,20 +23,25 @@ class Network(ClassifierMixin, BaseEstimator):
         module: builds the module, as `module(channels=…, classes=…)`. `channels` is the size of
             the first axis of one example. The module maps a float32 batch, examples × channels
             × …, to logits, examples × classes.
-        learning_rate: of Adam.
+        learning_rate: of the optimiser.
         epochs: the most that are trained.
         patience: epochs without a lower validation loss, after which training stops.
         batch_size: examples in each step.
-        weight_decay: decoupled from the gradient, as in AdamW.
+        weight_decay: of the optimiser.
         standardize: whether each channel is scaled to mean 0 and variance 1 in the training set.
         hold_out: "people" validates on a sixth of the groups given to `fit`, and "recordings"
             on a sixth of each class.
         random_state: seeds the weights, the batches and the validation part.
+        loss: a class such as `torch.nn.MultiMarginLoss`, or `loss(logits, labels)`. The default is
+            the cross-entropy.
+        optimizer: builds it, as `optimizer(parameters, lr=…)`. The default is AdamW.
 
     Example:
         >>> network = Network(partial(Net, width=32), learning_rate=0.01, epochs=30)
         >>> network.fit(series, labels, groups=people).predict(new_series)
     """
+
+    only_for_training = ("loss", "optimizer")
 
     def __init__(
         self,
@@ -49,6 +54,8 @@ class Network(ClassifierMixin, BaseEstimator):
         standardize: bool = True,
         hold_out: Literal["people", "recordings"] = "people",
         random_state: int | None = None,
+        loss: Callable[..., Any] | None = None,
+        optimizer: Callable[..., Any] | None = None,
     ) -> None:
         self.module = module
         self.learning_rate = learning_rate
@@ -59,6 +66,8 @@ class Network(ClassifierMixin, BaseEstimator):
         self.standardize = standardize
         self.hold_out = hold_out
         self.random_state = random_state
+        self.loss = loss
+        self.optimizer = optimizer
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """X is examples × channels × …, and `groups` has each example's person."""

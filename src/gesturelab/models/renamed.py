@@ -7,6 +7,10 @@ import zipfile
 # The start of a dotted name as a release wrote it, and as it is now.
 RENAMED = {
     "gesturelab.base.": "gesturelab.core.",
+    "gesturelab.models.kernel_ridge.KernelRidgeClassifier": (
+        "gesturelab.models.bank_ridge.BankRidge"
+    ),
+    "gesturelab.models.adapters.": "gesturelab.transformers.",
     "gesturelab.acoustic.": "gesturelab.sensors.acoustic.",
     "gesturelab.skeleton.": "gesturelab.sensors.skeleton.",
     "gesturelab.wifi.": "gesturelab.sensors.wifi.",

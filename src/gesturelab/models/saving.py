@@ -51,9 +51,12 @@ class Writer:
             return self._reference(value)
         if step_version(type(value)) or name_of(type(value)) in _PLAIN_ESTIMATORS:
             fitted = {key: one for key, one in vars(value).items() if _is_fitted_attribute(key)}
+            parameters = value.get_params(deep=False)
+            # What only training needs is not stored, so that loading needs no trust in it.
+            parameters |= dict.fromkeys(getattr(value, "only_for_training", ()))
             return {
                 "estimator": self._reference(type(value)),
-                "parameters": self._each(value.get_params(deep=False)),
+                "parameters": self._each(parameters),
                 "fitted": self._each(fitted),
             }
         return self._with_skops(value)

@@ -1,23 +1,32 @@
 """The LightningModule of a Network. It stands apart, since predicting needs no Lightning."""
 
 from collections.abc import Sequence
+from inspect import isclass
+from typing import TYPE_CHECKING
 
 import pytorch_lightning as pl
 import torch
 from torch import nn
 
+if TYPE_CHECKING:
+    from gesturelab.models.network import Network
+
 
 class ClassificationTask(pl.LightningModule):
-    def __init__(self, module: nn.Module, learning_rate: float, weight_decay: float) -> None:
+    def __init__(self, module: nn.Module, network: "Network") -> None:
         super().__init__()
         self.module = module
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
+        self.network = network
+        loss = network.loss or nn.CrossEntropyLoss
+        self.loss = loss() if isclass(getattr(loss, "func", loss)) else loss
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(
-            self.parameters(), self.learning_rate, weight_decay=self.weight_decay
-        )
+        network = self.network
+        arguments = {"lr": network.learning_rate}
+        if network.weight_decay or network.optimizer is None:  # not every optimiser has one
+            arguments["weight_decay"] = network.weight_decay
+        arguments |= getattr(network.optimizer, "keywords", {})
+        return (network.optimizer or torch.optim.AdamW)(self.parameters(), **arguments)
 
     def training_step(self, batch: Sequence[torch.Tensor]) -> torch.Tensor:
         return self._step(batch, "train")
@@ -28,7 +37,7 @@ class ClassificationTask(pl.LightningModule):
     def _step(self, batch: Sequence[torch.Tensor], part: str) -> torch.Tensor:
         inputs, labels = batch
         logits = self.module(inputs)
-        loss = nn.functional.cross_entropy(logits, labels)
+        loss = self.loss(logits, labels)
         accuracy = (logits.argmax(1) == labels).float().mean()
         scores = {f"{part}_loss": loss, f"{part}_accuracy": accuracy}
         self.log_dict(scores, on_step=False, on_epoch=True, batch_size=len(labels))

@@ -13,8 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from gesturelab.evaluation.study import Study
-from gesturelab.report.panels import CONTROLS, Panel, panels_of, with_points
+from gesturelab.report.panels import CONTROLS, Panel, panels_of
 from gesturelab.report.style import model_colours
+from gesturelab.tracking.points import with_points
 
 Legends = dict[str, dict[str, Artist]]  # for each legend's title, its entries
 

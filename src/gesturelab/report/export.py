@@ -14,11 +14,14 @@ from gesturelab.core.files import (
     write_json,
     write_text,
 )
+from gesturelab.core.outputs import check_replaceable
 from gesturelab.report.figures import figure_of
 from gesturelab.report.latex import latex_figure, latex_table
 from gesturelab.report.studies import StudyResults
+from gesturelab.tracking.store import Store
 
 VECTOR_FORMATS = ("pdf", "svg")
+_MANIFESTS = ("manifest.csv", "manifest.xlsx")
 _FILES = "gesturelab_exported"  # the key under which a listing holds them
 
 
@@ -34,8 +37,8 @@ def export_study(results: StudyResults, folder: Path) -> list[Path]:
         _write_tables(results, name, Path(scratch))
         new = {file.name: file_digest(file) for file in sorted(Path(scratch).iterdir())}
         outdated = [file.name for file in folder.glob("*") if file.name in old.keys() - new.keys()]
-        for file in (*new, *outdated):
-            _check_replaceable(folder / file, [old.get(file), new.get(file)])
+        ours = {*old.values(), *new.values()}
+        check_replaceable(*(folder / file for file in (*new, *outdated)), digests=ours)
         for file in new:
             write_bytes(folder / file, Path(scratch, file).read_bytes())
     for file in outdated:
@@ -53,12 +56,18 @@ def _read_listing(listing: Path) -> dict[str, str]:
         raise InputError(f"{listing} is in the way: move it, or choose another --out") from None
 
 
-def _check_replaceable(path: Path, own_digests: list[str | None]) -> None:
-    if path.exists() and not (path.is_file() and file_digest(path) in own_digests):
-        raise InputError(
-            f"{path} is in the way, and is not as gesturelab wrote it: "
-            "move it, or choose another --out"
-        )
+def check_outside_data(folder: Path, root: Path, store: Store) -> None:
+    """Its tables would be taken for recordings or a manifest, and change the data set."""
+    paths = {
+        run.data.params.get("dataset.path") for run in store.runs(None, "tags.origin = 'local'")
+    }
+    named = [root / path for path in paths if path]
+    known = {one.resolve() for one in (root / "data", root / "recordings", *named) if one.is_dir()}
+    for place in (folder.resolve(), *folder.resolve().parents):
+        if place in known or any((place / name).is_file() for name in _MANIFESTS):
+            raise InputError(
+                f"--out {folder}: {place} holds recordings; choose a folder outside it"
+            )
 
 
 def _write_figures(results: StudyResults, name: str, folder: Path) -> None:

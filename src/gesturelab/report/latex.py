@@ -2,6 +2,8 @@
 
 from textwrap import wrap
 
+import pandas as pd
+
 from gesturelab.report.tables import Table
 
 COLUMN_CHARACTERS = 55  # that fit one column of a paper, in a small font
@@ -26,7 +28,7 @@ _ESCAPES = str.maketrans(
 
 
 def escaped(text: str) -> str:
-    """Text that LaTeX prints as it is."""
+    """Text that LaTeX prints as it is. pandas' own escape leaves out <, >, |, [ and *."""
     return text.translate(_ESCAPES).replace(r"\allowbreak{} ", " ").replace("--", "-{}-")
 
 
@@ -35,19 +37,13 @@ def latex_table(table: Table, title: str, label: str) -> str:
     titles, *body = table.cells
     widths = [max(HEADING_CHARACTERS, *map(len, column)) for column in zip(*body, strict=True)]
     columns = "".join(WRAPPED_COLUMN if width > WRAPPED_CHARACTERS else "l" for width in widths)
-    header = " & ".join(map(_heading, titles, widths)) + r" \tabularnewline"
-    rows = [_row(cells, widths) for cells in body]
+    frame = pd.DataFrame(body).set_axis(list(map(_heading, titles, widths)), axis="columns")
+    style = frame.style.hide(axis="index").format(escaped)
     lines = [
         _caption(f"{title}. {table.caption}", f"tab:{label}"),
         r"\footnotesize",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
-        r"\toprule",
-        header,
-        r"\midrule",
-        *rows,
-        r"\bottomrule",
-        r"\end{tabular}}",
+        style.to_latex(column_format=f"@{{}}{columns}@{{}}", hrules=True).rstrip() + "}",
     ]
     return _float("table" if sum(widths) <= COLUMN_CHARACTERS else "table*", lines)
 
@@ -64,14 +60,6 @@ def _heading(title: str, width: int) -> str:
     """In several lines, so that it does not widen its column."""
     lines = wrap(title, min(width, WRAPPED_CHARACTERS), break_long_words=False)
     return r"\shortstack[l]{" + r"\\".join(map(escaped, lines)) + "}"
-
-
-def _row(cells: list[str], widths: list[int]) -> str:
-    texts = [
-        (r"\raggedright " if width > WRAPPED_CHARACTERS else "") + escaped(cell)
-        for cell, width in zip(cells, widths, strict=True)
-    ]
-    return " & ".join(texts) + r" \tabularnewline"
 
 
 def _caption(text: str, label: str) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 from gesturelab.core.errors import describe
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row, name_of
-from gesturelab.data.table import clip_of
+from gesturelab.data.store import clip_of
+from gesturelab.recognition.recipe import recording_of
 from gesturelab.report.style import embedded, saved, styled
 from gesturelab.report.verdicts import confused_pairs
 
@@ -58,7 +59,9 @@ def choose_mistakes(
 
 def _picture(dataset: Dataset, sensor: Sensor, row: Row) -> dict[str, str]:
     try:
-        recording = clip_of(sensor.load(dataset.source(row), dataset.description_of(row)), row)
+        recording = clip_of(
+            recording_of(sensor, dataset.source(row), dataset.description_of(row)), row
+        )
         with styled(*PICTURE_IN) as figure:
             figure.set_layout_engine("none")  # fitting the margins is slow
             axes = figure.add_axes(AXES_PLACE)

@@ -3,23 +3,29 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import fill
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from gesturelab.core.errors import InputError
-from gesturelab.core.files import read_csv, write_csv, write_json, write_text
+from gesturelab.core.files import write_csv, write_json, write_text
 from gesturelab.core.outputs import RUN_FILES, replace_together
-from gesturelab.evaluation.validation import Result
+from gesturelab.data.index import data_title, listed
+from gesturelab.recognition.loading import load
 from gesturelab.report.pages import render
+
+if TYPE_CHECKING:
+    from gesturelab.evaluation.validation import Result
+
+MOST_PEOPLE = 6  # that the line with a score names
 
 
 def write_outputs(
-    result: Result, mistakes: Sequence[Any], folder: Path, with_model: bool = True
+    result: "Result", mistakes: Sequence[Any], folder: Path, with_model: bool = True
 ) -> None:
     """Replace an earlier run's files in `folder`, all of them or none."""
     curves = {name: values.round(5).tolist() for name, values in result.curves.items()}
     with replace_together(folder, RUN_FILES) as new:
         if with_model:
             result.recognizer.save(new / "model")
+            load(new / "model", result.recognizer.packages())  # or it must not replace another
         write_json(new / "curves.json", curves)
         write_scores(result.metrics, result.predictions, mistakes, new)
 
@@ -34,21 +40,6 @@ def write_scores(
     page = render("confusion.html", metrics=metrics, mistakes=mistakes)
     write_text(folder / "confusion.html", page)
     write_json(folder / "metrics.json", metrics)
-
-
-def read_predictions(source: Path) -> list[dict[str, str]]:
-    """Those that count toward the accuracy, from a run's folder or its predictions.csv."""
-    file = source if source.is_file() else source / "predictions.csv"
-    if not file.is_file():
-        raise InputError(f"{source}: not a run's folder: it has no predictions.csv")
-    rows, needed = read_csv(file), {"content", "label", "predicted", "group", "scored"}
-    if not rows or not all(needed <= set(row) for row in rows):
-        raise InputError(f"{file} is not as a run wrote it")
-    return [row for row in rows if row["scored"].lower() == "true"]
-
-
-def data_title(name: str, simulated: bool) -> str:
-    return f"{name} (simulated)" if simulated else name
 
 
 def with_interval(metrics: Mapping[str, Any]) -> str:
@@ -73,7 +64,20 @@ def table_rows(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> list[list[str]]
 def table(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
     rows = table_rows(runs)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = ["  ".join(map(str.ljust, row, widths)) for row in rows]
+    remarks = ["", *(_convention(metrics) for _, metrics in runs)]
+    return "\n".join(
+        f"{line}  {remark}".rstrip() for line, remark in zip(lines, remarks, strict=True)
+    )
+
+
+def _convention(metrics: Mapping[str, Any]) -> str:
+    """Where only the convention person/label/ says that the held-out folders are people."""
+    if "other_reading" not in metrics:
+        return ""
+    people = listed(metrics["held_out"]["person"], MOST_PEOPLE)
+    pattern = metrics["other_reading"]
+    return f"held out: {people}. If those are gestures, give dataset.pattern='{pattern}'"
 
 
 def details(metrics: Mapping[str, Any]) -> str:

@@ -1,15 +1,13 @@
 """A study's runs, arranged for its figures and tables: a panel for each data set and split."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from gesturelab.evaluation.study import Study, point_settings
-from gesturelab.report.outputs import data_title
+from gesturelab.tracking.points import SPLIT_KEYS, grouped, value_of, without
 
-SPLIT_KEYS = frozenset({"split", "split.by", "split.held_out", "split.shots"})  # make its title
-DECIMALS = 6  # of a stored score; with fewer, a percentage would be rounded twice
 CONTROLS = {"control_onset": "First 0.1 s", "control_length": "Length", "chance": "Chance"}
 
 
@@ -79,37 +77,6 @@ def panels_of(study: Study, rows: pd.DataFrame) -> list[Panel]:
                 x = (x + "\n" + rest).str.strip()
         panels.append(Panel(data, split, x_key, runs.assign(x=x, series=series)))
     return panels
-
-
-def grouped(rows: pd.DataFrame, by_split: bool) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """The data set's title, the split or an empty text, and the runs of each group."""
-    rows = with_points(rows)
-    for data, runs in rows.groupby("data", sort=False):
-        if by_split:
-            for split, of_split in runs.groupby("params.split", sort=False):
-                yield str(data), str(split), of_split
-        else:
-            yield str(data), "", runs
-
-
-def with_points(rows: pd.DataFrame) -> pd.DataFrame:
-    """Add `data`, the title of a run's data set, and `setting`, its point without the seed."""
-    titles = map(data_title, rows["params.dataset"], rows["tags.simulated"] == "true")
-    settings = [without(point, {"seed"}) for point in rows["tags.point"]]
-    return rows.assign(data=list(titles), setting=settings)
-
-
-def without(setting: str, keys: Collection[str]) -> str:
-    """Leave some keys out of "key=value key=value"."""
-    kept = {key: value for key, value in point_settings(setting).items() if key not in keys}
-    return " ".join(f"{key}={value}" for key, value in kept.items())
-
-
-def value_of(rows: pd.DataFrame, key: str) -> pd.Series:
-    """As the study's file spells it where the study varies it, or else as it was logged."""
-    logged = rows.get(f"params.{key}", pd.Series("", rows.index))
-    typed = rows["tags.point"].map(lambda point: point_settings(point).get(key))
-    return typed.fillna(logged).fillna("").astype(str)
 
 
 def seeds_sentence(panels: Iterable[Panel]) -> str:

@@ -12,8 +12,9 @@ from mlflow.exceptions import MlflowException
 from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_text
 from gesturelab.core.project import conf_files
+from gesturelab.data.index import data_title
 from gesturelab.report.figures import figure_of
-from gesturelab.report.outputs import data_title, with_interval
+from gesturelab.report.outputs import with_interval
 from gesturelab.report.pages import render
 from gesturelab.report.panels import CONTROLS
 from gesturelab.report.steps import simulated_steps

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gesturelab.core.composer import read_params
 from gesturelab.core.description import UNDESCRIBED
 from gesturelab.core.files import MAX_CLIP_S, printable, write_bytes
-from gesturelab.core.params import read_params
 from gesturelab.core.project import find_root
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor

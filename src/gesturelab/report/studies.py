@@ -11,9 +11,10 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import read_json
 from gesturelab.evaluation.study import Study, read_study
 from gesturelab.report.charts import Chart, charts_of
-from gesturelab.report.findings import Findings, context_of, findings
-from gesturelab.report.panels import panels_of, seeds_sentence, with_points
+from gesturelab.report.panels import panels_of, seeds_sentence
 from gesturelab.report.tables import CONTROLS_SENTENCE, Table, study_tables
+from gesturelab.tracking.findings import Findings, context_of, findings
+from gesturelab.tracking.points import with_points
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE, published_rows, row_of
 from gesturelab.tracking.runs import failure_of
 from gesturelab.tracking.store import Store

@@ -9,14 +9,8 @@ import pandas as pd
 
 from gesturelab.evaluation.study import Study
 from gesturelab.report.outputs import with_interval
-from gesturelab.report.panels import (
-    CONTROLS,
-    DECIMALS,
-    Panel,
-    panels_of,
-    seeds_sentence,
-    with_points,
-)
+from gesturelab.report.panels import CONTROLS, Panel, panels_of, seeds_sentence
+from gesturelab.tracking.points import DECIMALS, with_points
 
 Records = Sequence[Mapping[str, Any]]
 CONTROLS_SENTENCE = (

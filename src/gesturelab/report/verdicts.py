@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from gesturelab.evaluation.metrics import BASELINES
+
 Metrics = Mapping[str, Any]
-BASELINES = {
-    "majority": "always guessing the most common gesture",
-    "control_onset": "the first 0.1 s alone",
-    "control_length": "the clip's length alone",
-}
 
 
 class ConfusedPair(NamedTuple):

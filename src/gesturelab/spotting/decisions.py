@@ -9,7 +9,7 @@ import numpy as np
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
 from gesturelab.core.steps import Sample
-from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
+from gesturelab.recognition.recognizer import NO_GESTURE, Recognizer, Spotting
 
 DEFAULT_SENSITIVITY = 0.5
 STRANGEST_SHARE = 0.01  # of held-out gestures, that the default sensitivity rejects as unfamiliar

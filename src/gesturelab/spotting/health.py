@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from gesturelab.core.errors import InputError
-from gesturelab.recognizer import Recognizer
+from gesturelab.recognition.recognizer import Recognizer
 from gesturelab.spotting.watch import StreamBuffer
 
 CHECK_EVERY_S = 1.0

@@ -8,17 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from gesturelab.core.code import code_digest
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import digest_of
 from gesturelab.core.recording import Layouts, Recording
 from gesturelab.core.steps import Features, Sample
 from gesturelab.core.timeline import stretched
-from gesturelab.data.examples import Examples, FeatureSource
+from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset, Row, file_of, range_of
-from gesturelab.data.table import Computation, Request
-from gesturelab.recipe import Extractor
-from gesturelab.recognizer import NO_GESTURE
+from gesturelab.data.store import Computation, Request
+from gesturelab.recognition.recipe import Extractor, Extractors
+from gesturelab.recognition.recognizer import NO_GESTURE
 from gesturelab.spotting.bursts import MARGIN_S
 from gesturelab.spotting.sampling import MISS, Labelled, Range, training_windows
 
@@ -35,21 +33,21 @@ class SpottingSet:
     owners: list[int] = field(default_factory=list)
 
 
-def spotting_requests(source: FeatureSource, dataset: Dataset) -> list[Request]:
+def spotting_requests(extractors: Extractors, dataset: Dataset) -> list[Request]:
     """What `spotting_set` will most likely ask for, so that each file is read once."""
     gestures = [row for row in dataset.rows if row["label"] != dataset.background]
-    windows = _window_requests(source, dataset, dataset.rows, lambda _: {})
-    return _level_requests(source, gestures) + [request for request, _ in windows]
+    windows = _window_requests(extractors, dataset, dataset.rows, lambda _: {})
+    return _level_requests(extractors, gestures) + [request for request, _ in windows]
 
 
 def spotting_set(examples: Examples, chosen: np.ndarray, layouts: Layouts) -> SpottingSet:
     """`chosen` are examples, background among them."""
-    dataset, sensor = examples.dataset, examples.recipe.sensor
+    dataset, sensor = examples.dataset, examples.sensor
     owners = [i for i in chosen.tolist() for _ in examples.members[i]]
     indices = [row for i in chosen for row in examples.members[i]]
     gestures = [row for row in indices if dataset.rows[row]["label"] != dataset.background]
-    answers = examples.table.get(
-        _level_requests(examples.recipe, [dataset.rows[row] for row in gestures])
+    answers = examples.store.get(
+        _level_requests(examples.extractors, [dataset.rows[row] for row in gestures])
     )
     measured = [one for one in answers if not isinstance(one, InputError)]
     found = SpottingSet(
@@ -63,9 +61,9 @@ def spotting_set(examples: Examples, chosen: np.ndarray, layouts: Layouts) -> Sp
         return sensor.changes_for(examples.info[indices[position]].layout, layouts)
 
     rows = [dataset.rows[row] for row in indices]
-    wanted = _window_requests(examples.recipe, dataset, rows, changes)
+    wanted = _window_requests(examples.extractors, dataset, rows, changes)
     for (_, members), arrays in zip(
-        wanted, examples.table.get([one for one, _ in wanted]), strict=True
+        wanted, examples.store.get([one for one, _ in wanted]), strict=True
     ):
         for window, of in [] if isinstance(arrays, InputError) else _unpacked(arrays):
             found.windows.append([window])
@@ -74,9 +72,9 @@ def spotting_set(examples: Examples, chosen: np.ndarray, layouts: Layouts) -> Sp
     return found
 
 
-def _level_requests(source: FeatureSource, rows: Sequence[Row]) -> list[Request]:
-    extractor = source.extractor()
-    key = digest_of([extractor.preparation, code_digest([_levels, source.sensor.motion])])
+def _level_requests(extractors: Extractors, rows: Sequence[Row]) -> list[Request]:
+    extractor = extractors.use
+    key = f"levels {extractor.preparation}"
     return [
         (
             _whole_file(row),
@@ -103,7 +101,7 @@ def _levels(extractor: Extractor, labelled: Range | None, clip: Recording) -> Fe
 
 
 def _window_requests(
-    source: FeatureSource, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
+    extractors: Extractors, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
 ) -> list[tuple[Request, list[int]]]:
     """A request for each file that has windows to teach, with the positions of its rows.
 
@@ -112,16 +110,14 @@ def _window_requests(
     files = defaultdict(list)
     for position, row in enumerate(rows):
         files[file_of(row)].append(position)
-    extractor = source.extractor()
-    key = digest_of(
-        [source.feature_inputs("use"), code_digest([_window_features, source.sensor.motion])]
-    )
+    extractor = extractors.use
+    key = f"windows {extractor.key}"
     requests = []
     for members in files.values():
         labelled = [
             Labelled(range_of(rows[i]), rows[i]["label"] != dataset.background) for i in members
         ]
-        teaches = source.has_spotter or (
+        teaches = extractors.has_spotter or (
             dataset.background is not None
             and any(one.range or not one.is_gesture for one in labelled)
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturelab.core.recording import Recording
-from gesturelab.recipe import Extractor
+from gesturelab.recognition.recipe import Extractor
 from gesturelab.spotting.bursts import SHORTEST_S, Segmenter
 from gesturelab.spotting.levels import stillness_threshold
 from gesturelab.spotting.watch import overlap, overlap_share
@@ -17,6 +17,7 @@ NEAR_WINDOWS, JITTER = 3, 0.2  # for each gesture; by how much of its length the
 MISSES_PER_GESTURE, MISS_BELOW = 10, 0.4  # the second is an intersection over union
 PART = (0.15, 0.35)  # of a cut clip, that is too little to be its gesture
 BACKGROUND_S = (0.8, 3.5)  # of windows on background, of which there is one for each second
+LONGEST_TAKE_S = 15  # of background; a longer one is a stream
 MOST_BACKGROUND = 300  # windows from one recording
 
 
@@ -43,10 +44,18 @@ def training_windows(
     elif extractor.sensor.continuous:
         for start, end in ranges:
             yield from _on_background(start, end, rng)
+            yield from _whole(start, end)
     else:
         yield from _bursts(recording, gestures, extractor)
         for start, end in (one for i, one in enumerate(ranges) if i not in gestures):
             yield from list(_on_background(start, end, rng))[::2]
+            yield from _whole(start, end)
+
+
+def _whole(start: float, end: float) -> Iterator[tuple[Range, int]]:
+    """A take of background as `predict` is given it."""
+    if end - start <= LONGEST_TAKE_S:
+        yield (start, end), MISS
 
 
 def _around_gestures(

@@ -13,7 +13,8 @@ from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
 from gesturelab.io.kinds import array_kind, refuse_foreign
-from gesturelab.recognizer import Recognizer, Spotting
+from gesturelab.recognition.recipe import recording_of
+from gesturelab.recognition.recognizer import Recognizer, Spotting
 from gesturelab.spotting import bursts, windows
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY, Event, Judge, Rejected
 from gesturelab.spotting.health import monitored
@@ -75,8 +76,8 @@ def check_spottable(model: Recognizer, sensitivity: float) -> Spotting:
 
 def _pieces(model: Recognizer, source: Any, description: FileDescription) -> Iterator[Recording]:
     sensor = model.sensor
-    if isinstance(source, Recording):
-        yield from pieces_of(source)
+    if isinstance(source, Recording | np.ndarray):
+        yield from pieces_of(recording_of(sensor, source, description))
     elif isinstance(source, str | Path):
         if sensor.stream is None or _is_read_whole(Path(source)):
             yield from pieces_of(sensor.load(Path(source), description))
@@ -84,7 +85,7 @@ def _pieces(model: Recognizer, source: Any, description: FileDescription) -> Ite
             with Path(source).open("rb") as file:
                 yield from sensor.stream(file, description)
     elif not hasattr(source, "read"):
-        yield from source
+        yield from (recording_of(sensor, piece, description) for piece in source)
     elif sensor.stream is None:
         raise InputError(f"the sensor {sensor.name} has no `stream`, and so cannot read a pipe")
     else:

@@ -1,5 +1,6 @@
 """The files that make a saved model an MLflow pyfunc, which MLflow can install and serve."""
 
+import json
 import platform
 import re
 import sys
@@ -13,7 +14,6 @@ from mlflow.types.schema import AnyType
 
 from gesturelab.core.files import read_json
 from gesturelab.core.project import SHIPPED
-from gesturelab.tracking.wheel import WHEEL_NAME, own_wheel
 
 LOADER = "gesturelab.workflow.flavour"  # stored models name this module, so it never moves
 SIGNATURE = ModelSignature(
@@ -47,11 +47,10 @@ def write_mlflow_files(folder: Path, run_id: str, model_id: str) -> None:
     )
     model.save(str(folder / "MLmodel"))
 
-    (folder / "wheels").mkdir()
-    (folder / "wheels" / WHEEL_NAME).write_bytes(own_wheel())
     names = read_json(folder / "model.json")["names"]
-    requirements = [f"{one}=={metadata.version(one)}" for one in _packages(names)]
-    requirements.append(f"wheels/{WHEEL_NAME}")
+    # A local version, such as PyTorch's +cpu, is on no usual index.
+    versions = {one: metadata.version(one).partition("+")[0] for one in _packages(names)}
+    requirements = [*(f"{one}=={version}" for one, version in versions.items()), *_own_source()]
     files = {
         "requirements.txt": "\n".join([*requirements, ""]),
         "python_env.yaml": yaml.safe_dump(
@@ -70,6 +69,17 @@ def write_mlflow_files(folder: Path, run_id: str, model_id: str) -> None:
     }
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")
+
+
+def _own_source() -> list[str]:
+    """Where gesturelab was installed from. By its name alone, pip could find a stranger's."""
+    try:
+        origin = json.loads(metadata.distribution("gesturelab").read_text("direct_url.json") or "")
+    except (metadata.PackageNotFoundError, ValueError):
+        return []
+    if vcs := origin.get("vcs_info"):
+        return [f"gesturelab @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+    return [f"gesturelab @ {origin['url']}"]
 
 
 def _packages(names: list[str]) -> list[str]:

@@ -1,13 +1,10 @@
 """Logging one MLflow run: its parameters, data, scores, files and model."""
 
-import getpass
 import json
 import shutil
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,6 +18,7 @@ from gesturelab.data.index import Dataset
 from gesturelab.evaluation.metrics import numbers
 from gesturelab.tracking.descriptions import as_markdown, description_of
 from gesturelab.tracking.pyfunc import write_mlflow_files
+from gesturelab.tracking.source import is_committed, source_tags
 from gesturelab.tracking.store import DESCRIPTION_TAG, Store, owner_tags, project_store
 
 LONGEST_TAG = 4000  # characters; MLflow refuses much more
@@ -32,8 +30,11 @@ class RunLog:
     store: Store
     run_id: str
     experiment_id: str
+    root: Path
 
     def log_dataset(self, dataset: Dataset) -> None:
+        if not is_committed(self.root, dataset):
+            self.set_tag("uncommitted_changes", "true")
         described = entities.Dataset(
             name=dataset.name,
             digest=dataset.digest[:16],
@@ -56,6 +57,10 @@ class RunLog:
         if metrics.get("profiles"):
             self.set_tag("profiles", json.dumps(metrics["profiles"], separators=(",", ":")))
         self.set_tag(DESCRIPTION_TAG, "\n\n".join(map(as_markdown, metrics["notes"]))[:LONGEST_TAG])
+
+    def fail(self, cause: str, status: str = "FAILED") -> None:
+        self.set_tag("error", cause[:LONGEST_TAG])
+        self.store.client.set_terminated(self.run_id, status)
 
     def set_tag(self, key: str, value: str) -> None:
         self.store.client.set_tag(self.run_id, key, printable(value))
@@ -93,18 +98,19 @@ def tracked_run(
     """A run that ends as finished, failed or killed, as the block does."""
     store = project_store(root)
     experiment_id = store.experiment_id(experiment, description_of(root, experiment))
-    run_id = store.start(experiment, name, parameters, {**_source(root), **owner_tags(), **tags})
-    log = RunLog(store, run_id, experiment_id)
+    run_id = store.start(
+        experiment, name, parameters, {**source_tags(root), **owner_tags(), **tags}
+    )
+    log = RunLog(store, run_id, experiment_id, root)
     try:
         yield log
     except BaseException as error:
         with suppress(Exception):  # the store may be what failed; the next run closes this one
-            log.set_tag("error", f"{type(error).__name__}: {error}"[:LONGEST_TAG])
-            store.client.set_terminated(
-                run_id, "FAILED" if isinstance(error, Exception) else "KILLED"
-            )
+            status = "FAILED" if isinstance(error, Exception) else "KILLED"
+            log.fail(f"{type(error).__name__}: {error}", status)
         raise
-    store.client.set_terminated(run_id)
+    if store.client.get_run(run_id).info.status == "RUNNING":
+        store.client.set_terminated(run_id)
 
 
 def failure_of(run: entities.Run) -> str:
@@ -117,20 +123,3 @@ def read_mistakes(store: Store, run_id: str) -> list[Any]:
     if _MISTAKES not in [file.path for file in store.client.list_artifacts(run_id)]:
         return []
     return store.read(f"runs:/{run_id}/{_MISTAKES}", read_json)
-
-
-@cache
-def _source(root: Path) -> dict[str, str]:
-    """The tags that fill MLflow's Source field."""
-    tags = {"mlflow.source.name": "gesturelab", "mlflow.source.type": "LOCAL"}
-    with suppress(OSError, KeyError):  # a container may have no user
-        tags["mlflow.user"] = getpass.getuser()
-    with suppress(OSError, subprocess.CalledProcessError):
-        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-        found = subprocess.check_output(command, cwd=root, text=True, stderr=subprocess.DEVNULL)
-        commit, _, dirty = found.strip().partition("-")
-        tags |= {
-            "mlflow.source.git.commit": commit,
-            "uncommitted_changes": str(bool(dirty)).lower(),
-        }
-    return tags

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,8 +28,8 @@ from gesturelab.core.project import home_of
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-for _name in ("mlflow", "alembic", "urllib3"):
-    logging.getLogger(_name).setLevel(logging.CRITICAL)  # what they log, they also raise
+for _library in ("mlflow", "alembic", "urllib3"):
+    logging.getLogger(_library).setLevel(logging.CRITICAL)  # what they log, they also raise
 
 T = TypeVar("T")
 DEFAULT_EXPERIMENT = "gesturelab"  # of plain runs and sweeps; a study has its own
@@ -143,9 +144,8 @@ class Store:
             tags={key: printable(value) for key, value in tags.items()},
             run_name=printable(name),
         )
-        self.client.log_batch(
-            run.info.run_id, params=[Param(k, printable(str(v))) for k, v in parameters.items()]
-        )
+        params = [Param(_name(key), printable(str(value))) for key, value in parameters.items()]
+        self.client.log_batch(run.info.run_id, params=params)
         return run.info.run_id
 
     def log_metrics(self, run_id: str, series: Mapping[str, Sequence[float]]) -> None:
@@ -170,6 +170,11 @@ class Store:
                 uri, dst_path=scratch, tracking_uri=self.uri, registry_uri=self.uri
             )
             return reader(Path(path))
+
+
+def _name(key: str) -> str:
+    """MLflow refuses other characters in a parameter's name, such as those of `angle[deg]`."""
+    return re.sub(r"[^\w.\- ]", "_", printable(key))
 
 
 def _all_pages(search: Callable[..., Any]) -> Iterator[Any]:

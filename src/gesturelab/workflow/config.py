@@ -1,24 +1,19 @@
 """From a composed config to a checked experiment."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
+from gesturelab.core.composer import Composer, as_overrides
 from gesturelab.core.errors import InputError
-from gesturelab.core.project import conf_files, find_root
+from gesturelab.core.project import find_root
 from gesturelab.core.user_code import is_user_module, use_project
-from gesturelab.recipe import Recipe
-from gesturelab.sensors import BUILT_IN, get_sensor
-from gesturelab.workflow.composer import PATH_KEY, Composer, as_overrides
+from gesturelab.recognition.config import plain, recipe_of, resolved
+from gesturelab.sensors import BUILT_IN
 from gesturelab.workflow.experiment import Config, Experiment
-
-_PARTS = ("features", "estimator", "spotter")
 
 
 def read_experiment(*arguments: str) -> Experiment:
@@ -34,97 +29,29 @@ def read_experiment(*arguments: str) -> Experiment:
     root, overrides = find_root(), as_overrides(arguments)
     if any(one.startswith(("study=", "hydra/launcher=", "hydra/sweeper=")) for one in overrides):
         raise InputError("a study, a launcher or a sweeper needs -m, for a sweep")
-    config = Composer(root).compose(overrides)
+    composer = Composer(root)
+    config = composer.compose(overrides)
     if config.hydra.sweeper.get("params"):
         raise InputError("hydra.sweeper.params needs -m, for a sweep")
-    return experiment_of(config, root, overrides)
+    return experiment_of(composer, config, overrides)
 
 
-def experiment_of(composed: DictConfig, root: Path, overrides: Sequence[str] = ()) -> Experiment:
+def experiment_of(composer: Composer, composed: DictConfig, overrides: Sequence[str]) -> Experiment:
     """Check a config, and build its model once to check that too."""
+    root = composer.root
     use_project(root)
-    unresolved = plain(composed)
-    values = _resolved(unresolved, root)
+    unresolved = plain(composer.with_method(composed, overrides))
+    values = resolved(unresolved, root)
     own = _own_sections(values, unresolved, root)
     config = Config.checked({key: values[key] for key in values if key in Config.model_fields})
     if config.out and Path(config.out).is_file():
         raise InputError(f"out={config.out}: a file is in the way")
-    sensor = get_sensor(str(config.dataset.sensor))
-    settings = sensor.settings.checked(values.get(sensor.name) or {}, sensor.name)
-    _check_overrides(overrides, config, sensor.name)
-
-    model = model_parts(unresolved["model"], sensor.name, root)
-    parts = _resolved(unresolved | {"model": model}, root, only="model")["model"]
-    recipe = Recipe(
-        sensor, settings, parts["features"], parts["estimator"], config.seed, parts.get("spotter")
-    )
-    recipe.extractor()
+    recipe = recipe_of(values)
+    _check_overrides(overrides, config, recipe.sensor.name)
+    recipe.extractors()
     recipe.build()
-    referenced = frozenset(re.findall(r"\$\{([\w.]+)\}", str(model)))
+    referenced = frozenset(re.findall(r"\$\{([\w.]+)\}", str(unresolved)))
     return Experiment(root, config, recipe, own, referenced)
-
-
-def plain(config: DictConfig) -> dict[str, Any]:
-    """Without Hydra's own section, and with interpolations as they are written."""
-    values: Any = OmegaConf.to_container(
-        OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    )
-    return values
-
-
-def model_parts(model: Mapping[str, Any], sensor: str, root: Path) -> dict[str, Any]:
-    """The model's config, with its method's features and estimator wherever it gives none."""
-    parts = _method(model["method"], sensor, root) if model.get("method") else {}
-    for key in _PARTS:
-        own = model.get(key)
-        if isinstance(own, dict) and "_target_" not in own and isinstance(parts.get(key), dict):
-            parts[key] = OmegaConf.to_container(OmegaConf.merge(parts[key], own))
-        elif own is not None:
-            parts[key] = own
-    if model.get("spotter") is None and "_target_" in (model.get("estimator") or {}):
-        parts.pop("spotter", None)  # the method's goes with the method's estimator
-    for key in ("features", "estimator"):
-        if key not in parts:
-            raise InputError(f"model={model['name']}: it needs model.{key}, or a model.method")
-    return {"name": model["name"], "method": model.get("method")} | parts
-
-
-def _method(name: str, sensor: str, root: Path) -> dict[str, Any]:
-    files = conf_files(root, "method") | conf_files(root, f"method/{sensor}")
-    if name not in files:
-        raise InputError(f"model: {sensor} has no method {name!r}, only {', '.join(files)}")
-    try:
-        return dict(yaml.safe_load(files[name].read_bytes()))
-    except (yaml.YAMLError, TypeError, ValueError) as error:
-        raise InputError(f"{files[name]}: {' '.join(str(error).split())}") from None
-
-
-def _resolved(values: Mapping[str, Any], root: Path, only: str | None = None) -> dict[str, Any]:
-    """Paths typed as arguments are absolute by now, and those in files start from the root."""
-    try:
-        if only:
-            return {
-                only: OmegaConf.to_container(OmegaConf.create(dict(values))[only], resolve=True)
-            }
-        resolved: Any = OmegaConf.to_container(OmegaConf.create(dict(values)), resolve=True)
-    except OmegaConfBaseException as error:
-        raise InputError(" ".join(str(error).split())) from None
-    for key, section, name in _leaves(resolved):
-        if (
-            PATH_KEY.fullmatch(key)
-            and section[name] is not None
-            and not Path(str(section[name])).is_absolute()
-        ):
-            section[name] = os.path.relpath(root / str(section[name]))
-    return resolved
-
-
-def _leaves(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any], str]]:
-    for name, value in section.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", section, name
 
 
 def _own_sections(
@@ -154,7 +81,6 @@ def _check_overrides(overrides: Sequence[str], config: Config, sensor: str) -> N
 
 def job_config(arguments: Sequence[str], resolve: bool) -> str:
     """What `--cfg job` prints: the composed config, with the model's method filled in."""
-    root = find_root()
-    values = plain(Composer(root).compose(as_overrides(arguments)))
-    values["model"] = model_parts(values["model"], str(values["dataset"]["sensor"]), root)
+    composer, overrides = Composer(find_root()), as_overrides(arguments)
+    values = plain(composer.with_method(composer.compose(overrides), overrides))
     return OmegaConf.to_yaml(values, resolve=resolve)

@@ -1,29 +1,33 @@
 """One checked experiment: its data, model and split, and what its results depend on."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gesturelab.core.code import code_digest
+from gesturelab.core.composer import flat
 from gesturelab.core.description import FileDescription
-from gesturelab.core.files import digest_of, printable
+from gesturelab.core.files import digest_of, file_digest, folder_digest, printable
 from gesturelab.core.project import home_of
 from gesturelab.core.settings import Section
-from gesturelab.data.cache import DEFAULT_GB, Cache
+from gesturelab.data.cache import DEFAULT_GB, DiskCache
 from gesturelab.data.columns import standard_rows
-from gesturelab.data.examples import PHASES
 from gesturelab.data.folder import open_folder
 from gesturelab.data.index import Dataset
 from gesturelab.data.public import open_public
-from gesturelab.data.simulated import open_simulated
+from gesturelab.data.simulated import open_simulated, read_simulated
+from gesturelab.data.store import clip_of
 from gesturelab.evaluation.splits import Split
-from gesturelab.evaluation.validation import evaluate
-from gesturelab.recipe import Recipe
+from gesturelab.recognition.recipe import FEATURE_CODE, Recipe, own_code, project_code, recording_of
 from gesturelab.sensors import BUILT_IN
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
+
+_RESULT_CODE = (*FEATURE_CODE, "training", "evaluation")
 
 
 class DatasetConfig(FileDescription):
@@ -95,6 +99,8 @@ class ModelConfig(Section):
     features: str | dict[str, Any] | None = None
     estimator: dict[str, Any] | None = None
     spotter: dict[str, Any] | None = None
+    preprocess: list[dict[str, Any]] = Field(default_factory=list)
+    augment: list[dict[str, Any]] = Field(default_factory=list)
 
 
 class Listed(Section):
@@ -126,7 +132,7 @@ class Experiment:
         config: the checked config. Its `split` is what `evaluate` takes.
         recipe: the untrained model.
         own_sections: the sections of the config that the user has added.
-        referenced: the dotted keys that the model's config refers to.
+        referenced: the dotted keys that the config refers to.
     """
 
     root: Path
@@ -144,19 +150,19 @@ class Experiment:
         return self.config.dataset.source == "simulated"
 
     @property
-    def cache(self) -> Cache:
-        return Cache(home_of(self.root) / "build" / "cache", self.config.cache_gb)
+    def cache(self) -> DiskCache:
+        return DiskCache(home_of(self.root) / "build" / "cache", self.config.cache_gb)
 
-    def open_dataset(self, simulations: Path | None = None) -> Dataset:
-        """The index. A simulated set is written first, to `simulations` or else to the cache."""
+    def open_dataset(self, simulated: Path | None = None) -> Dataset:
+        """The index. A simulated set is written to the cache first, unless its folder is given."""
         config, recipe = self.config.dataset, self.recipe
-        if self.simulated:
-            parent = simulations or self.cache.folder
-            dataset = config.with_columns(
-                open_simulated(config.title, recipe.sensor, recipe.settings, recipe.seed, parent)
-            )
-        else:
+        if not self.simulated:
             dataset = config.open(self.root)
+        elif simulated:
+            dataset = config.with_columns(read_simulated(config.title, recipe.sensor, simulated))
+        else:
+            arguments = (recipe.sensor, recipe.settings, recipe.seed, self.cache.simulations)
+            dataset = config.with_columns(open_simulated(config.title, *arguments))
         return dataset.with_background(config.background).where(config.where)
 
     def parameters(self) -> dict[str, Any]:
@@ -168,7 +174,7 @@ class Experiment:
         sections["dataset"] = config.dataset.model_dump(
             exclude={"name", "source"}, exclude_none=True
         )
-        sections["model"] = config.model.model_dump(exclude={"name"}, exclude_none=True)
+        sections["model"] = config.model.model_dump(exclude={"name"}, exclude_defaults=True)
         sections[self.recipe.sensor.name] = self.recipe.settings.model_dump(
             mode="json", exclude=unused
         )
@@ -181,44 +187,50 @@ class Experiment:
         return ("spotting", "sensitivity") if self.config.spotting else ()
 
     def uses(self, key: str) -> bool:
-        """False for a dotted key of the sensor's section that changes nothing for this model."""
+        """False for a dotted key that changes nothing in this experiment."""
         section, name, *_ = f"{key}.".split(".")
-        if section != self.recipe.sensor.name or name == "simulator":
-            return True
-        prepares = any(name in self.recipe.settings.preparation(phase) for phase in PHASES)
-        related = (
+        if section == "sensitivity":
+            return self.config.spotting
+        if section == self.recipe.sensor.name:
+            prepared = [
+                *self.recipe.settings.preparation("train"),
+                *self.recipe.settings.preparation("test"),
+            ]
+            if name in (*prepared, "simulator"):
+                return True
+        elif section not in self.own_sections:
+            return section not in ("experiments", "cache_gb")
+        return any(
             f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in self.referenced
         )
-        return prepares or any(related)
-
-    def feature_inputs(self) -> dict[str, Any]:
-        """With the data, all that the features depend on."""
-        sensor = self.recipe.sensor
-        reading = code_digest([sensor.read, sensor.from_array, sensor.conversion])
-        return {"reading": reading} | {phase: self.recipe.feature_inputs(phase) for phase in PHASES}
-
-    def model_inputs(self) -> dict[str, Any]:
-        """With the data and `feature_inputs`, all that the results depend on."""
-        sensor = self.recipe.sensor
-        inputs = (
-            self.config.model_dump(mode="json", include={"split", "refit", *self._spotting_keys})
-            | self.recipe.estimator_inputs()
-        )
-        evaluation = code_digest([evaluate, sensor.motion, sensor.fingerprint, sensor.diagnose])
-        return inputs | {"model": self.config.model.name, "evaluation": evaluation}
 
     def key(self, dataset: Dataset) -> str:
-        return digest_of([dataset.name, dataset.digest, self.feature_inputs(), self.model_inputs()])
+        """Equal for two experiments that have the same data, settings and code."""
+        recipe = self.recipe
+        keys = {"model", "split", "seed", "refit", *self._spotting_keys}
+        settings = self.config.model_dump(mode="json", include=keys)
+        preparations = [recipe.settings.preparation(phase) for phase in ("train", "test")]
+        files = [folder_digest(one) if one.is_dir() else file_digest(one) for one in recipe.files()]
+        code = [own_code(*_RESULT_CODE), project_code(), _installed()]
+        trial = None if recipe.is_built_in else self._trial(dataset)
+        return digest_of([dataset.name, dataset.digest, settings, preparations, files, code, trial])
+
+    def _trial(self, dataset: Dataset) -> list[str] | None:
+        """The first recording's features, which change with any file that the user's code reads."""
+        row, extractor = dataset.rows[0], self.recipe.extractors().train
+        try:
+            recording = recording_of(
+                extractor.sensor, dataset.source(row), dataset.description_of(row)
+            )
+            features = extractor(clip_of(recording, row), {})
+        except Exception:  # the run itself will show it
+            return None
+        return [sha256(values.tobytes()).hexdigest() for values in features.values()]
 
 
-def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested values under dotted keys. A list of sections, such as a pipeline, is numbered."""
-    found: dict[str, Any] = {}
-    for key, value in values.items():
-        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
-            value = dict(enumerate(value))
-        if isinstance(value, dict):
-            found |= flat(value, f"{prefix}{key}.")
-        else:
-            found[f"{prefix}{key}"] = value
-    return found
+@cache
+def _installed() -> str:
+    """A model may come from any library."""
+    return digest_of(
+        sorted({path.name for one in sys.path for path in Path(one).glob("*.dist-info")})
+    )

@@ -13,8 +13,8 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from gesturelab.core.errors import InputError, error_context
-from gesturelab.loading import load
-from gesturelab.recognizer import Prediction
+from gesturelab.recognition.loading import load
+from gesturelab.recognition.recognizer import Prediction
 
 _EXPECTED = (
     "give either `recording`, the bytes of a file (in JSON as base64), or `array`. "

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gesturelab.evaluation.study import point_settings, settings_of
-from gesturelab.report.panels import SPLIT_KEYS
+from gesturelab.tracking.points import SPLIT_KEYS
 
 LONGEST_VALUE = 28  # characters
 _SAYS_NOTHING_ALONE = ("null", "true", "false", "all", "first", "last")

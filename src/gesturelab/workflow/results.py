@@ -1,4 +1,4 @@
-"""The stages of results/dvc.yaml: each study's table and figure, then the docs' tables."""
+"""The stages of results/dvc.yaml: each study's table, its figure, and then the docs' tables."""
 
 import os
 import re
@@ -11,10 +11,10 @@ from gesturelab.core.files import write_bytes, write_csv, write_json, write_text
 from gesturelab.core.project import find_root
 from gesturelab.evaluation.study import read_study
 from gesturelab.report.figures import figure_of
-from gesturelab.report.findings import findings
-from gesturelab.report.panels import DECIMALS
 from gesturelab.report.studies import StudyResults, published
 from gesturelab.report.tables import Table
+from gesturelab.tracking.findings import findings
+from gesturelab.tracking.points import DECIMALS
 from gesturelab.tracking.published import day_of, row_of
 from gesturelab.tracking.store import project_store
 from gesturelab.workflow.sweep import sweep
@@ -36,9 +36,12 @@ def study(name: str) -> None:
     rows = rows.drop(columns=_UNPUBLISHED).round(DECIMALS).astype(object).fillna("")
     write_csv(table, rows.to_dict("records"))
 
+
+def figure(name: str) -> None:
+    root = find_root()
     charts = _published(root, name).charts()
-    figure = figure_of(charts, most_columns=2 if len(charts) <= 4 else 3)
-    write_bytes(table.with_suffix(".png"), figure)
+    image = figure_of(charts, most_columns=2 if len(charts) <= 4 else 3)
+    write_bytes(root / "results" / f"{name}.png", image)
 
 
 def tables() -> None:

@@ -12,11 +12,15 @@ from typing import Any
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, read_json
 from gesturelab.core.outputs import RUN_FILES, check_replaceable
-from gesturelab.data.index import Dataset
+from gesturelab.data.cache import Cache, CommandCache
+from gesturelab.data.index import Dataset, data_title
+from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.study import settings_of
 from gesturelab.evaluation.validation import Result, evaluate
+from gesturelab.models.saving import Writer
+from gesturelab.recognition.recipe import Recipe
 from gesturelab.report.mistakes import Mistake, draw_mistakes
-from gesturelab.report.outputs import data_title, read_predictions, write_outputs
+from gesturelab.report.outputs import write_outputs
 from gesturelab.tracking.runs import RunLog, tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, project_store
 from gesturelab.workflow.config import read_experiment
@@ -24,6 +28,7 @@ from gesturelab.workflow.experiment import Experiment
 from gesturelab.workflow.names import run_name
 
 LONGEST_FOLDER_NAME = 150  # characters; file systems allow 255 bytes
+_UNSAVEABLE = "The model cannot be saved, but its scores are kept: {}."
 _announced: set[str] = set()  # a sweep describes each data set once
 
 
@@ -61,11 +66,17 @@ def run(*arguments: str) -> Outcome:
 
 
 def name_idle_settings(arguments: Sequence[str], experiments: Sequence[Experiment]) -> None:
-    """Equal scores must not pass for evidence that a setting does not matter."""
     for key in settings_of(arguments):
-        if not any(experiment.uses(key) for experiment in experiments):
-            models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
-            print(f"gesturelab: {key} changes nothing for model={models}", file=sys.stderr)
+        if cause := why_idle(key, experiments):
+            print(f"gesturelab: {cause}", file=sys.stderr)
+
+
+def why_idle(key: str, experiments: Sequence[Experiment]) -> str | None:
+    """A sentence, if none of the experiments reads this key."""
+    if any(experiment.uses(key) for experiment in experiments):
+        return None
+    models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
+    return f"{key} changes nothing for model={models}"
 
 
 @dataclass(frozen=True)
@@ -75,6 +86,7 @@ class Sweep:
     begun: str  # sorts by time
     parent: str  # the id of their parent run
     study: str | None
+    cache: CommandCache  # for the features of the user's own code
 
 
 @dataclass(frozen=True)
@@ -99,9 +111,9 @@ class Tracked:
         """A study's point that has finished before is not run again, unless `redo`."""
         with self.failures():
             dataset = self.experiment.open_dataset()
-            key = self.key(dataset)
         if not self.study:
             return self.evaluate(dataset, self._folder(dataset))
+        key = self.key(dataset)
         with self.experiment.cache.locked(key):
             if outcome := self._resumed(dataset, key, redo):
                 return outcome
@@ -126,20 +138,19 @@ class Tracked:
                 return Outcome(self.experiment.config.model.name, self.point, run_id, metrics, None)
         return None
 
-    def evaluate(self, dataset: Dataset, folder: Path) -> Outcome:
-        experiment, config = self.experiment, self.experiment.config
+    def evaluate(self, dataset: Dataset, folder: Path, cache: Cache | None = None) -> Outcome:
+        """Evaluate, train and log. `cache` replaces the project's."""
+        experiment, config, recipe = self.experiment, self.experiment.config, self.experiment.recipe
         check_replaceable(*(folder / name for name in RUN_FILES))
         self._announce(dataset)
+        if unsaveable := why_unsaveable(recipe):
+            print(f"gesturelab: {unsaveable}", file=sys.stderr)
+        if cache is None:
+            cache = self.sweep.cache if self.sweep and not recipe.is_built_in else experiment.cache
+
         with self._running(dataset) as log:
-            result = evaluate(
-                dataset,
-                experiment.recipe,
-                config.split,
-                experiment.cache,
-                config.refit,
-                config.spotting,
-                config.sensitivity,
-            )
+            options = (config.refit, config.spotting, config.sensitivity)
+            result = evaluate(dataset, recipe, config.split, cache, *options)
             series = {name: [value] for name, value in result.timings.items()}
             log.log_scores(
                 result.metrics, series | {k: v.tolist() for k, v in result.curves.items()}
@@ -147,7 +158,7 @@ class Tracked:
             mistakes = self._log_mistakes(log, dataset, result.metrics, result.predictions)
             # Two runs may share a folder: neither may log the other's files.
             with experiment.cache.locked(digest_of(str(folder.absolute()))):
-                written = _write(result, mistakes, folder, log)
+                written = _write(result, mistakes, folder, log, unsaveable)
         return Outcome(config.model.name, self.point, log.run_id, result.metrics, written)
 
     def _log_mistakes(
@@ -247,20 +258,30 @@ class Tracked:
         return self.experiment.root / "build" / "runs" / name / point
 
 
-def _write(result: Result, mistakes: list[Mistake], folder: Path, log: RunLog) -> Path | None:
+def why_unsaveable(recipe: Recipe) -> str | None:
+    """A sentence, if the untrained model shows already that it cannot be saved."""
+    extractor = recipe.extractors().use
+    try:
+        Writer().encode([extractor.function, list(extractor.preprocess), recipe.build()])
+    except InputError as error:
+        return _UNSAVEABLE.format(error)
+    return None
+
+
+def _write(
+    result: Result, mistakes: list[Mistake], folder: Path, log: RunLog, unsaveable: str | None
+) -> Path | None:
     """Write a run's folder and log its files. A run with no model never replaces one that has."""
-    if not result.unsaveable:
+    if not unsaveable:
         try:
             write_outputs(result, mistakes, folder)
+            log.log_files(folder)
+            return folder
         except InputError as error:
-            note = f"The model was not saved, but its scores are kept: {error}."
-            result.metrics["notes"].append(note)
-            return _write(replace(result, unsaveable=note), mistakes, folder, log)
-    elif (folder / "model").exists():
-        with TemporaryDirectory() as scratch:
-            _write(result, mistakes, Path(scratch), log)
-        return None
-    else:
-        write_outputs(result, mistakes, folder, with_model=False)
-    log.log_files(folder)
-    return folder
+            unsaveable = _UNSAVEABLE.format(error)
+    result.metrics["notes"].append(unsaveable)
+    with TemporaryDirectory() as scratch:
+        target = Path(scratch) if (folder / "model").exists() else folder
+        write_outputs(result, mistakes, target, with_model=False)
+        log.log_files(target)
+    return folder if target == folder else None

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from gesturelab.core.composer import flat
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of
 from gesturelab.core.project import conf_files, find_root
-from gesturelab.data.index import Dataset
-from gesturelab.evaluation.scoring import score_model
-from gesturelab.further_data import dataset_keys, match_model_labels, open_for
-from gesturelab.loading import load
-from gesturelab.recognizer import Recognizer
+from gesturelab.data.index import Dataset, data_title
+from gesturelab.evaluation.saved_model import score_model
+from gesturelab.recognition.loading import load
+from gesturelab.recognition.recognizer import Recognizer
 from gesturelab.report.mistakes import draw_mistakes
-from gesturelab.report.outputs import data_title, write_scores
+from gesturelab.report.outputs import write_scores
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
+from gesturelab.training.further_data import dataset_keys, match_model_labels, open_for
 from gesturelab.workflow.config import read_experiment
-from gesturelab.workflow.experiment import flat
 from gesturelab.workflow.runs import Outcome
 
 

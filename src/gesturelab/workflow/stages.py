@@ -1,110 +1,129 @@
-"""The stages of dvc.yaml. They call what `gesturelab run` calls, with DVC's folders as caches."""
+"""The stages of dvc.yaml. They call what `gesturelab run` calls, and keep each step's output."""
 
+import math
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gesturelab.core.code import code_digest
+import yaml
+
+from gesturelab.core.composer import flat, read_params
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import digest_of, read_json, write_csv, write_json, write_text
-from gesturelab.core.params import read_params
+from gesturelab.core.files import (
+    file_digest,
+    folder_digest,
+    read_json,
+    write_csv,
+    write_json,
+    write_text,
+)
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.core.user_code import current_project
-from gesturelab.data.examples import PHASES
-from gesturelab.data.index import Dataset, name_of
-from gesturelab.data.public import SOURCES, open_public
-from gesturelab.data.simulated import simulation_key
+from gesturelab.data.cache import CommandCache, FinishedCache
+from gesturelab.data.examples import extraction
+from gesturelab.data.index import Dataset, data_title, name_of
+from gesturelab.data.simulated import simulate
+from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.metrics import numbers
-from gesturelab.report.outputs import data_title, read_predictions, table
-from gesturelab.training import read_examples
+from gesturelab.report.outputs import table
+from gesturelab.training.fitting import extract
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment, Listed
+from gesturelab.workflow.init import VERSIONS, versions_text
 
 BUILD = Path("build")  # DVC runs a stage in the project's root
 
 
-def settings(name: str) -> None:
-    for model in _listed().models:
-        experiment = _experiment(name, model)
-        recipe, folder = experiment.recipe, BUILD / "settings" / name
-        _check_watched(file for phase in PHASES for file in recipe.files(phase))
-        _check_code_is_watched(experiment)
-        write_json(folder / f"{model}.features.json", experiment.feature_inputs())
-        write_json(folder / f"{model}.model.json", experiment.model_inputs())
-    config = experiment.config.dataset
-    if config.source == "simulated":
-        source = simulation_key(recipe.sensor, recipe.settings, recipe.seed)
-    elif config.source == "public":  # pinned, and verified at every use, so data/ is no dependency
-        source = digest_of([SOURCES[name].digest, code_digest([open_public])])
-    else:
-        dataset = experiment.open_dataset()
-        _check_watched(dataset.root / file for file in {row["file"] for row in dataset.rows})
-        source = dataset.digest
-    write_json(
-        folder / "recordings.json", [source, config.where, config.columns, config.background]
-    )
-
-
 def recordings(name: str) -> None:
-    experiment = _experiment(name, _listed().models[0])
-    with _failures(experiment):
-        dataset = _open(experiment)
-    write_csv(BUILD / "recordings" / name / "index.csv", dataset.rows)
-    write_text(BUILD / "recordings" / name / "digest.txt", dataset.digest + "\n")
-
-
-def features(name: str, model: str) -> None:
-    """Fill the cache, which all stages and runs share, and list what each file gave."""
-    experiment = _experiment(name, model)
-    with _failures(experiment):
-        dataset = _open(experiment)
-        examples = read_examples(dataset, experiment.recipe, experiment.cache)
-    inputs = digest_of(experiment.feature_inputs())[:16]
-    rows = (
-        {
-            "file": name_of(row),
-            "content": info.digest[:16],
-            "seconds": round(info.seconds, 3),
-            "features": inputs,
-        }
-        | {key: value for key, value in row.items() if key != "file"}
-        for row, info in zip(dataset.rows, examples.info, strict=True)
+    """Simulate or verify a data set, and list its recordings with their digests."""
+    experiments, folder = _experiments(name), BUILD / "recordings" / name
+    recipe = experiments[0].recipe
+    _check_params_file(["seed", "split", f"{recipe.sensor.name}.simulator"])
+    with _failures(experiments[0]):
+        if experiments[0].simulated:
+            simulate(recipe.sensor, recipe.settings, recipe.seed, folder / "files")
+        dataset = _open(experiments[0])
+    if not (dataset.simulated or dataset.is_pinned):
+        _check_watched(dataset.root / file for file in {row["file"] for row in dataset.rows})
+    write_csv(
+        folder / "index.csv",
+        (row | {"sha256": dataset.content_digest(row)} for row in dataset.rows),
     )
-    write_csv(BUILD / "features" / f"{name}-{model}" / "recordings.csv", rows)
-    write_text(BUILD / "features" / f"{name}-{model}" / "digest.txt", f"{dataset.digest}\n")
+
+    named = {file for one in experiments for file in one.recipe.files()}
+    digests = {
+        str(one): folder_digest(one) if one.is_dir() else file_digest(one) for one in sorted(named)
+    }
+    write_json(folder / "digests.json", {"data": dataset.digest} | digests)
 
 
-def model(name: str, model: str) -> None:
+def features(name: str) -> None:
+    """Write each model's arrays for each recording, and a table of where they are."""
+    folder = BUILD / "features" / name
+    cache = CommandCache(folder, math.inf)
+    for experiment in _experiments(name):
+        _check_declared(experiment, "features")
+        with _failures(experiment):
+            examples = extract(_open(experiment), experiment.recipe, cache)
+        rows = [examples.dataset.rows[i] for i in examples.info]
+        computation = extraction(examples.extractors.train)
+        paths = [cache.path(examples.store.key(row, computation)) for row in rows]
+        listing = (
+            {
+                "file": name_of(row),
+                "label": row["label"],
+                "features": path.relative_to(folder).as_posix(),
+            }
+            for row, path in zip(rows, paths, strict=True)
+            if path.exists()  # background has none
+        )
+        write_csv(folder / f"{experiment.config.model.name}.csv", listing)
+    for lock in cache.home.glob("*.lock"):
+        lock.unlink()
+
+
+def model(name: str) -> None:
+    """Evaluate and train each model on those arrays."""
     from gesturelab.workflow.runs import Tracked
 
-    experiment, key = _experiment(name, model), f"{name}-{model}"
-    folder = BUILD / "models" / key
-    outcome = Tracked(experiment).evaluate(_open(experiment), folder)
-    headline = {name: round(value, 4) for name, value in numbers(outcome.metrics).items()}
-    write_json(Path("metrics", f"{key}.json"), headline | {"simulated": experiment.simulated})
-    pairs = (  # dvc.yaml cannot tell which plot's title should say "simulated"
-        {k: data_title(row[k], experiment.simulated) for k in ("label", "predicted")}
-        for row in read_predictions(folder)
-    )
-    write_csv(BUILD / "plots" / f"{key}.csv", pairs)
+    cache = FinishedCache(BUILD / "features" / name)
+    for model, experiment in zip(_listed().models, _experiments(name), strict=True):
+        _check_declared(experiment, "model")
+        Tracked(experiment).evaluate(_open(experiment), BUILD / "models" / name / model, cache)
 
 
 def report() -> None:
+    """Write the metrics, the plots and the report, and print the scores."""
     from gesturelab.report.report import write_report
     from gesturelab.workflow.runs import Tracked
 
-    listed, runs = _listed(), []
-    notes: dict[str, None] = {}
-    for name in listed.datasets:
-        for model in listed.models:
-            experiment, folder = _experiment(name, model), BUILD / "models" / f"{name}-{model}"
+    runs, notes = [], []
+    for name in _listed().datasets:
+        for model, experiment in zip(_listed().models, _experiments(name), strict=True):
+            folder = BUILD / "models" / name / model
             Tracked(experiment).ensure_logged(_open(experiment), folder)
-            runs.append((model, read_json(folder / "metrics.json")))
-            notes |= {f"{name}: {note}": None for note in runs[-1][1]["notes"]}
+            metrics = read_json(folder / "metrics.json")
+            _write_for_dvc(f"{name}-{model}", metrics, read_predictions(folder))
+            runs.append((model, metrics))
+            notes += [f"{name}: {note}" for note in metrics["notes"]]
     # The page shows all tracked runs, and so is no output that DVC could reproduce.
     write_report(find_root(), BUILD / "report.html")
     where = "Models: build/models    Report: build/report.html    Runs: gesturelab ui"
-    write_text(BUILD / "summary.txt", "\n".join([table(runs), "", *notes, where, ""]))
+    summary = "\n".join([table(runs), "", *dict.fromkeys(notes), where, ""])
+    write_text(BUILD / "summary.txt", summary)
+    print(summary, end="")
+
+
+def _write_for_dvc(key: str, metrics: dict, predictions: list[dict[str, str]]) -> None:
+    simulated = metrics["simulated"]
+    headline = {name: round(value, 4) for name, value in numbers(metrics).items()}
+    write_json(Path("metrics", f"{key}.json"), headline | {"simulated": simulated})
+    # dvc.yaml cannot tell which plot's title should say "simulated".
+    pairs = (
+        {k: data_title(row[k], simulated) for k in ("label", "predicted")} for row in predictions
+    )
+    write_csv(BUILD / "plots" / f"{key}.csv", pairs)
 
 
 def _check_watched(files: Iterable[Path]) -> None:
@@ -116,34 +135,55 @@ def _check_watched(files: Iterable[Path]) -> None:
             )
 
 
-def _check_code_is_watched(experiment: Experiment) -> None:
-    has_own_code = bool(current_project()[1])
-    if has_own_code and "build/code.json" not in (experiment.root / "dvc.yaml").read_text("utf-8"):
-        raise InputError("dvc.yaml would not see an edit in src/: `gesturelab init .` upgrades it")
+def _check_params_file(keys: Iterable[str]) -> None:
+    """DVC reads the project's params.yaml alone, without gesturelab's defaults."""
+    given = flat(yaml.safe_load(Path("params.yaml").read_bytes()) or {})
+    for key in keys:
+        if not any(f"{one}.".startswith(f"{key}.") for one in given):
+            raise InputError(f"dvc.yaml tracks {key}, so params.yaml must have it, if only as null")
+
+
+def _check_declared(experiment: Experiment, name: str) -> None:
+    """A stage must not read what dvc.yaml does not list: a change to it would go unnoticed."""
+    stage = yaml.safe_load(Path("dvc.yaml").read_bytes())["stages"].get(name, {}).get("do")
+    if stage is None:  # the user's own pipeline
+        return
+    _check_watched(experiment.recipe.files())
+    if current_project()[1] and "src" not in stage.get("deps", []):
+        raise InputError(f"dvc.yaml would not see an edit in src/: add src to the deps of `{name}`")
+    read = {key.partition(".")[0] for key in experiment.referenced} & set(read_params(find_root()))
+    for section in read & set(experiment.own_sections) - {experiment.recipe.sensor.name}:
+        if section not in stage.get("params", []):
+            raise InputError(
+                f"model={experiment.config.model.name} reads {section} in params.yaml: "
+                "add that to the params of `features` and `model` in dvc.yaml"
+            )
+    if Path(VERSIONS).is_file() and Path(VERSIONS).read_text("utf-8") != versions_text():
+        print(
+            f"gesturelab: {VERSIONS} names other versions: run `gesturelab init .`", file=sys.stderr
+        )
 
 
 def _listed() -> Listed:
     return Listed.checked(read_params(find_root())["experiments"], "experiments")
 
 
-def _experiment(name: str, model: str) -> Experiment:
-    """A name that conf/dataset does not know is a folder in recordings/."""
-    if not (sensor := _listed().datasets.get(name)):
+def _experiments(name: str) -> list[Experiment]:
+    """One for each listed model. A name that conf/dataset does not know is in recordings/."""
+    listed = _listed()
+    if not (sensor := listed.datasets.get(name)):
         raise InputError(f"params.yaml does not list {name} under experiments.datasets")
-    if name in conf_files(find_root(), "dataset"):
-        experiment = read_experiment(f"dataset={name}", f"model={model}")
-    else:
-        folder = [f"dataset.sensor={sensor}", f"dataset.path=recordings/{name}"]
-        experiment = read_experiment("dataset=folder", *folder, f"model={model}")
-    if experiment.recipe.sensor.name != sensor:
-        raise InputError(
-            f"experiments.datasets.{name}: its sensor is {experiment.recipe.sensor.name}"
-        )
-    return experiment
+    dataset = [f"dataset={name}"]
+    if name not in conf_files(find_root(), "dataset"):
+        dataset = ["dataset=folder", f"dataset.sensor={sensor}", f"dataset.path=recordings/{name}"]
+    experiments = [read_experiment(*dataset, f"model={model}") for model in listed.models]
+    if (actual := experiments[0].recipe.sensor.name) != sensor:
+        raise InputError(f"experiments.datasets.{name}: its sensor is {actual}")
+    return experiments
 
 
 def _open(experiment: Experiment) -> Dataset:
-    return experiment.open_dataset(BUILD / "recordings" / experiment.dataset_name)
+    return experiment.open_dataset(BUILD / "recordings" / experiment.dataset_name / "files")
 
 
 @contextmanager

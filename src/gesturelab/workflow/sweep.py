@@ -1,10 +1,14 @@
 """`gesturelab run -m`: many experiments, through Hydra's own sweepers and launchers."""
 
+import math
 import os
+import re
+import shutil
 import sys
 import traceback
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,18 +16,19 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from gesturelab.core.composer import Composer, as_overrides, quoted
 from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_json
-from gesturelab.core.project import find_root
+from gesturelab.core.project import conf_files, find_root
+from gesturelab.data.cache import CommandCache
+from gesturelab.data.index import data_title
 from gesturelab.evaluation.study import read_study, settings_of
-from gesturelab.report.outputs import data_title
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
-from gesturelab.workflow.composer import Composer, as_overrides, quoted
 from gesturelab.workflow.config import experiment_of
 from gesturelab.workflow.experiment import Experiment
 from gesturelab.workflow.points import constant_keys, parsed, points_of
-from gesturelab.workflow.runs import Outcome, Sweep, Tracked, name_idle_settings
+from gesturelab.workflow.runs import Outcome, Sweep, Tracked, name_idle_settings, why_idle
 
 # Sweepers minimise unless one of these keys says otherwise: Optuna's, Nevergrad's and Ax's.
 _MAXIMISING = {
@@ -59,7 +64,7 @@ class SweepResult:
 class _Task:
     """What a launcher calls for each point, perhaps on another machine, with its config alone."""
 
-    root: Path
+    composer: Composer
     sweep: Sweep
     unnamed: Mapping[str, set[str]]  # the keys that tell no point from another, by data set
     folder: Path  # for a file with each point's outcome
@@ -85,7 +90,7 @@ class _Task:
     ) -> Outcome | Failure:
         name = " ".join(overrides)
         try:
-            experiment = experiment_of(config, self.root)
+            experiment = experiment_of(self.composer, config, list(overrides))
             unnamed = self.unnamed[experiment.dataset_name if self.sweep.study else ""]
             point = " ".join(
                 f"{key}={value}"
@@ -120,9 +125,10 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     lines = read_study(root, study).sweeps(typed) if study else [typed]
     grids = [_grid(composer, as_overrides(line)) for line in lines]
     points = [point for grid in grids for point in grid.points]
-    experiments = [experiment_of(composer.compose(point), root, point) for point in points]
+    experiments = [experiment_of(composer, composer.compose(point), point) for point in points]
     if study and experiments[0].config.out:
         raise InputError("out: a study keeps its runs in MLflow; see `gesturelab report`")
+    _refuse_idle_keys(composer, points, experiments)
     name_idle_settings(typed, experiments)
 
     unnamed = constant_keys(points, [one.dataset_name if study else "" for one in experiments])
@@ -132,24 +138,44 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     folder = root / "build" / "sweeps" / begun
     warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown
     tags = {"origin": "sweep", "sweep": begun}
-    with tracked_run(
-        root, study or DEFAULT_EXPERIMENT, _parent_name(points, experiments, study), {}, tags
-    ) as parent:
-        for grid in grids:
-            done = len(list(folder.glob("points/*.json")))
-            task = _Task(
-                root,
-                Sweep(begun, parent.run_id, study),
-                unnamed,
-                folder / "points",
-                total,
-                done,
-                redo,
-            )
-            composer.main(
-                task, [f"hydra.sweep.dir={quoted(folder)}", *grid.overrides, "--multirun"]
-            )
-    return _collected(folder / "points", is_search)
+    name, cache = _parent_name(points, experiments, study), CommandCache(folder, math.inf)
+    with tracked_run(root, study or DEFAULT_EXPERIMENT, name, {}, tags) as parent:
+        shared = Sweep(begun, parent.run_id, study, cache)
+        try:
+            for grid in grids:
+                done = len(list(folder.glob("points/*.json")))
+                task = _Task(composer, shared, unnamed, folder / "points", total, done, redo)
+                directory = f"hydra.sweep.dir={quoted(folder)}"
+                composer.main(task, [directory, *grid.overrides, "--multirun"])
+        finally:
+            shutil.rmtree(cache.home, ignore_errors=True)
+        result = _collected(folder / "points", is_search)
+        if result.failures:
+            parent.fail(f"{len(result.failures)} of its points failed")
+    return result
+
+
+def _refuse_idle_keys(
+    composer: Composer, points: Sequence[Sequence[str]], experiments: Sequence[Experiment]
+) -> None:
+    """Equal scores must not pass for evidence that a setting does not matter."""
+    settings = [settings_of(point) for point in points]
+    for key in {key for one in settings for key in one}:
+        having = [i for i, one in enumerate(settings) if key in one]
+        is_swept = len({settings[i][key] for i in having}) > 1
+        if is_swept and (cause := why_idle(key, [experiments[i] for i in having])):
+            models = ", ".join(_models_that_read(key, composer, points[having[0]]))
+            readers = f"These models read it: {models}" if models else "No model reads it here"
+            raise InputError(f"{cause}, so it cannot be swept. {readers}")
+
+
+def _models_that_read(key: str, composer: Composer, point: Sequence[str]) -> Iterator[str]:
+    others = [one for one in point if not re.match(r"[+~]*model[.=]", one)]
+    for name in conf_files(composer.root, "model"):
+        overrides = [f"model={name}", *others]
+        with suppress(InputError):  # it is another sensor's
+            if experiment_of(composer, composer.compose(overrides), overrides).uses(key):
+                yield name
 
 
 def _grid(composer: Composer, overrides: Sequence[str]) -> _Grid:

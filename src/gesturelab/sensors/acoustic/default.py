@@ -5,13 +5,13 @@ from scipy.ndimage import gaussian_filter, gaussian_filter1d, maximum_filter1d
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.steps import Features, step
-from gesturelab.core.timeline import sample_at
-from gesturelab.core.variants import variants
+from gesturelab.core.timeline import sample_at, slope
+from gesturelab.core.variants import in_half_precision, variants
 from gesturelab.sensors.acoustic.doppler import (
     FRAME_S,
     SPEEDS,
     baseband,
-    direct_tone,
+    direct_of,
     doppler,
     doppler_of,
     one_sided,
@@ -21,6 +21,8 @@ from gesturelab.sensors.acoustic.recording import Clip
 ADDED_NOISE = 0.5  # times the echo's mean power, over the baseband's 1 kHz
 SPECKLE = (3, 1)  # frames and speeds, over which noise is smoothed away
 FLOOR = 3.0  # times the noise, below which there is no echo
+IMAGE_SPEEDS = np.linspace(-2.7, 2.7, 17)  # times the pace
+_BLUR = gaussian_filter1d(np.eye(len(SPEEDS), dtype=np.float32), 1, axis=0)
 FINGERPRINT_STRIDE = 6  # milliseconds
 
 
@@ -31,7 +33,7 @@ def banks(clip: Clip) -> Features:
     The second copy has noise near the tone, so that a model trained in a quiet room meets some.
     """
     z, rate = clip.remembered(baseband, clip.tone())
-    echo = np.abs(z - direct_tone(z, rate))[len(z) // 10 : len(z) - len(z) // 10]
+    echo = np.abs(z - clip.remembered(direct_of, clip.tone()))[len(z) // 10 : len(z) - len(z) // 10]
     rng = np.random.default_rng(len(z))
     noise = rng.standard_normal(2 * len(z)).view(complex) * np.sqrt(
         ADDED_NOISE * np.mean(echo**2) / 2
@@ -76,31 +78,33 @@ def _along_the_path(
     begin, end = np.interp([first, last], frames, axis)
     pace = np.sqrt((weight.sum(axis=0) @ SPEEDS**2 + 0.01) / (weight.sum() + 1))
 
-    def render(progress: np.ndarray, jitter: np.ndarray) -> Features:
-        at = np.interp(begin + progress * (end - begin), axis, frames)
-        own_pace = pace * np.exp(0.12 * jitter[0])
-        return {
-            "strokes": _channels(sample_at(strokes, at), own_pace, np.gradient(at)),
-            "echo": np.c_[
-                _channels(sample_at(echo, at), own_pace, np.gradient(at)),
-                sample_at(np.c_[carrier, np.log1p(weight.sum(axis=1))], at),
-            ],
-        }
-
-    return variants(count, render)
+    progress, jitter = variants(count)
+    at = np.interp(begin + progress * (end - begin), axis, frames).T  # steps × variants
+    paces = pace * np.exp(0.12 * jitter[:, 0])
+    levels = sample_at(np.column_stack([carrier, np.log1p(weight.sum(axis=1))]), at)
+    found = {
+        "strokes": _channels(sample_at(strokes, at), paces, slope(at)),
+        "echo": np.dstack([_channels(sample_at(echo, at), paces, slope(at)), levels]),
+    }
+    return {name: in_half_precision(values.transpose(1, 2, 0)) for name, values in found.items()}
 
 
-def _channels(level: np.ndarray, pace: float, frames_per_step: np.ndarray) -> np.ndarray:
-    """An image of 17 speeds in units of the clip's `pace`, and the ridge through it."""
+def _channels(level: np.ndarray, paces: np.ndarray, frames_per_step: np.ndarray) -> np.ndarray:
+    """An image of 17 speeds in units of each variant's pace, and the ridge through it.
+
+    `level` is steps × variants × speeds, and the result steps × variants × channels.
+    """
     weight = level**2
-    total = weight.sum(axis=1) + 0.05 * weight.sum(axis=1).mean() + 1e-3
-    speed, loudness = weight @ SPEEDS / total, np.sqrt(total / total.max())
-    position = np.cumsum(speed * frames_per_step) * FRAME_S
-    rows = np.interp(np.linspace(-2.7, 2.7, 17) * pace, SPEEDS, np.arange(len(SPEEDS)))
-    image = sample_at(gaussian_filter1d(level, 1, axis=1).T, rows).T
-    ridge = [speed, speed / pace, np.gradient(speed) / pace, speed / pace * loudness, loudness]
-    ridge += [position, position / (np.ptp(position) + 1e-3)]
-    return np.column_stack([image / (image.max() + 0.1), *ridge, *ridge])  # as likely as the image
+    sums = weight.sum(axis=2)
+    total = sums + 0.05 * sums.mean(axis=0) + 1e-3
+    speed, loudness = weight @ SPEEDS / total, np.sqrt(total / total.max(axis=0))
+    position = np.cumsum(speed * frames_per_step, axis=0) * FRAME_S
+    rows = np.interp(np.outer(paces, IMAGE_SPEEDS), SPEEDS, np.arange(len(SPEEDS)))
+    image = (level.swapaxes(0, 1) @ sample_at(_BLUR, rows).swapaxes(1, 2)).swapaxes(0, 1)
+    image /= image.max(axis=(0, 2), keepdims=True) + 0.1
+    ridge = [speed, speed / paces, slope(speed) / paces, speed / paces * loudness, loudness]
+    ridge += [position, position / (np.ptp(position, axis=0) + 1e-3)]
+    return np.dstack([image, *ridge, *ridge])  # twice, to be drawn as often as the image
 
 
 def motion(clip: Clip, tone_hz: float | None = None) -> np.ndarray:
@@ -116,16 +120,16 @@ def motion(clip: Clip, tone_hz: float | None = None) -> np.ndarray:
 @step(version=1)
 def series(clip: Clip) -> np.ndarray:
     """Channels × 64 steps along the hand's path: the echo at 17 speeds, and its ridge."""
-    return banks(clip)["echo"][:, 0, 0].astype(np.float32)
+    return clip.remembered(banks)["echo"][:, 0, 0].astype(np.float32)
 
 
 def fingerprint(clip: Clip) -> np.ndarray:
     """The echo and noise within about 100 Hz of the tone, in phase with the tone and across it."""
     try:
-        z, rate = clip.remembered(baseband, clip.tone())
+        tone_hz = clip.tone()
     except InputError:  # a tone below 15 kHz
         spectrum = np.abs(np.fft.rfft(clip.values[: round(clip.rate)], round(clip.rate)))
-        z, rate = baseband(clip, float(spectrum[1000:].argmax() + 1000))
-    direct = direct_tone(z, rate)
+        tone_hz = float(spectrum[1000:].argmax() + 1000)
+    z, direct = clip.remembered(baseband, tone_hz)[0], clip.remembered(direct_of, tone_hz)
     near = gaussian_filter1d(z, FINGERPRINT_STRIDE / 3) * np.exp(-1j * np.angle(direct))
     return np.c_[near.real, near.imag]

@@ -1,5 +1,6 @@
 """The echo's power by speed and time, with the direct tone taken out."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter
 
 from gesturelab.core.errors import InputError
+from gesturelab.core.timeline import quantile
 from gesturelab.sensors.acoustic.recording import Clip
 
 SOUND_M_S = 343.0
@@ -67,8 +69,13 @@ def direct_tone(z: np.ndarray, rate: float) -> np.ndarray:
     return smooth[2 * reach : len(padded)]
 
 
+def direct_of(clip: Clip, tone_hz: float) -> np.ndarray:
+    return direct_tone(*clip.remembered(baseband, tone_hz))
+
+
 def _is_loud(z: np.ndarray) -> np.ndarray:
-    return np.abs(z) > 0.03 * np.quantile(np.abs(z), 0.9)
+    size = np.abs(z)
+    return size > 0.03 * quantile(size, 0.9)
 
 
 def doppler(clip: Clip, tone_hz: float) -> Doppler:
@@ -85,23 +92,29 @@ def doppler_of(z: np.ndarray, rate: float, tone_hz: float) -> Doppler:
         raise InputError(f"its tone lasts under {WINDOW_S + 0.04:.2f} s: too short for a gesture")
     z = z[sounding[0] + settle : sounding[-1] - settle]
     direct = direct_tone(z, rate)
-    frames = sliding_window_view(np.pad(z - direct, window // 2), window)[::hop]
-    # The bins beyond the fastest hand measure the noise, which music changes from frame to frame.
-    speeds = np.r_[SPEEDS, np.linspace(1.5, 3, 20), np.linspace(-3, -1.5, 20)]
-    shifts = 2 * speeds * tone_hz / SOUND_M_S
-    turns = np.outer(np.arange(window), shifts / rate).astype(np.float32) * np.float32(2 * np.pi)
-    waves = np.hanning(window).astype(np.float32)[:, None] * (np.cos(turns) - 1j * np.sin(turns))
-    power = np.abs(frames.astype(np.complex64) @ waves) ** 2
-    noise = np.median(power[:, len(SPEEDS) :], axis=1, keepdims=True)
-    floor = np.maximum(np.median(power), 0.7 * noise) + 1e-9 * np.median(np.abs(direct)) ** 2
+    echo = np.pad((z - direct).astype(np.complex64), window // 2)
+    frames = np.ascontiguousarray(sliding_window_view(echo, window)[::hop])
+    power = np.abs(frames @ _waves(window, rate, tone_hz)) ** 2
+    noise = quantile(power[:, len(SPEEDS) :], 0.5)[:, None]
+    floor = np.maximum(quantile(power.ravel(), 0.5), 0.7 * noise)
+    floor = floor + 1e-9 * float(quantile(np.abs(direct), 0.5)) ** 2
     level = np.log(np.abs(direct[np.minimum(np.arange(len(power)) * hop, len(z) - 1)]) + 1e-12)
     smooth = gaussian_filter(power[:, : len(SPEEDS)] / (floor + 1e-30), (1.5, 0.7))
     return Doppler(
         smooth,
-        level - np.median(level),
+        level - quantile(level, 0.5),
         (sounding[0] + settle) / rate,
         np.flatnonzero(~loud) / rate,
     )
+
+
+@lru_cache(maxsize=4)
+def _waves(window: int, rate: float, tone_hz: float) -> np.ndarray:
+    """Window × speeds. Those beyond the fastest hand measure the noise, which music changes."""
+    speeds = np.r_[SPEEDS, np.linspace(1.5, 3, 20), np.linspace(-3, -1.5, 20)]
+    shifts = 2 * speeds * tone_hz / SOUND_M_S
+    turns = np.outer(np.arange(window), shifts / rate).astype(np.float32) * np.float32(2 * np.pi)
+    return np.hanning(window).astype(np.float32)[:, None] * (np.cos(turns) - 1j * np.sin(turns))
 
 
 def one_sided(power: np.ndarray) -> np.ndarray:

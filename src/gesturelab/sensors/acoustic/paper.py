@@ -1,15 +1,14 @@
 """The paper's inputs: the spectrogram as an image, and the waveform."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from sklearn.base import BaseEstimator, TransformerMixin
-from threadpoolctl import ThreadpoolController
 
 from gesturelab.core.errors import InputError
+from gesturelab.core.parallel import one_blas_thread
 from gesturelab.core.steps import step
 from gesturelab.core.timeline import sample_at, stretched
 from gesturelab.sensors.acoustic.recording import Clip
@@ -21,17 +20,11 @@ SHORTEST_S = 0.1  # of a waveform
 LENGTH_QUANTILE = 0.99  # of the training waveforms, to which all are cut or padded
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding them takes longer than a spectrogram."""
-    return ThreadpoolController()
-
-
 @step(version=1)
 def image(clip: Clip, stft: Mapping[str, Any]) -> np.ndarray:
     """The spectrogram in decibels, pooled to 128 frames × 32 frequencies about the tone."""
     # BLAS rounds differently on more threads, and a CNN's training amplifies that.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         hz, magnitude = spectrogram(clip, clip.tone(), Stft.checked(stft))
     power = magnitude**2
     if len(power) < FRAMES:

@@ -1,16 +1,22 @@
 """A clip of sound, and the tone in it."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 from scipy import fft
 
+from gesturelab.core.defaults import seeded_motion
+from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import ONSET_S, Layout, Layouts, Recording
+from gesturelab.core.timeline import quantile
 
 LOWEST_TONE_HZ = 15_000
+SYNTHETIC_TONE_HZ = 19_000
 TONE_MARGIN_DB = 15  # over the spectrum around it
+AROUND_HZ = 400
 
 
 @dataclass(frozen=True)
@@ -57,13 +63,15 @@ class Clip(Recording):
         if len(frames) == 0:
             raise InputError(f"its {len(self.values)} samples are too few for a gesture")
         frames = frames[frames.any(axis=1)] if frames.any() else frames
-        frames = frames[:: -(-len(frames) // 24)] * np.blackman(size).astype(np.float32)
+        frames = frames[:: -(-len(frames) // 24)] * _blackman(size)
         length = fft.next_fast_len(2 * size, real=True)
-        # What lasts a fifth of the clip: that ignores music, whose notes come and go.
-        power = np.log(np.quantile(np.abs(fft.rfft(frames, length)) ** 2, 0.8, axis=0) + 1e-20)
         hz = fft.rfftfreq(length, 1 / self.rate)
+        lowest = np.searchsorted(hz, low - AROUND_HZ)
+        hz, spectra = hz[lowest:], fft.rfft(frames, length)[:, lowest:]
+        # What lasts a fifth of the clip: that ignores music, whose notes come and go.
+        power = np.log(quantile(np.ascontiguousarray(np.abs(spectra).T) ** 2, 0.8) + 1e-20)
         peak = np.where((low <= hz) & (hz <= min(high, hz[-2])), power, -np.inf).argmax()
-        around = np.median(power[np.abs(hz - hz[peak]) < 400])
+        around = np.median(power[np.abs(hz - hz[peak]) < AROUND_HZ])
         before, top, after = power[peak - 1 : peak + 2]
         if (top - around) * 10 / np.log(10) < TONE_MARGIN_DB or top < np.log(1e-6):
             where = f"at {given_hz:g} Hz" if given_hz else f"above {LOWEST_TONE_HZ} Hz"
@@ -71,10 +79,25 @@ class Clip(Recording):
                 f"no tone {where}: a phone's noise suppression or a lossy codec removes it"
             )
         offset = (before - after) / (2 * min(before - 2 * top + after, -1e-9))
-        return float(hz[peak] + np.clip(offset, -1, 1) * hz[1])
+        return float(hz[peak] + np.clip(offset, -1, 1) * self.rate / length)
+
+
+@lru_cache(maxsize=4)
+def _blackman(size: int) -> np.ndarray:
+    return np.blackman(size).astype(np.float32)
 
 
 def conversion(layout: Layout, seen: Layouts) -> dict[str, Any]:
     """Resample to the training set's highest rate: the STFT is counted in samples."""
     highest = seen["sample rate"][-1]
     return {} if layout["sample rate"] == highest else {"rate_hz": highest}
+
+
+def synthetic(
+    layout: Layout, seconds: float, description: FileDescription, tone_hz: float | None = None
+) -> Clip:
+    """A tone, and an echo whose path changes."""
+    rate = layout["sample rate"]
+    path = seeded_motion(round(seconds * rate))
+    phase = 2 * np.pi * (tone_hz or SYNTHETIC_TONE_HZ) * np.arange(len(path)) / rate
+    return Clip((0.1 * np.sin(phase) + 0.01 * np.sin(phase + 100 * path)).astype("f4"), rate)

@@ -14,6 +14,7 @@ SENSOR = Sensor(
     plot=plots.plot,
     sketch=plots.sketch,
     simulate=simulator.simulate,
+    synthetic=recording.synthetic,
     settings=Settings,
     prepare=noise.prepare,
     flexible=("sample rate",),

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from gesturelab.core import scripts
 from gesturelab.core.timeline import minimum_jerk, sample_at, through
+from gesturelab.sensors import scripts
 from gesturelab.sensors.acoustic.doppler import SOUND_M_S
 from gesturelab.sensors.acoustic.noise import mixed, music
 from gesturelab.sensors.acoustic.settings import Simulator

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -89,7 +89,7 @@ class WeightedDTW(Classifier):
     def mended(self) -> bool:
         return self.normalise == "mended"
 
-    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: Any = None, **_: Any) -> Self:
         self.classes_, self.codes_ = np.unique(y, return_inverse=True)
         clips = [self.fused(sample) for sample in X]
         if self.templates != "all":

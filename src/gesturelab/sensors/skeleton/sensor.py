@@ -1,6 +1,7 @@
 from gesturelab.core.sensor import Sensor
 from gesturelab.sensors.skeleton import default, plots, readers, recording, simulator
 from gesturelab.sensors.skeleton.settings import Settings
+from gesturelab.sensors.skeleton.synthetic import synthetic
 
 SENSOR = Sensor(
     suffixes=readers.SUFFIXES,
@@ -15,6 +16,7 @@ SENSOR = Sensor(
     plot=plots.plot,
     sketch=plots.sketch,
     simulate=simulator.simulate,
+    synthetic=synthetic,
     settings=Settings,
     flexible=("hands",),
     conversion=recording.conversion,

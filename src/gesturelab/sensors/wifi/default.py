@@ -1,15 +1,14 @@
 """The default model's view of a capture: how the channel moves, never where it rests."""
 
-from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter, median_filter
-from scipy.spatial.distance import cdist
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.steps import STEPS, Features, step
-from gesturelab.core.timeline import sample_at, smoothed
-from gesturelab.core.variants import variants
+from gesturelab.core.timeline import quantile, sample_at, slope, smoothed
+from gesturelab.core.variants import in_half_precision, variants
 from gesturelab.sensors.wifi.channel import RATE_HZ, clean_channel
 from gesturelab.sensors.wifi.recording import Capture
 from gesturelab.sensors.wifi.spectrograms import shares, spectrogram
@@ -26,31 +25,33 @@ def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
 def banks(capture: Capture) -> Features:
     """Seven banks of series, each channels × 3 variants × 64 steps."""
     h = _channel(capture)
-    series, speed = _motion_series(h)
-    flat = h.reshape(len(h), -1)
-    power = spectrogram(flat)
+    amplitude = np.abs(h)
+    series, speed = _motion_series(h, amplitude)
+    power = spectrogram(_flat(h))
     series |= {"power": _log(power), "share": shares(power)}
     # The others see every packet at unit power, which hides the body's shadow.
-    amplitude = np.abs(h) * _gain(capture, len(h))[:, None, None]
-    level = np.log(amplitude + 0.05)
-    series["shadow"] = _in_bands(level - level.mean(axis=0))
-    series["shadow_power"] = _log(spectrogram(amplitude.reshape(len(h), -1)))
+    amplitude *= _gain(capture, len(h))[:, None, None]
+    level = _in_bands(np.log(amplitude + 0.05))
+    series["shadow"] = level - level.mean(axis=0)
+    series["shadow_power"] = _log(spectrogram(_flat(amplitude)))
     middle, span = _window(speed)
     if span > 2 * STEPS:
-        series = {
-            name: smoothed(values, round(0.5 * (span / STEPS - 1), 1))
-            for name, values in series.items()
-        }
-    found = variants(3, _renderer(series, flat, middle, span))
-    return {name: values.swapaxes(0, 1) for name, values in found.items()}
+        rows = round(0.5 * (span / STEPS - 1), 1)
+        series = {name: smoothed(values, rows) for name, values in series.items()}
+    return _rendered(series, _flat(h), middle, span)
 
 
 @step(version=1)
 def extract(capture: Capture) -> Features:
     """The banks of format 1, each 3 variants × channels × 64 steps."""
     h = _channel(capture)
-    series, speed = _motion_series(h)
-    return variants(3, _renderer(series, h.reshape(len(h), -1), *_window(speed)))
+    series, speed = _motion_series(h, np.abs(h))
+    found = _rendered(series, _flat(h), *_window(speed))
+    return {name: values.swapaxes(0, 1) for name, values in found.items()}
+
+
+def _flat(values: np.ndarray) -> np.ndarray:
+    return values.reshape(len(values), -1)
 
 
 def _channel(capture: Capture) -> np.ndarray:
@@ -59,38 +60,46 @@ def _channel(capture: Capture) -> np.ndarray:
     return capture.remembered(clean_channel)
 
 
-def _motion_series(h: np.ndarray) -> tuple[Features, np.ndarray]:
+def _motion_series(h: np.ndarray, amplitude: np.ndarray) -> tuple[Features, np.ndarray]:
     """Steps × channels for three banks, and the channel's overall speed."""
-    velocity = np.gradient(smooth(h, 0.03), axis=0)
-    speed = np.sqrt((np.abs(velocity) ** 2).mean(axis=1))  # steps × links
-    overall = np.sqrt((speed**2).mean(axis=1))
+    velocity = slope(smooth(h, 0.03))
+    power = _band_means(np.square(np.abs(velocity)), 1)  # steps × links
+    overall = np.sqrt(power.mean(axis=1))
+    level = _in_bands(np.log(amplitude + 0.05))
+    speeds = [np.log(np.sqrt(power) + 1e-3), np.log(overall + 1e-3)]
     series = {
-        "amplitude": _amplitude_change(h),
-        "doppler": np.column_stack([np.log(speed + 1e-3), np.log(overall + 1e-3), *_doppler(h)]),
-        "path": np.column_stack([np.log(overall + 1e-3), *_path_shape(velocity)]),
+        "amplitude": level - level[: RATE_HZ // 5].mean(axis=0),  # less its value at rest
+        "doppler": np.column_stack([*speeds, *_doppler(_flat(h))]),
+        "path": np.column_stack([speeds[1], *_path_shape(velocity, power)]),
     }
     return series, overall
 
 
 def _window(speed: np.ndarray) -> tuple[float, float]:
     """The middle and the length, in steps, of the stretch that holds the motion."""
-    energy = np.cumsum(np.maximum(speed - np.quantile(speed, 0.1), 0) ** 2 + 1e-20)
+    energy = np.cumsum(np.maximum(speed - quantile(speed, 0.1), 0) ** 2 + 1e-20)
     first, last = np.interp([0.02, 0.98], energy / energy[-1], np.arange(len(speed)))
     return (first + last) / 2, max(last - first, MIN_WINDOW_S * RATE_HZ)
 
 
-def _renderer(series: Features, channel: np.ndarray, middle: float, span: float) -> Callable:
-    def render(progress: np.ndarray, _jitter: np.ndarray) -> Features:
-        at = middle + (progress - 0.5) * span
-        sampled = {name: sample_at(values, at) for name, values in series.items()}
-        # How far the channel is from where it was at eight moments: does the hand come back?
-        states = sample_at(channel, at)
-        distance = cdist(
-            *(np.ascontiguousarray(one).view(np.float32) for one in (states, states[4::8]))
-        )
-        return sampled | {"path": np.c_[sampled["path"], distance / (distance.max() + 1e-12)]}
+def _rendered(series: Features, channel: np.ndarray, middle: float, span: float) -> Features:
+    """Each bank as channels × 3 variants × 64 steps."""
+    at = middle + (variants(3)[0] - 0.5) * span
+    sampled = sample_at(np.concatenate(list(series.values()), axis=1), at)
+    ends = np.cumsum([values.shape[1] for values in series.values()])
+    found = dict(zip(series, np.split(sampled, ends[:-1], axis=2), strict=True))
+    found["path"] = np.concatenate([found["path"], _returns(channel, at)], axis=2)
+    return {name: in_half_precision(values.transpose(2, 0, 1)) for name, values in found.items()}
 
-    return render
+
+def _returns(channel: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """How far the channel is from where it was at eight moments: does the hand come back?"""
+    parts = channel.view(np.float32)
+    states = sample_at(parts - parts.mean(axis=0), at).astype(float)
+    sizes, moments = np.vecdot(states, states), np.s_[:, 4::8]
+    products = states @ states[moments].swapaxes(1, 2)
+    distance = np.sqrt(np.maximum(sizes[:, :, None] + sizes[moments][:, None] - 2 * products, 0))
+    return distance / (distance.max(axis=(1, 2), keepdims=True) + 1e-12)
 
 
 def _log(power: np.ndarray) -> np.ndarray:
@@ -99,9 +108,8 @@ def _log(power: np.ndarray) -> np.ndarray:
 
 def _gain(capture: Capture, steps: int) -> np.ndarray:
     """Each step's strength against the capture's usual one."""
-    power = (np.abs(capture.values[:, :: -(-capture.values.shape[1] // 16)]) ** 2).mean(
-        axis=(1, 2, 3)
-    )
+    some = _flat(capture.values[:, :: -(-capture.values.shape[1] // 16)])
+    power = np.vecdot(some, some).real / some.shape[1]
     level = np.interp(
         np.arange(steps) / RATE_HZ, capture.times, np.log(power + 1e-3 * power.mean() + 1e-30) / 2
     )
@@ -110,46 +118,46 @@ def _gain(capture: Capture, steps: int) -> np.ndarray:
 
 def _in_bands(values: np.ndarray) -> np.ndarray:
     """Steps × subcarriers × links to means over a few bands of each link."""
-    bands = np.array_split(values, min(values.shape[1], max(3, 18 // values.shape[2])), axis=1)
-    return np.concatenate([band.mean(axis=1) for band in bands], axis=1)
+    return _band_means(values, min(values.shape[1], max(3, 18 // values.shape[2])))
 
 
-def _amplitude_change(h: np.ndarray) -> np.ndarray:
-    """Log amplitude less its value at rest, in bands of subcarriers per link."""
-    level = np.log(np.abs(h) + 0.05)
-    return _in_bands(level - level[: RATE_HZ // 5].mean(axis=0))
+def _band_means(values: np.ndarray, bands: int) -> np.ndarray:
+    """Steps × (bands · links). A product is far faster than a mean along a middle axis."""
+    return _flat(values) @ _band_weights(*values.shape[1:], bands)
+
+
+@lru_cache(maxsize=16)
+def _band_weights(subcarriers: int, links: int, bands: int) -> np.ndarray:
+    means = [band.mean(axis=1) for band in np.array_split(np.eye(subcarriers), bands, axis=1)]
+    return np.kron(np.column_stack(means), np.eye(links)).astype(np.float32)
 
 
 def _doppler(h: np.ndarray) -> list[np.ndarray]:
     """Power and mean Doppler shift above three cut-offs. Amplitudes give the shift's size only."""
-    columns = []
+    is_complex, columns = np.iscomplexobj(h), []
     for seconds in (0.06, 0.16, 0.4):
-        moving = (h - smooth(h, seconds)).reshape(len(h), -1)
-        change = np.gradient(moving, axis=0)
-        power = smooth((np.abs(moving) ** 2).mean(axis=1), 0.04)
-        floor = power + 0.1 * power.mean() + 1e-12
-        if np.iscomplexobj(h):
-            shift = smooth((change * moving.conj()).imag.mean(axis=1), 0.04) / floor
-        else:
-            shift = np.sqrt(smooth((change**2).mean(axis=1), 0.04) / floor)
-        columns += [shift, np.log(power + 1e-6)]
+        moving = h - smooth(h, seconds)
+        change = slope(moving)
+        turning = np.vecdot(moving, change).imag if is_complex else np.vecdot(change, change)
+        sums = np.column_stack([np.vecdot(moving, moving).real, turning])
+        power, turning = smooth(sums / h.shape[1], 0.04).T
+        shift = turning / (power + 0.1 * power.mean() + 1e-12)
+        columns += [shift if is_complex else np.sqrt(shift), np.log(power + 1e-6)]
     return columns
 
 
-def _path_shape(velocity: np.ndarray) -> list[np.ndarray]:
+def _path_shape(velocity: np.ndarray, power: np.ndarray) -> list[np.ndarray]:
     """How the channel's direction of travel turns and reverses, which no static path affects."""
-    steps, complex_ = np.arange(len(velocity)), np.iscomplexobj(velocity)
-    power = (np.abs(velocity) ** 2).mean(axis=1)
-    heading = velocity.reshape(len(steps), -1)
-    total = (np.abs(heading) ** 2).sum(axis=1, keepdims=True)
-    heading = heading / np.sqrt(total + 0.1 * total.mean() + 1e-20)
+    steps, is_complex = np.arange(len(velocity)), np.iscomplexobj(velocity)
+    total = power.sum(axis=1, keepdims=True) * velocity.shape[1]
+    heading = _flat(velocity) * (1 / np.sqrt(total + 0.1 * total.mean() + 1e-20))
     columns = []
     for lag in (2, 5, 10, 20):
-        later, earlier = (heading[(steps + by).clip(0, steps[-1])] for by in (lag, -lag))
-        agreement = (later * earlier.conj()).sum(axis=1)
-        columns += [agreement.real, agreement.imag] if complex_ else [agreement]
-    if complex_:
-        turning = (np.gradient(velocity, axis=0) * velocity.conj()).imag.mean(axis=1)
+        later, earlier = (heading.take(steps + by, axis=0, mode="clip") for by in (lag, -lag))
+        agreement = np.vecdot(earlier, later)
+        columns += [agreement.real, agreement.imag] if is_complex else [agreement]
+    if is_complex:
+        turning = _band_means((slope(velocity) * velocity.conj()).imag, 1)
         columns += [turning / (power + 2e-6), turning.sum(axis=1) / (power.sum(axis=1) + 1e-5)]
     return columns
 
@@ -172,7 +180,7 @@ def motion(capture: Capture) -> np.ndarray:
 @step(version=1)
 def series(capture: Capture) -> np.ndarray:
     """Channels × 64 steps over the motion: speed, path, Doppler spectrogram and shadow."""
-    found = banks(capture)
+    found = capture.remembered(banks)
     return np.concatenate(
         [found[name][:, 0] for name in ("doppler", "path", "power", "shadow")], dtype=np.float32
     )

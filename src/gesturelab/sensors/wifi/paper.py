@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gesturelab.core import filters
 from gesturelab.core.steps import Features, step
-from gesturelab.sensors.wifi import filters
 from gesturelab.sensors.wifi.interval import POINTS, motion_interval, spline_points
 from gesturelab.sensors.wifi.recording import Capture
 from gesturelab.sensors.wifi.settings import Interval

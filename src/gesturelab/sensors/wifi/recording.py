@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from gesturelab.core.defaults import seeded_motion
+from gesturelab.core.description import FileDescription
 from gesturelab.core.recording import ONSET_S, Layout, Recording
 from gesturelab.sensors.wifi.timing import packet_rate
 
@@ -64,3 +66,11 @@ class Capture(Recording):
             return joined
         stamps = np.r_[self.stamps, later.stamps]
         return self.stamped(joined.values, stamps, self.format, dict(self.skipped))
+
+
+def synthetic(layout: Layout, seconds: float, description: FileDescription) -> Capture:
+    rate = layout["packet rate"]
+    shape = (layout["subcarriers"], layout["receive antennas"], layout["transmit antennas"])
+    values = seeded_motion(round(seconds * rate), *shape)
+    is_complex = layout["values"] == "complex"
+    return Capture((values * np.exp(3j * values)).astype("c8") if is_complex else values, rate)

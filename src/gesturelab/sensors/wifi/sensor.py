@@ -1,5 +1,5 @@
 from gesturelab.core.sensor import Sensor
-from gesturelab.sensors.wifi import conversion, default, paper, plots, readers, simulator
+from gesturelab.sensors.wifi import conversion, default, paper, plots, readers, recording, simulator
 from gesturelab.sensors.wifi.settings import Settings
 
 SENSOR = Sensor(
@@ -14,6 +14,7 @@ SENSOR = Sensor(
     plot=plots.plot,
     sketch=plots.sketch,
     simulate=simulator.simulate,
+    synthetic=recording.synthetic,
     settings=Settings,
     flexible=conversion.FLEXIBLE,
     conversion=conversion.conversion,

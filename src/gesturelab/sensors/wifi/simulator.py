@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.core import scripts
 from gesturelab.core.timeline import through
+from gesturelab.sensors import scripts
 from gesturelab.sensors.wifi.formats.intel import SUBCARRIERS, encode
 from gesturelab.sensors.wifi.settings import Simulator
 

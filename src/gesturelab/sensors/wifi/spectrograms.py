@@ -1,5 +1,7 @@
 """Doppler spectrograms of a channel's main components."""
 
+from functools import cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -15,12 +17,20 @@ SHIFTS_HZ = np.array([0.7, 1.4, 2.1, 3, 4, 5, 6.5, 8, 10, 12])
 def spectrogram(channel: np.ndarray) -> np.ndarray:
     """The power, steps × shifts, of steps × series. A complex channel has shifts of both signs."""
     moving = channel - smoothed(channel, STATIC_S * RATE_HZ)
-    components = np.pad(_main_components(moving), ((WINDOW // 2, WINDOW // 2), (0, 0)))
-    shifts = np.r_[-SHIFTS_HZ[::-1], SHIFTS_HZ] if np.iscomplexobj(channel) else SHIFTS_HZ
+    main = _main_components(moving).T
+    components = np.zeros((len(main), len(channel) + WINDOW - 1), np.complex64)
+    components[:, WINDOW // 2 : WINDOW // 2 + len(channel)] = main
+    frames = sliding_window_view(components, WINDOW, axis=1).reshape(-1, WINDOW)
+    power = np.square(np.abs(frames @ _waves(np.iscomplexobj(channel))))
+    return power.reshape(len(main), len(channel), -1).sum(axis=0)
+
+
+@cache
+def _waves(is_signed: bool) -> np.ndarray:
+    """Window × shifts."""
+    shifts = np.r_[-SHIFTS_HZ[::-1], SHIFTS_HZ] if is_signed else SHIFTS_HZ
     waves = np.exp(-2j * np.pi * np.outer(np.arange(WINDOW), shifts) / RATE_HZ)
-    tapered = (np.hanning(WINDOW + 2)[1:-1, None] * waves).astype(np.complex64)
-    frames = sliding_window_view(components, WINDOW, axis=0).reshape(-1, WINDOW)
-    return (np.abs(frames @ tapered) ** 2).reshape(len(channel), -1, len(shifts)).sum(axis=1)
+    return (np.hanning(WINDOW + 2)[1:-1, None] * waves).astype(np.complex64)
 
 
 def _main_components(series: np.ndarray) -> np.ndarray:

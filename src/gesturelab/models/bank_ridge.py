@@ -1,35 +1,34 @@
-"""The default classifier of every sensor: random kernels on banks of series, and one ridge."""
+"""The default classifier of every sensor: one ridge on banks of random-kernel features."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 
-from gesturelab.core.steps import Sample, step
+from gesturelab.core.steps import Features, Sample, step
 from gesturelab.models import calibration
-from gesturelab.models.banks import BankFeatures, copies_of
+from gesturelab.models.banks import BankFeatures, rows_of
 from gesturelab.models.calibration import Probe
-from gesturelab.models.classifier import Classifier, mean_per_sample
-from gesturelab.models.ridge import fit_ridge, solve_dual
+from gesturelab.models.classifier import Classifier, mean_per_sample, softmax
+from gesturelab.models.ridge import fit_dual, fit_primal, solve_dual
 
 PROBE_SAMPLES = 1500  # at most, on which the banks are weighed and the model is calibrated
 PROBE_GROUPS = 5  # at least, among which those are shared
+FEW_ROWS = 6000  # up to which the Gram matrix is solved, even where the features are fewer
 SPARE_SHARE = 0.2  # of a large set, that is held out once
 LEAST_SKILL, LEAST_ERROR = 0.05, 0.03  # so that no bank is silenced, and none drowns the rest
 BATCH_SAMPLES = 512
-QUANTILES = np.linspace(0, 1, 201)  # at which familiarities are kept
 
 
 @step(version=1)
-class KernelRidgeClassifier(Classifier):
+class BankRidge(Classifier):
     """Probabilities are calibrated on groups that are held out inside the fit.
 
     Args:
-        banks, count: as for BankFeatures.
+        banks, count, share: as for BankFeatures. Without `banks`, it takes `rocket_features`.
         ridge: the penalty, for features whose squared length is 1.
-        weighed: banks that count less, the worse each does alone on held-out groups.
+        weighed: each listed bank is weighted by its own cross-validated accuracy.
     """
 
     can_adapt = True
@@ -38,110 +37,103 @@ class KernelRidgeClassifier(Classifier):
 
     def __init__(
         self,
-        banks: Mapping[str, Mapping[str, Any]],
+        banks: Mapping[str, Mapping[str, Any]] | None = None,
         count: int = 1000,
         ridge: float = 0.1,
         weighed: Sequence[str] = (),
         random_state: int | None = None,
+        share: float = 1.0,
     ) -> None:
         self.banks = banks
         self.count = count
         self.ridge = ridge
         self.weighed = weighed
         self.random_state = random_state
+        self.share = share
 
-    def fit(self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def fit(
+        self,
+        X: Sequence[Sample],
+        y: np.ndarray,
+        groups: np.ndarray | None = None,
+        *,
+        originals: int | None = None,
+        to_adapt: bool = True,
+    ) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         groups = _usable_groups(codes, groups)
         targets = np.eye(len(self.classes_), dtype=np.float32)[codes] - 1 / len(self.classes_)
 
         # Every copy of every view is a row. A sample is judged by the mean of its real views.
-        rows = [
-            (i, view, number)
-            for i, sample in enumerate(X)
-            for view in sample
-            for number in range(copies_of(view))
-        ]
-        owners, copies = (np.array([row[part] for row in rows]) for part in (0, 2))
-        self.features_ = BankFeatures(self.banks, self.count, self.random_state or 0)
-        features = self.features_.fit_transform([view for _, view, _ in rows], copies.tolist())
-        probe = _probe(groups)
-        probe_rows = np.flatnonzero(np.isin(owners, probe) & (copies == 0))
-        counts = [len(X[i]) for i in probe]
-        if set(self.weighed) & set(self.features_.slices()) and len(set(groups[probe])) > 1:
-            means = mean_per_sample(features[probe_rows].astype(np.float32), counts)
-            features = self.features_.reweighted(
-                features, self._skills(means, targets[probe], groups[probe])
-            )
+        views = [view for sample in X for view in sample]
+        self.features_ = BankFeatures(self.banks, self.count, self.random_state or 0, self.share)
+        rows, view_numbers = rows_of(self.features_.fit(views).vectors(views))
+        owners = np.repeat(np.arange(len(X)), [len(sample) for sample in X])[view_numbers]
+        penalty = self.ridge * len(rows) / len(views)
 
-        spare = _spare(groups, probe)[owners]
-        self.weights_, self.intercept_, held_out = fit_ridge(
-            features, targets[owners], groups[owners], self.ridge * (copies.max() + 1), spare
-        )
-        self.class_means_ = np.array(
-            [
-                features[codes[owners] == code].mean(axis=0, dtype=np.float32)
-                for code in range(len(self.classes_))
-            ]
-        ).astype(np.float16)
-        means = mean_per_sample(features[probe_rows].astype(np.float32), counts).astype(np.float32)
-        scores = mean_per_sample(held_out[probe_rows], counts)
+        probe = _probe(groups[:originals])
+        probe_rows = np.flatnonzero(np.isin(owners, probe) & [copy == 0 for _, copy in rows])
+        counts = [len(X[i]) for i in probe]
+        means = mean_per_sample(self._matrix(rows, probe_rows), counts)
+        gram = self._weigh_banks(means, targets[probe], groups[probe])
+
+        if len(probe) == len(rows):
+            fit = fit_dual(means, gram, targets, groups, penalty)
+        elif len(rows) <= max(FEW_ROWS, means.shape[1]):
+            matrix = self.features_.matrix(rows)
+            fit = fit_dual(matrix, matrix @ matrix.T, targets[owners], groups[owners], penalty)
+        else:
+            spare = _spare(groups, probe)[owners]
+            fit = fit_primal(lambda some: self._matrix(rows, some), targets[owners], spare, penalty)
+        self.weights_, self.intercept_ = fit.weights, fit.intercept
+
+        scores = mean_per_sample(fit.held_out[probe_rows], counts)
         scores[~_is_in_several_groups(codes, groups)[probe]] = np.nan
-        self._calibrate(Probe(means @ means.T, scores, codes[probe], groups[probe]), means)
+        self.directions_ = (calibration.principal_axes(gram).T @ means).astype(np.float32)
+        found = Probe(gram, scores, codes[probe], groups[probe]).calibration(to_adapt)
+        self.temperatures_, self.familiarities_, self.adaptation_ridge_ = found
+        self.shots_ = 0
+        if to_adapt:
+            members = (np.flatnonzero(codes[owners] == code) for code in range(targets.shape[1]))
+            self.class_means_ = np.array([self._mean(rows, some) for some in members], np.float16)
         return self
 
-    def _skills(
-        self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray
-    ) -> dict[str, float]:
-        """For each bank, the square of its held-out accuracy above chance, over its error."""
-        skills = {}
-        for name, part in self.features_.slices().items():
-            gram = (
-                features[:, part]
-                @ features[:, part].T
-                * (features.shape[1] / (part.stop - part.start))
-            )
-            scores = solve_dual(gram.astype(np.float32), targets, groups, self.ridge)[1]
-            accuracy = np.mean(scores.argmax(axis=1) == targets.argmax(axis=1))
-            above_chance = max(accuracy - 1 / targets.shape[1], LEAST_SKILL)
-            skills[name] = (above_chance / (1 - accuracy + LEAST_ERROR)) ** 2
-        return skills
+    def _matrix(self, rows: Sequence[tuple[Features, int]], chosen: np.ndarray) -> np.ndarray:
+        return self.features_.matrix([rows[i] for i in chosen])
 
-    def _calibrate(self, probe: Probe, features: np.ndarray) -> None:
-        """`temperatures_` and `familiarities_` have a row for 0 to 5 takes of adaptation."""
-        self.directions_ = (calibration.principal_axes(probe.gram).T @ features).astype(np.float32)
-        known, unexplained = np.isfinite(probe.scores[:, 0]), probe.unexplained()
-        scores = probe.scores[known]
-        states = [
-            calibration.Adapted(
-                scores,
-                calibration.familiarity(scores, unexplained.diagonal()[known]),
-                probe.codes[known],
-            )
-        ]
-        self.adaptation_ridge_ = probe.adaptation_ridge(unexplained)
-        for shots in range(1, calibration.MOST_SHOTS + 1):
-            states.append(probe.adapted(unexplained, shots, self.adaptation_ridge_) or states[-1])
-        self.temperatures_ = np.array(
-            [calibration.temperature(one.scores, one.codes) for one in states]
-        )
-        self.familiarities_ = np.array(
-            [np.quantile(one.familiarity, QUANTILES) if known.any() else [] for one in states]
-        )
-        self.shots_ = 0
+    def _mean(self, rows: Sequence[tuple[Features, int]], chosen: np.ndarray) -> np.ndarray:
+        batches = np.array_split(chosen, 1 + len(chosen) // BATCH_SAMPLES)
+        return sum(self._matrix(rows, some).sum(axis=0) for some in batches) / np.array(len(chosen))
+
+    def _weigh_banks(
+        self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray
+    ) -> np.ndarray:
+        """Rescale the banks, in `features` and from now on. Returns the Gram matrix."""
+        slices = self.features_.slices()
+        if not set(self.weighed) & set(slices) or len(set(groups)) < 2:
+            return features @ features.T
+        grams, skills = {}, {}
+        for name, part in slices.items():
+            bank = features[:, part]
+            grams[name] = bank @ bank.T
+            alone = grams[name] * (features.shape[1] / bank.shape[1])
+            skills[name] = _skill(solve_dual(alone, targets, groups, self.ridge)[1], targets)
+        factors = self.features_.reweigh(skills)
+        for name, part in slices.items():
+            features[:, part] *= factors[name] ** 0.5
+        return np.sum([factors[name] * grams[name] for name in slices], axis=0)
 
     def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
         scores, outside = [], []
         for start in range(0, len(X), BATCH_SAMPLES):
-            features = self._features(X[start : start + BATCH_SAMPLES])
+            # In double precision, an answer does not depend on the rest of its batch.
+            features = self._features(X[start : start + BATCH_SAMPLES]).astype(float)
+            inside = features @ self.directions_.T
             scores.append(features @ self.weights_ + self.intercept_)
-            outside.append(
-                (features**2).sum(axis=1) - ((features @ self.directions_.T) ** 2).sum(axis=1)
-            )
-        joined = np.concatenate(scores).astype(float)
-        return softmax(joined * self.temperatures_[self.shots_], axis=1), calibration.familiarity(
-            joined, np.concatenate(outside)
-        )
+            outside.append(np.vecdot(features, features) - np.vecdot(inside, inside))
+        joined = np.concatenate(scores)
+        probabilities = softmax(joined * self.temperatures_[self.shots_])
+        return probabilities, calibration.familiarity(joined, np.concatenate(outside))
 
     def held_out_familiarity(
         self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray
@@ -149,8 +141,9 @@ class KernelRidgeClassifier(Classifier):
         return self.familiarities_[self.shots_]
 
     def _features(self, X: Sequence[Sample]) -> np.ndarray:
-        features = self.features_.transform([view for sample in X for view in sample])
-        return mean_per_sample(features, [len(sample) for sample in X]).astype(np.float32)
+        views = self.features_.vectors([view for sample in X for view in sample])
+        matrix = self.features_.matrix([(view, 0) for view in views])
+        return mean_per_sample(matrix, [len(sample) for sample in X])
 
     def adapted(self, X: Sequence[Sample], y: np.ndarray) -> Self:
         """A copy that has also learnt a few new takes, by a second ridge on its errors in them.
@@ -198,6 +191,13 @@ class KernelRidgeClassifier(Classifier):
         model.weights_[:, old], model.intercept_[old] = self.weights_, self.intercept_
         model.class_means_[old] = self.class_means_
         return model
+
+
+def _skill(scores: np.ndarray, targets: np.ndarray) -> float:
+    """The square of the accuracy above chance, over the error."""
+    accuracy = np.mean(scores.argmax(axis=1) == targets.argmax(axis=1))
+    above_chance = max(accuracy - 1 / targets.shape[1], LEAST_SKILL)
+    return (above_chance / (1 - accuracy + LEAST_ERROR)) ** 2
 
 
 def _is_in_several_groups(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:

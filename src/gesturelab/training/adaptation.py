@@ -1,5 +1,6 @@
 """A personal model from a trained one and a few takes, without the training data."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.data.examples import Examples, TrainedFeatures
+from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset
-from gesturelab.further_data import match_model_labels, open_for
-from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
-from gesturelab.training import (
+from gesturelab.recognition.recipe import Extractors
+from gesturelab.recognition.recognizer import NO_GESTURE, Recognizer, Spotting
+from gesturelab.training.fitting import (
     TrainingSet,
     held_out_familiarities,
     learnt_spotting,
     training_set,
     unknown_threshold,
 )
+from gesturelab.training.further_data import match_model_labels, open_for
 
 MOST_TAKES = 5000  # the cost grows with their cube; so many are a training set
 
@@ -50,8 +52,10 @@ def adapt(
     has_spotter = bool(model.sensor.continuous and model.spotting and model.spotting.classifier)
     examples = Examples(
         match_model_labels(model, dataset.with_background(background)),
-        TrainedFeatures(model.extractor, has_spotter),
+        Extractors.of_trained(model.extractor, has_spotter),
     )
+    for name, cause in examples.unusable.items():
+        print(f"gesturelab: left out {name}: {cause}", file=sys.stderr)
     examples.check_fit(model.layouts)
     return adapted(
         model, training_set(examples, np.arange(len(examples.rows)), True, model.layouts)
@@ -80,7 +84,7 @@ def adapted(model: Recognizer, takes: TrainingSet) -> Recognizer:
         unknown_below=unknown_threshold(familiarities),
         seconds=seconds,
         trained_on=kept | takes.source | origin | {"adapted_from": model.trained_on},
-        contents=np.concatenate([model.contents, takes.contents]),
+        seen=model.seen.joined(takes.seen),
         spotting=model.spotting and _spotting(model, model.spotting, takes, familiarities),
     )
 

@@ -1,4 +1,4 @@
-"""Outlier removal and smoothing of amplitudes (sec. 3.1). Time is the first axis."""
+"""The WiFi paper's outlier removal and smoothing (its sec. 3.1). Time is the first axis."""
 
 import numpy as np
 from scipy.ndimage import correlate1d

@@ -7,18 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from gesturelab.evaluation.comparison import compare
+from gesturelab.evaluation.comparison import compare, read_predictions
+from gesturelab.evaluation.metrics import BASELINES
 from gesturelab.evaluation.study import Claim, Study, point_settings
-from gesturelab.report.outputs import read_predictions
-from gesturelab.report.panels import (
-    DECIMALS,
-    SPLIT_KEYS,
-    grouped,
-    value_of,
-    with_points,
-    without,
-)
-from gesturelab.report.verdicts import BASELINES
+from gesturelab.tracking.points import DECIMALS, SPLIT_KEYS, grouped, value_of, with_points, without
 from gesturelab.tracking.published import row_of
 from gesturelab.tracking.store import Store, project_store
 

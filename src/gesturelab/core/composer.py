@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
@@ -19,9 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.params import read_params
 from gesturelab.core.project import SHIPPED, conf_files
-from gesturelab.workflow.experiment import flat
 
 VERSION_BASE = "1.3"
 _PRIMARY = (
@@ -31,6 +29,34 @@ PATH_KEY = re.compile(r"out|dataset\.path|(?!dataset\.|model\.|hydra\.).*\.file"
 _TEXT_KEY = re.compile(r"dataset\.(pattern|variable|time_column|columns\.\w+)")
 # The columns of an index and the arguments of a class are not known beforehand.
 _OPEN_KEY = re.compile(r"(dataset\.(where|columns|joints)|model\.(features|estimator|spotter))\.")
+
+
+def read_params(root: Path) -> dict[str, Any]:
+    """The project's params.yaml over gesturelab's, which supplies any key that it lacks."""
+    params = OmegaConf.load(SHIPPED / "params.yaml")
+    path = root / "params.yaml"
+    if (root / "conf").is_dir() and path.is_file():
+        try:
+            own = OmegaConf.load(path)
+            if OmegaConf.select(own, "experiments.datasets") is not None:
+                params.experiments.datasets = {}  # the project's list replaces ours
+            params = OmegaConf.merge(params, own)
+        except (yaml.YAMLError, OmegaConfBaseException, TypeError, UnicodeError) as error:
+            raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+    return OmegaConf.to_container(params)  # type: ignore[return-value]
+
+
+def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested values under dotted keys. A list of sections, such as a pipeline, is numbered."""
+    found: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+            value = dict(enumerate(value))
+        if isinstance(value, dict):
+            found |= flat(value, f"{prefix}{key}.")
+        else:
+            found[f"{prefix}{key}"] = value
+    return found
 
 
 def as_overrides(arguments: Sequence[str]) -> list[str]:
@@ -77,6 +103,20 @@ class Composer:
                 )
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
             raise InputError(self._explained(error, overrides)) from None
+
+    def with_method(self, config: DictConfig, overrides: Sequence[str]) -> DictConfig:
+        """The config, composed again with the option of conf/method/ that it asks for.
+
+        A defaults list cannot choose by values, such as `model.method` and `dataset.sensor`.
+        """
+        method, sensor = config.model.get("method"), config.dataset.get("sensor")
+        if not (method and sensor):
+            return config
+        options = {name: name for name in conf_files(self.root, "method")}
+        options |= {name: f"{sensor}/{name}" for name in conf_files(self.root, f"method/{sensor}")}
+        if method not in options:
+            raise InputError(f"model: {sensor} has no method {method!r}, only {', '.join(options)}")
+        return self.compose([*overrides, f"method={quoted(options[method])}"])
 
     def main(self, task: Callable[[DictConfig], Any], arguments: Sequence[str]) -> None:
         """Run a task as a Hydra application that has been given this command line."""

@@ -4,6 +4,7 @@ A fold of a cross-validation, the final fit of a run and a user's own call all e
 sees nothing but its training set, so a fold's model is the one that the same recordings would give.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,20 +13,22 @@ import numpy as np
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
+from gesturelab.core.files import digest_of
 from gesturelab.core.recording import Layouts
 from gesturelab.core.steps import Sample
-from gesturelab.data.cache import Cache
-from gesturelab.data.columns import default_group
+from gesturelab.data.cache import Cache, CommandCache, DiskCache
+from gesturelab.data.columns import comparable, default_group
 from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset
+from gesturelab.data.store import Request
+from gesturelab.models.calibration import QUANTILES
 from gesturelab.models.classifier import Classifier
-from gesturelab.recipe import Recipe
-from gesturelab.recognizer import NO_GESTURE, Recognizer, Spotting
+from gesturelab.recognition.recipe import Extractor, Recipe
+from gesturelab.recognition.recognizer import NO_GESTURE, Recognizer, Seen, Spotting
 from gesturelab.spotting.learning import SpottingSet, spotting_requests, spotting_set
 from gesturelab.spotting.levels import longest_motion_s, stillness_threshold, weakest_peak
 
 UNKNOWN_SHARE = 0.05  # of a new person's learnt gestures, that are called unknown
-QUANTILES = np.linspace(0, 1, 201)  # at which spotting keeps the familiarity of held-out gestures
 
 
 def train(dataset: Dataset, recipe: Recipe, cache: Cache | str | Path | None = None) -> Recognizer:
@@ -34,38 +37,46 @@ def train(dataset: Dataset, recipe: Recipe, cache: Cache | str | Path | None = N
     Args:
         dataset: from `open_folder`, or an experiment's `open_dataset()`.
         recipe: an experiment's `recipe`.
-        cache: a folder in which features are kept between calls.
+        cache: a folder in which built-in features are kept between calls.
 
     Example:
         >>> model = train(open_folder("takes", "wifi"), read_experiment("model=default").recipe)
         >>> model.save("waves")
     """
-    examples = read_examples(dataset, recipe, cache)
-    return fit(recipe, training_set(examples, np.arange(len(examples.rows)), for_spotting=True))
+    return fit_all(recipe, extract(dataset, recipe, cache))
 
 
-def read_examples(
+def extract(
     dataset: Dataset,
     recipe: Recipe,
     cache: Cache | str | Path | None,
     fuse: bool = True,
     for_spotting: bool = True,
+    also: Sequence[Request] = (),
 ) -> Examples:
     """Everything that training will need of each file, from one reading of it."""
-    cache = Cache(Path(cache)) if isinstance(cache, str | Path) else cache
-    also = spotting_requests(recipe, dataset) if for_spotting else []
-    return Examples(dataset, recipe, cache, fuse, also)
+    cache = DiskCache(Path(cache)) if isinstance(cache, str | Path) else cache
+    if not recipe.is_built_in and not isinstance(cache, CommandCache):
+        cache = None  # no key can say what the user's code computes
+    extractors = recipe.extractors()
+    spotting = spotting_requests(extractors, dataset) if for_spotting else []
+    return Examples(dataset, extractors, cache, fuse, [*spotting, *also])
+
+
+def fit_all(recipe: Recipe, examples: Examples) -> Recognizer:
+    return fit(recipe, training_set(examples, np.arange(len(examples.rows)), for_spotting=True))
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """The first four have an entry for each example of a gesture."""
+    """The first three have an entry for each example of a gesture, and then for each copy."""
 
     samples: list[Sample]
     labels: np.ndarray
     groups: np.ndarray  # what a validation inside the training set holds out together
-    seconds: np.ndarray
-    contents: np.ndarray  # of every recording: the first 64 bits of its digest
+    seconds: np.ndarray  # of the examples, without the augmented copies
+    seen: Seen
+    extractor: Extractor
     layouts: Layouts
     description: FileDescription
     source: dict[str, Any]
@@ -74,8 +85,9 @@ class TrainingSet:
 
     def clip_lengths(self) -> dict[str, list[float]]:
         """Per label: the shortest, median and longest clip."""
+        labels = self.labels[: len(self.seconds)]
         return {
-            label: np.quantile(self.seconds[self.labels == label], [0, 0.5, 1]).round(3).tolist()
+            label: np.quantile(self.seconds[labels == label], [0, 0.5, 1]).round(3).tolist()
             for label in np.unique(self.labels).tolist()
         }
 
@@ -98,29 +110,33 @@ def training_set(
     dataset, gestures = examples.dataset, chosen[examples.is_gesture[chosen]]
     if len(gestures) == 0:
         raise InputError("there is nothing but background to train on")
+    augmented = [] if layouts else examples.extractors.augmented  # `adapt` makes no copies
     layouts, info = layouts or examples.layouts(chosen), examples.first_views(gestures)
     groups = np.empty(len(examples.rows), int)
     groups[chosen] = _groups(examples, chosen)
     spotting = spotting_set(examples, chosen, layouts) if for_spotting else None
+    extractors = [examples.extractors.train, *augmented]
     return TrainingSet(
-        examples.samples(gestures, layouts, "train"),
-        examples.labels[gestures],
-        groups[gestures],
+        [sample for one in extractors for sample in examples.samples(gestures, layouts, one)],
+        np.tile(examples.labels[gestures], len(extractors)),
+        np.tile(groups[gestures], len(extractors)),
         np.array([one.seconds for one in info]),
-        short_digests([examples.info[row].digest for i in chosen for row in examples.members[i]]),
+        _seen(examples, chosen),
+        examples.extractors.use,
         layouts,
         dataset.description.updated(rate_hz=float(np.median([one.rate_hz for one in info]))),
-        _source(dataset),
+        _source(examples),
         spotting,
         groups[spotting.owners if spotting else []],
     )
 
 
-def _source(dataset: Dataset) -> dict[str, Any]:
+def _source(examples: Examples) -> dict[str, Any]:
+    dataset = examples.dataset
     source = {
         "dataset": dataset.name,
         "simulated": dataset.simulated,
-        "data_digest": dataset.digest,
+        "data_digest": examples.digest,
     }
     if dataset.index_keys:
         source["index"] = dict(dataset.index_keys)
@@ -129,12 +145,26 @@ def _source(dataset: Dataset) -> dict[str, Any]:
     return source
 
 
-def short_digests(digests: list[str]) -> np.ndarray:
+def _seen(examples: Examples, chosen: np.ndarray) -> Seen:
+    info = [examples.info[row] for i in chosen for row in examples.members[i]]
+    people = {examples.rows[i].get("person", "") for i in chosen} - {""}
+    return Seen(
+        short_digests(one.digest for one in info),
+        np.array([one.signature for one in info]),
+        person_digests(sorted(people)),
+    )
+
+
+def short_digests(digests: Iterable[str]) -> np.ndarray:
     return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
 
 
+def person_digests(people: Iterable[str]) -> np.ndarray:
+    return short_digests(digest_of(comparable("person", name)) for name in people)
+
+
 def _groups(examples: Examples, chosen: np.ndarray) -> np.ndarray:
-    """People, or else sessions or places, or else takes, with their near-copies."""
+    """People, or else sessions or places, or else takes, with their copies."""
     rows = [examples.rows[i] for i in chosen]
     column = default_group(rows)
     if column and all(row.get(column) for row in rows):
@@ -142,31 +172,38 @@ def _groups(examples: Examples, chosen: np.ndarray) -> np.ndarray:
     return np.unique(examples.file_families[chosen], return_inverse=True)[1]
 
 
-def fit(recipe: Recipe, data: TrainingSet, with_threshold: bool = True) -> Recognizer:
+def fit(recipe: Recipe, data: TrainingSet, only_to_score: bool = False) -> Recognizer:
     """Fit the classifier, then the threshold of `unknown`, then what spotting needs.
 
-    A fold that is only scored needs no threshold, which costs some classifiers further fits.
+    A fold that is only scored is not prepared for `adapt`, and gets no threshold where that
+    costs further fits.
     """
     if len(set(data.labels)) < 2:
         raise InputError("a model needs recordings of at least two gestures")
-    classifier = recipe.build().fit(data.samples, data.labels, data.groups)
-    needs_threshold = with_threshold or data.spotting or classifier.validates_itself
+    classifier = recipe.build().fit(
+        data.samples,
+        data.labels,
+        data.groups,
+        originals=len(data.seconds),
+        to_adapt=not only_to_score,
+    )
+    needs_threshold = not only_to_score or data.spotting or classifier.validates_itself
     familiarities = (
         held_out_familiarities(classifier, data) if needs_threshold else np.array([-np.inf])
     )
     model = Recognizer(
-        recipe.extractor(),
+        data.extractor,
         classifier,
         data.layouts,
         data.description,
         unknown_below=unknown_threshold(familiarities),
         seconds=data.clip_lengths(),
-        trained_on=data.source | {"recordings": len(data.labels)},
-        contents=data.contents,
+        trained_on=data.source | {"recordings": len(data.seconds)},
+        seen=data.seen,
     )
     if data.spotting and len(data.spotting.levels):
         spotter = (
-            recipe.build_spotter().fit(*data.for_spotter())
+            recipe.build_spotter().fit(*data.for_spotter(), to_adapt=not only_to_score)
             if NO_GESTURE in data.spotting.labels
             else None
         )
@@ -175,7 +212,7 @@ def fit(recipe: Recipe, data: TrainingSet, with_threshold: bool = True) -> Recog
 
 
 def held_out_familiarities(classifier: Classifier, data: TrainingSet) -> np.ndarray:
-    """Evenly by quantile."""
+    """201 quantiles of the familiarity of held-out recordings."""
     familiarity = classifier.held_out_familiarity(data.samples, data.labels, data.groups)
     if len(familiarity) == 0:  # each gesture has one take, or one person
         familiarity = classifier.assess(data.samples)[1]

@@ -13,8 +13,8 @@ from gesturelab.core.description import FileDescription
 from gesturelab.models.classifier import Classifier, EachView
 from gesturelab.models.ensemble import Bank, KernelEnsemble
 from gesturelab.models.kernels import RandomKernels
-from gesturelab.recipe import Extractor
-from gesturelab.recognizer import Recognizer, Spotting
+from gesturelab.recognition.recipe import Extractor
+from gesturelab.recognition.recognizer import Recognizer, Spotting
 from gesturelab.sensors import get_sensor
 
 Arrays = Mapping[str, np.ndarray]

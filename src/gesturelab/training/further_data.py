@@ -11,7 +11,7 @@ from gesturelab.core.errors import InputError
 from gesturelab.data.columns import comparable
 from gesturelab.data.folder import open_folder
 from gesturelab.data.index import Dataset
-from gesturelab.recognizer import Recognizer
+from gesturelab.recognition.recognizer import Recognizer
 
 _SECTIONS = ("columns", "where")
 

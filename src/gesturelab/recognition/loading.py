@@ -1,5 +1,6 @@
 """Opening a saved model. Its files hold no code, and name only what is trusted."""
 
+import sys
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -7,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab import format_1
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError, error_context
 from gesturelab.core.files import file_digest, read_json
 from gesturelab.core.project import find_root
-from gesturelab.core.sensor import Sensor
 from gesturelab.core.user_code import is_user_module, passed_through_user_code, use_project
 from gesturelab.models.saving import Reader
 from gesturelab.models.trust import Trust
-from gesturelab.recipe import Extractor
-from gesturelab.recognizer import FORMAT, Recognizer, Spotting, own_code_digest
+from gesturelab.recognition.behaviour import behaviour_of, is_same, source_digests
+from gesturelab.recognition.recipe import Extractor
+from gesturelab.recognition.recognizer import FORMAT, Recognizer, Seen, Spotting
 from gesturelab.sensors import BUILT_IN, get_sensor, sensor_in
 
 MAX_MODEL_BYTES = 4 * 2**30
@@ -69,6 +69,8 @@ def _load(folder: Path, trust: Trust) -> Recognizer:
         if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
             raise InputError(f"it is past the limit of {MAX_MODEL_BYTES >> 30} GiB")
         if saved["format"] == 1:
+            from gesturelab.recognition import format_1
+
             return format_1.converted(saved, dict(arrays))
         return _recognizer(saved, arrays, trust)
 
@@ -81,7 +83,7 @@ def _recognizer(
     sensor = (
         sensor_in(saved["sensor"], saved["sensor"]) if own_sensor else get_sensor(saved["sensor"])
     )
-    _check_own_code(saved["own_code"], sensor, trust)
+    _check_sources(saved.get("sources", {}), trust)
     reader = Reader(arrays, trust)
     steps = {name: reader.decode(value) for name, value in saved["steps"].items()}
     # Only a run may add noise from a file: a model file must not choose what is opened.
@@ -90,26 +92,41 @@ def _recognizer(
         and not own_sensor
     ):
         raise ValueError("its preparation holds more than numbers")
-    return Recognizer(
-        Extractor(sensor, saved["preparation"], steps["features"]),
+    extractor = Extractor(
+        sensor, saved["preparation"], steps["features"], steps.get("preprocess", [])
+    )
+    model = Recognizer(
+        extractor,
         steps["classifier"],
         saved["layouts"],
         FileDescription.checked(saved["files"]),
         saved["unknown_below"],
         saved["seconds"],
         saved["trained_on"],
-        steps["contents"],
+        Seen(**{name: steps[name] for name in Seen._fields if name in steps}),
         steps["spotting"] and Spotting(**steps["spotting"]),
     )
+    if steps.get("behaviour") and not is_same(steps["behaviour"], behaviour_of(model)):
+        others = [
+            name for name in saved["names"] if not name.startswith(("gesturelab.", "sklearn."))
+        ]
+        raise InputError(
+            f"{' or '.join([*own_sensor, *others])} no longer computes what it did when this model "
+            "was saved. Train it again, or restore that code and the files that it reads"
+        )
+    if unchecked := saved.get("own_code"):
+        print(
+            f"gesturelab: a model of 0.2.0 cannot tell whether {', '.join(unchecked)} has changed "
+            "since it was saved. Train it again to get that check.",
+            file=sys.stderr,
+        )
+    return model
 
 
-def _check_own_code(digests: Mapping[str, str], sensor: Sensor, trust: Trust) -> None:
-    """After an edit, the user's code may compute something other than the model has learnt."""
-    for name, digest in digests.items():
-        if trust.vouches_for(name) or not is_user_module(name):
-            continue
-        function = sensor.read if name == sensor.name else trust.resolve(name)
-        if own_code_digest(function) != digest:
+def _check_sources(digests: Mapping[str, str], trust: Trust) -> None:
+    checked = [name for name in digests if is_user_module(name) and not trust.vouches_for(name)]
+    for name, digest in source_digests(checked).items():
+        if digest != digests[name]:
             raise InputError(
                 f"{name} has been edited since this model was saved. Train it again, or restore "
                 f"that code. If it still computes the same, give --trust {name.partition('.')[0]}"

@@ -1,0 +1,2 @@
+# Five folds that keep similar recordings of a gesture together.
+by: clusters

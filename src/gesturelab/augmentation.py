@@ -1,0 +1,45 @@
+"""Steps for `model.augment`. A copy depends only on its recording and on the step's arguments."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.recording import Recording
+
+
+def jitter(recording: Recording, scale: float = 0.05, seed: int = 0) -> Recording:
+    """The recording with Gaussian noise.
+
+    Args:
+        scale: of the noise, as a share of the values' mean spread over time.
+        seed: give another for each further copy.
+
+    Example:
+        model.augment=[{_target_: gesturelab.jitter, scale: 0.1}]
+    """
+    values, rng = recording.values, _generator(recording, seed)
+    noise = rng.standard_normal(values.shape)
+    if np.iscomplexobj(values):
+        noise = (noise + 1j * rng.standard_normal(values.shape)) / np.sqrt(2)
+    spread = np.ma.masked_invalid(values).std(axis=0).mean()
+    return replace(
+        recording, values=(values + scale * spread * noise).astype(np.result_type(values, "f4"))
+    )
+
+
+def crop(recording: Recording, share: float = 0.9, seed: int = 0) -> Recording:
+    """A stretch of the recording, at a random place.
+
+    Args:
+        share: of its length, that is kept.
+        seed: give another for each further copy.
+    """
+    if not 0 < share <= 1:
+        raise InputError(f"crop: share={share} must be above 0, and at most 1")
+    start = _generator(recording, seed).uniform(0, 1 - share) * recording.seconds
+    return recording.cut(start, start + share * recording.seconds)
+
+
+def _generator(recording: Recording, seed: int) -> np.random.Generator:
+    return np.random.default_rng([int(recording.digest, 16), seed])

@@ -1,0 +1,99 @@
+"""The default models' features: random kernels that are fitted to no recording.
+
+So a recording's features are computed once, whatever fold it is in.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from gesturelab.core.steps import STEPS, Features, step
+from gesturelab.core.variants import in_half_precision
+from gesturelab.models.kernels import RandomKernels
+
+LEVELS = "levels"  # the name of the features that keep what `rescale` takes out of a bank
+LEVEL_REPEATS = 6  # a bank counts by its number of features
+SPREAD_FLOOR = 0.05  # of a bank's mean spread; keeps a nearly constant channel from being blown up
+SPREAD_POWER = 0.7  # 1 would make all channels alike, and lose how strongly each moves
+NOISE_EXAMPLES = 16
+NOISE_SMOOTHING = 2.5  # steps
+PER_BYTE = 255 / 32  # a kernel's feature runs from 0 to 32
+
+
+@step(version=1)
+def rocket_features(
+    recording: Any,
+    banks: Callable[[Any], Features],
+    kernels: Mapping[str, Mapping[str, Any]],
+    count: int,
+    seed: int,
+) -> Features:
+    """For each bank, features × copies, in bytes.
+
+    Args:
+        banks: returns named series. Each is channels × steps, channels × variants × steps, or
+            channels × copies × variants × steps. The features of the variants are averaged.
+        kernels: for each bank, its `share` of `count`, the arguments of RandomKernels, and the
+            usual `spread` and `level` of its channels.
+    """
+    found, features, levels = recording.remembered(banks), {}, []
+    for number, (name, shape) in enumerate(kernels.items()):
+        if name not in found:
+            continue
+        series = as_copies(found[name]).astype(np.float32)
+        if shape["rescale"]:
+            series, removed = _rescaled(series)
+            levels.append(removed)
+        fixed = _fixed_kernels(series.shape[2], count, 100 * seed + number, **shape)
+        features[name] = np.round(PER_BYTE * pooled(fixed, series)).astype(np.uint8)
+    if levels:
+        features[LEVELS] = in_half_precision(np.concatenate(LEVEL_REPEATS * levels, axis=1).T)
+    return features
+
+
+def as_copies(bank: np.ndarray) -> np.ndarray:
+    """Copies × variants × channels × steps."""
+    copies = bank.shape[1] if bank.ndim == 4 else 1
+    return bank.reshape(len(bank), copies, -1, bank.shape[-1]).transpose(1, 2, 0, 3)
+
+
+def pooled(kernels: RandomKernels, series: np.ndarray) -> np.ndarray:
+    """Features × copies, from copies × variants × channels × steps."""
+    features = kernels.transform(series.reshape(-1, *series.shape[2:]))
+    return features.reshape(*series.shape[:2], -1).mean(axis=1).T
+
+
+def _rescaled(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each channel about its mean, and nearer to the others in size; and the means and sizes."""
+    mean = series.mean(axis=(1, 3), keepdims=True)
+    centred = series - mean
+    spread = np.sqrt(np.square(centred).mean(axis=(1, 3), keepdims=True))
+    spread += SPREAD_FLOOR * spread.mean(axis=2, keepdims=True) + 1e-6
+    removed = np.concatenate([mean, np.log(spread)], axis=2).reshape(len(series), -1)
+    return centred / spread**SPREAD_POWER, removed
+
+
+@lru_cache(maxsize=64)
+def _fixed_kernels(
+    channels: int,
+    count: int,
+    seed: int,
+    share: float,
+    width: int,
+    level_free: float,
+    rescale: bool,
+    spread: float,
+    level: float = 0.0,
+    hold_ends: bool = False,
+) -> RandomKernels:
+    """Their biases suit smooth noise of this spread, about levels of this size."""
+    rng = np.random.RandomState(seed)
+    white = rng.randn(NOISE_EXAMPLES, channels, STEPS)
+    noise = gaussian_filter1d(white, NOISE_SMOOTHING, mode="wrap")
+    examples = spread * noise / noise.std() + level * rng.randn(NOISE_EXAMPLES, channels, 1)
+    examples -= examples.mean(axis=(0, 2), keepdims=True)
+    kernels = RandomKernels(max(1, round(count * share)), width, level_free, False, seed, hold_ends)
+    return kernels.fit(examples.astype(np.float32))

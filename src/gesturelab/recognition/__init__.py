@@ -1,0 +1,1 @@
+"""A model of one sensor: as configured, as trained, and as saved."""

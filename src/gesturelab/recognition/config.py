@@ -1,0 +1,71 @@
+"""From a composed config to an untrained model."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from gesturelab.core.composer import PATH_KEY
+from gesturelab.core.errors import InputError
+from gesturelab.recognition.recipe import Recipe
+from gesturelab.sensors import get_sensor
+
+_PARTS = ("features", "estimator", "spotter")
+_STEPS = ("preprocess", "augment")
+
+
+def plain(config: DictConfig) -> dict[str, Any]:
+    """Without Hydra's own section, with interpolations as written, and with the model filled in.
+
+    A part of the model that has a `_target_` replaces the method's. Other keys change it.
+    """
+    keys = [str(key) for key in config if key != "hydra"]
+    values: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, keys))
+    model, method = values["model"], values.pop("method", {})
+    if model.get("spotter") is None and "_target_" in (model.get("estimator") or {}):
+        method.pop("spotter", None)  # the method's goes with the method's estimator
+    for key in _PARTS:
+        own, given = model.get(key), method.get(key)
+        if isinstance(own, dict) and "_target_" not in own and isinstance(given, dict):
+            model[key] = OmegaConf.to_container(OmegaConf.merge(given, own))
+        elif own is None:
+            model[key] = given
+    for key in _STEPS:
+        model[key] = model.get(key) or method.get(key) or []
+    return values
+
+
+def resolved(values: Mapping[str, Any], root: Path) -> dict[str, Any]:
+    """Paths typed as arguments are absolute by now, and those in files start from the root."""
+    try:
+        found: Any = OmegaConf.to_container(OmegaConf.create(dict(values)), resolve=True)
+    except OmegaConfBaseException as error:
+        raise InputError(" ".join(str(error).split())) from None
+    for key, section, name in _leaves(found):
+        is_path = PATH_KEY.fullmatch(key) and section[name] is not None
+        if is_path and not Path(str(section[name])).is_absolute():
+            section[name] = os.path.relpath(root / str(section[name]))
+    return found
+
+
+def _leaves(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any], str]]:
+    for name, value in section.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", section, name
+
+
+def recipe_of(values: Mapping[str, Any]) -> Recipe:
+    """Of a resolved config."""
+    sensor, model = get_sensor(str(values["dataset"]["sensor"])), values["model"]
+    settings = sensor.settings.checked(values.get(sensor.name) or {}, sensor.name)
+    for key in ("features", "estimator"):
+        if model[key] is None:
+            raise InputError(f"model={model['name']}: it needs model.{key}, or a model.method")
+    return Recipe(
+        sensor, settings, seed=values["seed"], **{key: model[key] for key in (*_PARTS, *_STEPS)}
+    )
