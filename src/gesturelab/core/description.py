@@ -33,6 +33,9 @@ class FileDescription(Section):
         time_unit: of that column.
         up: the axis of a skeleton that points up, such as "z" or "-y".
         joints: the name of a skeleton's layout, or a layout's definition.
+        aspect: the width over the height of the image whose shares a skeleton's x and y are.
+        settled: what the sensor found a data set's files to hold. The keys above overrule it.
+        readers: "0.2" reads files as that release did, for the models that it saved.
     """
 
     rate_hz: float | None = Field(default=None, gt=0, le=1e6)
@@ -43,6 +46,9 @@ class FileDescription(Section):
     time_unit: TimeUnit | None = None
     up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
     joints: str | dict[str, Any] | None = None
+    aspect: float | None = Field(default=None, ge=0.1, le=10)
+    settled: dict[str, Any] | None = None
+    readers: Literal["0.2"] | None = None
 
     @field_validator("units", "time_unit", "up", mode="before")
     @classmethod
