@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
 from gesturelab.sensors.wifi.formats import (
@@ -37,7 +38,7 @@ MAX_STEP_US = 60e6  # a longer step is a fault of the clock
 
 class _Format(NamedTuple):
     recognises: Callable[[bytes], bool]
-    packets: Callable[[BinaryIO], Packets]
+    packets: Callable[..., Packets]
     values: Callable[[list[Any]], np.ndarray] = np.stack  # from the `csi` of packets of one kind
 
 
@@ -60,12 +61,18 @@ def detect(head: bytes) -> str | None:
     return next((name for name, format in _FORMATS.items() if format.recognises(head)), None)
 
 
-def read(format: str, file: BinaryIO) -> Capture:
+def _packets(format: str, file: BinaryIO, description: FileDescription) -> Packets:
+    if description.readers == "0.2" and format not in ("intel5300", "feitcsi"):
+        return _FORMATS[format].packets(file, as_0_2=True)
+    return _FORMATS[format].packets(file)
+
+
+def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Capture:
     """A whole log, of a format that `detect` has named."""
     packets: list[Packet] = []
     skipped: Counter[str] = Counter()
     count = 0
-    for item in _FORMATS[format].packets(file):
+    for item in _packets(format, file, description):
         if isinstance(item, Packet):
             packets.append(item)
             count += item.kind.size
@@ -83,9 +90,11 @@ def read(format: str, file: BinaryIO) -> Capture:
     return _capture(format, packets, clock[0] + np.cumsum(steps), repaired, skipped)
 
 
-def stream(format: str, file: BinaryIO) -> Iterator[Capture]:
+def stream(
+    format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED
+) -> Iterator[Capture]:
     """Pieces of a log, as they arrive. Each counts what was skipped since the piece before it."""
-    items = _FORMATS[format].packets(file)
+    items = _packets(format, file, description)
     skipped: Counter[str] = Counter()
     first = _first_packets(items, skipped)
     earlier: list[float] = []  # the clock of the last two packets, to tell a stray stamp

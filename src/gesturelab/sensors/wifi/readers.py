@@ -30,7 +30,7 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
         with _opened(path) as file:
             if format := captures.detect(file.read(FILE_HEAD)):
                 file.seek(0)
-                return captures.read(format, file)
+                return captures.read(format, file, description)
     try:
         array = arrays.read_array(path, description, USUAL_WIDTHS)
     except InputError:
@@ -60,7 +60,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
     """Pieces of a capture, as they arrive. The first packets settle the sender and the shape."""
     head, file = peek(file, PIPE_HEAD)
     if format := captures.detect(head):
-        yield from captures.stream(format, file)
+        yield from captures.stream(format, file, description)
         return
     for number, rows in enumerate(stream_table(file, description, USUAL_WIDTHS)):
         piece = capture_of(rows, description, check_signs=number == 0)
