@@ -18,7 +18,7 @@ def recognises(head: bytes, order: str) -> bool:
     return begins_with_records(head, HEADER, partial(_length, order=order))
 
 
-def packets(file: BinaryIO, order: str) -> Packets:
+def packets(file: BinaryIO, order: str, as_0_2: bool = False) -> Packets:
     for record in records(file, HEADER, partial(_length, order=order)):
         if isinstance(record, str):
             yield record
@@ -28,6 +28,8 @@ def packets(file: BinaryIO, order: str) -> Packets:
             yield EMPTY
             continue
         csi = unpack(record[HEADER : HEADER + size], *shape)
+        if as_0_2:  # which took the transmit antenna for the innermost
+            csi = csi.swapaxes(1, 2).reshape(shape)
         yield Packet(csi, microseconds % 2**32, Kind(csi.shape))
 
 
@@ -35,13 +37,17 @@ def packed_size(subcarriers: int, receive: int, transmit: int) -> int:
     return subcarriers * receive * transmit * 2 * BITS // 8
 
 
-def unpack(data: bytes, *shape: int) -> np.ndarray:
-    """The card's pairs of 10-bit numbers, imaginary part first, as a complex array of `shape`."""
-    bits = np.unpackbits(np.frombuffer(data, np.uint8, packed_size(*shape)), bitorder="little")
+def unpack(data: bytes, subcarriers: int, receive: int, transmit: int) -> np.ndarray:
+    """Subcarriers × receive × transmit values.
+
+    The card stores pairs of 10-bit numbers, imaginary part first. The receive antenna is innermost.
+    """
+    packed = np.frombuffer(data, np.uint8, packed_size(subcarriers, receive, transmit))
+    bits = np.unpackbits(packed, bitorder="little")
     weights = 2 ** np.arange(BITS)
     weights[-1] *= -1  # two's complement
-    parts = bits.reshape(*shape, 2, BITS) @ weights
-    return (parts[..., 1] + 1j * parts[..., 0]).astype(np.complex64)
+    parts = bits.reshape(subcarriers, transmit, receive, 2, BITS) @ weights
+    return (parts[..., 1] + 1j * parts[..., 0]).astype(np.complex64).swapaxes(1, 2)
 
 
 def _length(head: bytes, order: str) -> int | None:
