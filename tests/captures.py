@@ -39,7 +39,7 @@ def sixteen_bits(values):
 def atheros(csi, order="<"):
     log = b""
     for number, packet in enumerate(csi):
-        values = ten_bits(packet)
+        values = ten_bits(packet.swapaxes(1, 2))
         header = struct.pack(
             order + "QHH4xBBB4xH", 10_000 * number, len(values), 2437, *packet.shape, 7
         )
@@ -113,8 +113,18 @@ def feitcsi(csi, wifi_6=False, first_us=0):
     return log
 
 
-def picoscenes(csi, device, version=4, frame_version=1, format=1, selection=0b100100):
+def picoscenes(
+    csi,
+    device,
+    version=4,
+    frame_version=1,
+    format=1,
+    selection=0b100100,
+    name_end=b"",
+    card_step_us=0,
+):
     def segment(name, version, content):
+        name += name_end
         content = bytes([len(name)]) + name + struct.pack("<H", version) + content
         return struct.pack("<I", len(content)) + content
 
@@ -126,13 +136,17 @@ def picoscenes(csi, device, version=4, frame_version=1, format=1, selection=0b10
         elif device == 0x9300:
             values = ten_bits(packet.swapaxes(1, 2))
         else:
-            values = sixteen_bits(packet.transpose(1, 2, 0))
+            values = sixteen_bits((packet.imag + 1j * packet.real).transpose(1, 2, 0))
         content = struct.pack("<H", device) + b"\x43" * (version >= 4)
-        content += struct.pack("<bH20xHBBx", format, 20, subcarriers, transmit, receive)
+        content += struct.pack("<bH20x", format, 20) + bytes(9) * (version >= 5)
+        content += struct.pack("<HBBx", subcarriers, transmit, receive)
         content += b"\1\0" * (version >= 3) + bytes([selection]) + b"\0\0" * (version >= 2)
         content += struct.pack("<I", len(values)) + values
-        frame = struct.pack("<IHB", 0x20150315, frame_version, 2) + b"\1\0" * (frame_version - 1)
+        frame = struct.pack("<IHB", 0x20150315, frame_version, 2 + bool(card_step_us))
+        frame += b"\1\0" * (frame_version - 1)
         frame += segment(b"RxSBasic", 1, struct.pack("<HQ16x", device, 2**40 + 10_000 * number))
+        if card_step_us:
+            frame += segment(b"MVMExtra", 1, struct.pack("<H88xI180x", 272, card_step_us * number))
         frame += segment(b"CSI", version, content)
         frame += struct.pack("<I", 40) * (frame_version - 1)
         frame += struct.pack("<HH6s6s6sH16x", 0x88, number, b"target", b"sender", b"bssid.", number)

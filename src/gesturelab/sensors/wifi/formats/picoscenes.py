@@ -30,21 +30,25 @@ _CSI_HEADERS = {
     2: struct.Struct("<Hb22xHBBxB2xI"),
     3: struct.Struct("<Hb22xHBB3xB2xI"),
     4: struct.Struct("<Hxb22xHBB3xB2xI"),
+    **dict.fromkeys((5, 6, 7), struct.Struct("<Hxb31xHBB3xB2xI")),
 }
 _CLOCK = struct.Struct("<2xQ")  # µs, in every version of the segment RxSBasic
+# µs, in the segment MVMExtra: a length, and then the header of an AX200 or AX210. On those cards
+# the clock of RxSBasic is zero in many frames.
+_AX_CLOCK = struct.Struct("<2x88xI")
 _INTEL_5300, _ATHEROS, _INTEL_AX = 0x5300, 0x9300, (0x2000, 0x2100)
 _WIFI_6 = (3, 4)  # packet formats
 _EXPORT = "save the values as a .mat or .npy array with PicoScenes' own toolbox"
 
 
 def recognises(head: bytes) -> bool:
-    return head[4:8] == _MAGIC or (_MAGIC in head[:SEARCH_BYTES] and b"\x08RxSBasic" in head)
+    return head[4:8] == _MAGIC or (_MAGIC in head[:SEARCH_BYTES] and b"RxSBasic" in head)
 
 
-def packets(file: BinaryIO) -> Packets:
+def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
     for frame in records(file, _FRAME.size, _length):
         try:
-            yield frame if isinstance(frame, str) else _packet(frame)
+            yield frame if isinstance(frame, str) else _packet(frame, as_0_2)
         except struct.error:  # a field lies past the end of its frame or segment
             yield DAMAGED
 
@@ -56,7 +60,7 @@ def _length(head: bytes) -> int | None:
     return 4 + size if sound and _FRAME.size < size <= MAX_FRAME_BYTES else None
 
 
-def _packet(frame: bytes) -> Packet | str:
+def _packet(frame: bytes, as_0_2: bool) -> Packet | str:
     _, _, version, count = _FRAME.unpack_from(frame)
     if version not in _FRAME_PLACES:
         return Unreadable(f"PicoScenes frames of version {version} are not read: {_EXPORT}")
@@ -65,18 +69,24 @@ def _packet(frame: bytes) -> Packet | str:
     for _ in range(count):
         size, name_size = struct.unpack_from("<IB", frame, at)
         name, segment_version = struct.unpack_from(f"<{name_size}sH", frame, at + 5)
-        segments[name] = segment_version, frame[at + 7 + name_size : at + 4 + size]
+        content = frame[at + 7 + name_size : at + 4 + size]
+        segments[name.rstrip(b"\0")] = segment_version, content
         at += 4 + size
     if at > len(frame) or b"RxSBasic" not in segments:
         return DAMAGED
     if b"CSI" not in segments:
         return EMPTY
-    [microseconds] = _CLOCK.unpack_from(segments[b"RxSBasic"][1])
+    if b"MVMExtra" in segments and not as_0_2:
+        [microseconds] = _AX_CLOCK.unpack_from(segments[b"MVMExtra"][1])
+    else:
+        [microseconds] = _CLOCK.unpack_from(segments[b"RxSBasic"][1])
     sender = frame[at + to_sender : at + to_sender + 6]
-    return _measurement(*segments[b"CSI"], microseconds % 2**32, sender)
+    return _measurement(*segments[b"CSI"], microseconds % 2**32, sender, as_0_2)
 
 
-def _measurement(version: int, segment: bytes, microseconds: int, sender: bytes) -> Packet | str:
+def _measurement(
+    version: int, segment: bytes, microseconds: int, sender: bytes, as_0_2: bool
+) -> Packet | str:
     if version not in _CSI_HEADERS:
         return Unreadable(f"PicoScenes CSI of version {version} is not read: {_EXPORT}")
     header = _CSI_HEADERS[version]
@@ -92,6 +102,8 @@ def _measurement(version: int, segment: bytes, microseconds: int, sender: bytes)
         csi = _atheros(data, subcarriers, receive)
     elif device in _INTEL_AX:
         csi = _intel_ax(data, (subcarriers, receive, transmit), selection, format in _WIFI_6)
+        if csi is not None and not as_0_2:
+            csi = csi.imag + 1j * csi.real  # PicoScenes takes the first part as the imaginary one
     else:
         return Unreadable(
             f"its PicoScenes device {device:#06x} is not an Intel 5300, AX200, AX210 or "
@@ -117,7 +129,7 @@ def _atheros(data: bytes, subcarriers: int, receive: int) -> np.ndarray | None:
     transmit = len(data) // atheros.packed_size(subcarriers, receive, 1)
     if not 0 < transmit <= 3:
         return None
-    return atheros.unpack(data, subcarriers, transmit, receive).swapaxes(1, 2)
+    return atheros.unpack(data, subcarriers, receive, transmit)
 
 
 def _intel_ax(
