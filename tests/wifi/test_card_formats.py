@@ -22,6 +22,7 @@ from captures import (
 )
 from numpy.testing import assert_allclose, assert_array_equal
 
+import gesturelab
 from gesturelab import InputError
 
 ESP_CSI_HEADER = (
@@ -65,7 +66,7 @@ def test_nexmon_status_words_are_zero(subcarriers, header):
 
 
 def test_no_real_nexmon_subcarrier_holds_a_status_word(formats):
-    values = read_log((formats / "nexmon/example_43455c0.pcap").read_bytes()).values
+    values = gesturelab.read(formats / "nexmon/example_43455c0.pcap", readers="0.2").values
     distinct = [len(set(column)) for column in values[..., 0, 0].T if column.any()]
     assert len(distinct) == 241 and min(distinct) > 100
 

@@ -15,6 +15,8 @@ IP_AND_UDP_BYTES = 28
 VALUE_BYTES = 4
 CHECKSUM_BYTES = 4  # some frames keep it
 MAX_HEADER_BYTES = 128  # of the firmwares that we can name by their header's length
+CHANNEL = 64  # subcarriers in 20 MHz
+NOISE_SHARE = 0.01  # of the strongest 20 MHz's power; below it, a channel holds only noise
 _PORT_AND_MAGIC = (b"\x15\x7c", b"\x11\x11")  # UDP port 5500, and the start of Nexmon's header
 # Bytes before the IP header: Ethernet, Linux cooked captures of both versions, and bare IP.
 _LINK_BYTES = {1: 14, 113: 16, 276: 20, 101: 0, 228: 0}
@@ -54,7 +56,7 @@ class _Measurement(NamedTuple):
     link: tuple[int, int]
 
 
-def packets(file: BinaryIO) -> Packets:
+def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
     """Frames in a row with one sequence number and different links make one packet."""
     links: dict[tuple[int, int], _Measurement] = {}
     source: tuple[bytes, int] | None = None
@@ -63,15 +65,15 @@ def packets(file: BinaryIO) -> Packets:
             yield item
             continue
         if links and (item.link in links or item.source != source):
-            yield _packet(links)
+            yield _packet(links, as_0_2)
             links = {}
         links[item.link] = item
         source = item.source
     if links:
-        yield _packet(links)
+        yield _packet(links, as_0_2)
 
 
-def _packet(links: dict[tuple[int, int], _Measurement]) -> Packet | str:
+def _packet(links: dict[tuple[int, int], _Measurement], as_0_2: bool) -> Packet | str:
     cores, streams = (sorted(set(axis)) for axis in zip(*links, strict=True))
     if len(links) != len(cores) * len(streams):
         return "incomplete"
@@ -81,8 +83,21 @@ def _packet(links: dict[tuple[int, int], _Measurement]) -> Packet | str:
     csi = np.moveaxis(csi, -1, 0)
     if not csi.any():
         return EMPTY
+    start, width = (0, len(csi)) if as_0_2 else _occupied(csi)
+    if width < len(csi):
+        csi[~np.pad(_carrying(width), (start, len(csi) - start - width))] = 0
     first = next(iter(links.values()))
-    return Packet(csi, first.microseconds, Kind(csi.shape, first.source[0], tuple(cores)))
+    kind = Kind(csi.shape, first.source[0], tuple(cores), f"{width} subcarriers from {start}")
+    return Packet(csi, first.microseconds, kind)
+
+
+def _occupied(csi: np.ndarray) -> tuple[int, int]:
+    """The first subcarrier and the width of the frame, which may be narrower than the capture."""
+    power = (np.abs(csi).astype(float) ** 2).sum(axis=(1, 2))
+    levels = np.median(power.reshape(-1, CHANNEL), axis=1)
+    strong = CHANNEL * np.flatnonzero(levels >= NOISE_SHARE * levels.max())
+    width = next(width for width in _BANDS if strong[0] // width == strong[-1] // width)
+    return int(strong[0] // width * width), width
 
 
 def _measurements(file: BinaryIO) -> Iterator[_Measurement | str]:
@@ -130,9 +145,15 @@ def _decode(payload: bytes, size: int, subcarriers: int, microseconds: float) ->
 
 
 @cache
+def _carrying(subcarriers: int) -> np.ndarray:
+    """Which subcarriers of a band are neither guards nor at its centre."""
+    band = _BANDS[subcarriers]
+    distance = np.abs(np.arange(subcarriers) - subcarriers // 2)
+    return (band.lowest <= distance) & (distance <= band.highest)
+
+
+@cache
 def _measured(subcarriers: int) -> np.ndarray:
     """Which subcarriers hold a measurement. Guard, centre and status ones hold arbitrary values."""
-    band = _BANDS[subcarriers]
     number = np.arange(subcarriers) - subcarriers // 2
-    carrying = (band.lowest <= np.abs(number)) & (np.abs(number) <= band.highest)
-    return carrying & ~np.isin(number, band.status + np.arange(3))
+    return _carrying(subcarriers) & ~np.isin(number, _BANDS[subcarriers].status + np.arange(3))
