@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import defaultdict
 from typing import BinaryIO, NamedTuple
 
 from gesturelab.io.tables import stream_lines
@@ -14,14 +15,22 @@ from gesturelab.sensors.wifi.formats import (
     Unreadable,
     esp32_values,
 )
+from gesturelab.sensors.wifi.formats.esp32_gain import Gain
 
 MAX_ROW_CHARACTERS = 2**16  # real rows have under 4,000
 _MARK = "csi_data"  # a row's first cell
 _VALUES = "[]"  # stands for a row's list of values, whose separators are not those of its cells
-_ROW = re.compile(rb"""csi_data['"]?\s*[,;\t|][^\n]{0,400}(\[|[a-z0-9+/]{64})""")
+_ROW = re.compile(
+    rb"""csi_data['"]?\s*[,;\t|][^\n]{0,400}(\[|[a-z0-9+/]{64}|(-?\d+[ ,;\t]+){16})"""
+)
 _CLOCK_NAME, _VALUES_NAME = b"local_timestamp", re.compile(rb"\b(csi_)?data\b")
 _BOOT = re.compile(rb"rst:0x\w+ \(\w+\),boot:0x")  # boot messages can fill the head of a pipe
 _LIST = re.compile(r"\[([-+\d\s.,;|\"'e]*)\]", re.IGNORECASE)
+_BARE_LIST = re.compile(r"(?:-?[\d.]+[ ,]+){15,}-?[\d.]+[ ,]*")  # a cell of values
+_BARE_LIST_IN_QUOTES = re.compile(f'"{_BARE_LIST.pattern}"')
+_ONE_CELL = re.compile(  # a spreadsheet or csv.writer has quoted the whole row
+    r'(?:^|[,;\t])"([^"]{0,400}(?:csi_data|local_timestamp)[,;\t].*)"', re.IGNORECASE
+)
 _ADDRESS = re.compile(r"(?:[0-9a-f]{1,2}:){5}[0-9a-f]{1,2}")
 _THOUSANDS = re.compile(r"-?\d{1,3}([,.' \xa0\u202f]\d{3})+")
 
@@ -32,17 +41,20 @@ class _Columns(NamedTuple):
     clock: int
     length: int | None  # bytes that the card measured
     values: int
+    rssi: int | None = 3
+    gains: tuple[int, ...] = ()  # of the amplifier and of the Fourier transform
+    is_radar: bool = False
 
 
 # With no header, the place of the values tells the firmware.
-_C5_AND_C6 = _Columns(9, 12, 14)
+_C5_AND_C6 = _Columns(9, 12, 14, gains=(6, 7))
 _CSI_TOOL = _Columns(18, 24, 25)
 _FIRMWARES = {
     14: _C5_AND_C6,
     24: _Columns(18, 22, 24),  # esp-csi
     25: _CSI_TOOL,
-    27: _Columns(21, 25, 27),  # esp-radar
-    29: _Columns(21, 27, 29),  # esp-radar, with gains
+    27: _Columns(21, 25, 27, rssi=6, is_radar=True),
+    29: _Columns(21, 27, 29, rssi=6, gains=(25, 26), is_radar=True),
 }
 
 
@@ -53,26 +65,31 @@ def recognises(head: bytes) -> bool:
     return any(_CLOCK_NAME in line and _VALUES_NAME.search(line) for line in head.splitlines())
 
 
-def packets(file: BinaryIO) -> Packets:
+def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
     header: list[str] = []
+    gains: dict[Kind, Gain] = defaultdict(Gain)
     for line in stream_lines(file):
         cells, values = _split(line[:MAX_ROW_CHARACTERS].replace("−", "-"))
+        if values is None and "local" not in line.lower():
+            cells, values = _without_brackets(cells, header)
         names = [re.sub("[ _]", "", cell.lower()) for cell in cells] if values is None else []
         if "localtimestamp" in names:
             header = names
         elif sum(map(bool, cells)) <= 2:
             continue  # a title, or a boot message
         elif _MARK in line.lower() or (header and _place_of_values(cells, values) is not None):
-            yield _packet(cells, values, header)
+            yield _packet(cells, values, header, None if as_0_2 else gains)
 
 
 def _split(line: str) -> tuple[list[str], str | None]:
     """A line's cells, and its list of values if it has one."""
+    if whole_row := _ONE_CELL.search(line):
+        line = whole_row[1].replace('""', '"')
     values = max(_LIST.findall(line), key=len, default=None)  # a prompt can be in brackets too
     if values is not None:
         before, _, after = line.rpartition(f"[{values}]")
         line = before + _VALUES + after
-    separator = max(",;\t|", key=line.count)
+    separator = max(",;\t|", key=_BARE_LIST_IN_QUOTES.sub("", line).count)
     try:
         [cells] = csv.reader([line.strip("\r\n")], delimiter=separator, skipinitialspace=True)
     except csv.Error:
@@ -80,7 +97,27 @@ def _split(line: str) -> tuple[list[str], str | None]:
     return [cell.strip().strip("\"'") for cell in cells], values
 
 
-def _packet(cells: list[str], values: str | None, header: list[str]) -> Packet | str:
+def _without_brackets(cells: list[str], header: list[str]) -> tuple[list[str], str | None]:
+    """The cells and the values, if one cell lists those, or if each has a cell of its own."""
+    for place, cell in enumerate(cells):
+        if _BARE_LIST.fullmatch(cell):
+            return [*cells[:place], _VALUES, *cells[place + 1 :]], cell
+    count = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+    places = [place for place in _places_named_data(header) if not any(header[place + 1 :])]
+    places += [
+        place
+        for place, columns in _FIRMWARES.items()
+        if place < count and _integer(cells[columns.length or 0]) == count - place
+    ]
+    if places and count - places[0] >= esp32_values.MIN_NUMBERS:
+        return [*cells[: places[0]], _VALUES], " ".join(cells[places[0] :])
+    return cells, None
+
+
+def _packet(
+    cells: list[str], values: str | None, header: list[str], gains: dict[Kind, Gain] | None
+) -> Packet | str:
+    """Without `gains`, the row is read as 0.2 read it."""
     marks = [i for i, cell in enumerate(cells) if _MARK in cell.lower()]
     place = _place_of_values(cells, values)
     if place is None or len(marks) > 1:
@@ -108,13 +145,20 @@ def _packet(cells: list[str], values: str | None, header: list[str]) -> Packet |
     if values is None:
         csi = esp32_values.from_base64(cells[place], length)
     else:
-        csi = esp32_values.from_list(values, length, csi_tool=columns == _CSI_TOOL)
+        is_csi_tool = columns[:3] == _CSI_TOOL[:3]
+        is_trimmed = columns.is_radar and gains is not None
+        csi = esp32_values.from_list(values, length, is_csi_tool, is_trimmed)
     if isinstance(csi, str):
         return csi
+    if not csi.any():
+        return EMPTY
     address = _ADDRESS.search(" ".join(cells).lower())
     kind = Kind((len(csi), 1, 1), address and address.group(), encoding=csi.dtype.kind)
+    if gains is not None and columns.rssi is not None:
+        logged = tuple(cells[place] for place in columns.gains)
+        csi = gains[kind].undone(csi, _integer(cells[columns.rssi]), logged)
     # Some firmwares print the clock signed.
-    return Packet(csi[:, None, None], microseconds % 2**32, kind) if csi.any() else EMPTY
+    return Packet(csi[:, None, None], microseconds % 2**32, kind)
 
 
 def _place_of_values(cells: list[str], values: str | None) -> int | None:
@@ -132,8 +176,15 @@ def _named_columns(header: list[str], place: int, width: int) -> _Columns | None
     """The columns that the header names, if it fits a row that has its values at `place`."""
     if place not in _places_named_data(header) or header.index("localtimestamp") >= width:
         return None
-    length = header.index("len") if "len" in header[:width] else None
-    return _Columns(header.index("localtimestamp"), length, place)
+    places = {name: header.index(name) for name in header[:width]}
+    return _Columns(
+        places["localtimestamp"],
+        places.get("len"),
+        place,
+        places.get("rssi"),
+        gains=tuple(places[name] for name in ("agcgain", "fftgain") if name in places),
+        is_radar="taget" in places,  # as esp-radar spells it
+    )
 
 
 def _integer(cell: str) -> int | None:

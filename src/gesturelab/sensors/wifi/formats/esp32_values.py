@@ -18,10 +18,11 @@ C5_LEGACY_BYTES = 106  # 26 pairs of 12-bit words, and two bytes of padding
 _SEPARATORS = str.maketrans(",;|\"'", "     ")
 
 
-def from_list(text: str, length: int | None, csi_tool: bool) -> np.ndarray | str:
+def from_list(text: str, length: int | None, csi_tool: bool, trimmed: bool) -> np.ndarray | str:
     """One value for each subcarrier, complex or an amplitude; or else the reason.
 
     `length` is the row's `len`: the bytes that the card measured, two for each subcarrier.
+    `trimmed` says that the firmware has left out the subcarriers without a measurement.
     """
     try:
         numbers = np.array(text.translate(_SEPARATORS).split(), dtype=float)
@@ -45,7 +46,8 @@ def from_list(text: str, length: int | None, csi_tool: bool) -> np.ndarray | str
         return _from_12_bit(numbers)
     else:
         csi = _paired(numbers)
-    csi[:2] = 0  # the first four bytes are a header, not a measurement, on the original ESP32
+    if not trimmed:
+        csi[:2] = 0  # the first four bytes are a header, not a measurement, on the original ESP32
     return csi
 
 

@@ -1,0 +1,38 @@
+"""Undoing an ESP32's gain control, which scales whole packets and so hides a body's shadow."""
+
+import math
+
+import numpy as np
+
+TOLERANCE_DB = 1.5  # the RSSI is rounded to whole decibels, so a smaller gap shows no change
+
+
+class Gain:
+    """The gain of one sender's packets: how far their power lies above their RSSI.
+
+    It changes in steps. Between two steps the values keep their own level, which is finer than
+    the RSSI. The logged gains say when it steps, but not by how much: some firmwares have undone
+    them already.
+    """
+
+    def __init__(self) -> None:
+        self._first_db: float | None = None
+        self._now_db = 0.0
+        self._logged: tuple[str, ...] = ()
+
+    def undone(self, csi: np.ndarray, rssi: int | None, logged: tuple[str, ...]) -> np.ndarray:
+        """The values as the first packet's gain would give them. `logged` are any gain cells."""
+        if rssi is not None and -128 <= rssi < 0:
+            self._follow(10 * math.log10(np.mean(np.abs(csi) ** 2) + 1e-12) - rssi, logged)
+        if self._first_db is None:
+            return csi
+        return csi * np.float32(10 ** ((self._first_db - self._now_db) / 20))
+
+    def _follow(self, gain_db: float, logged: tuple[str, ...]) -> None:
+        if self._first_db is None:
+            self._first_db = self._now_db = gain_db
+        is_far = abs(gain_db - self._now_db) > TOLERANCE_DB
+        has_stepped = logged != self._logged if logged else is_far
+        if has_stepped:
+            self._now_db = gain_db
+        self._logged = logged
