@@ -34,6 +34,8 @@ class Sensor:
         from_array: `from_array(array, description)` returns one Recording of a bundle.
         settle: `settle(sources, description)` returns the description, with all that the files
             leave open decided once for a whole data set. The model remembers it.
+        is_frame: `is_frame(path)` says whether a file is one frame of the take that its folder
+            holds. `read` is then given that folder.
         plot: `plot(recordings, settings, figure)` draws on a Matplotlib figure.
         sketch: `sketch(recording, axes)` draws one small picture, for the report's errors.
         simulate: `simulate(folder, simulator_settings, seed)` writes files, and returns the rows
@@ -63,6 +65,7 @@ class Sensor:
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
     from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
     settle: Callable[[Sequence[Any], FileDescription], FileDescription] = defaults.settle
+    is_frame: Callable[[Path], bool] | None = None
     plot: Callable[[Any, Any, Any], None] = defaults.plot
     sketch: Callable[[Any, Any], None] = defaults.sketch
     simulate: Callable[[Path, Any, int], list[dict[str, Any]]] | None = None
@@ -79,7 +82,8 @@ class Sensor:
     def load(self, source: Any, description: FileDescription) -> Recording:
         """The recording in a file or an Array, with the described rate if it has none."""
         if isinstance(source, Path):
-            check_size(source)
+            if not (self.is_frame and source.is_dir()):
+                check_size(source)
             recording = self.read(source, description)
         else:
             recording = self.from_array(source, description)
