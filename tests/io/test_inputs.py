@@ -12,6 +12,8 @@ from gesturelab import InputError
 
 INPUTS = MIRROR / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text()) if INPUTS.is_dir() else {}
+TRACKERS = json.loads((INPUTS / "trackers/expected.json").read_text()) if EXPECTED else {}
+PLAIN_TABLES = ("filtered_amplitudes.csv", "npy_named_csv.csv", "pandas_dropped_columns.csv")
 REFUSED = {
     "nexmon_2018_header.pcap": r"header has a length .* another firmware",
     "phone_memo.m4a": r"^[^;]*M4A[^;]*convert to WAV[^;]*$",
@@ -45,8 +47,8 @@ def test_the_right_result(name, trained):
         with pytest.raises(InputError, match=REFUSED[name]):
             gesturelab.read(INPUTS / name)
         return
-    recording = gesturelab.read(INPUTS / name)
-    assert type(recording).__module__ == f"gesturelab.{EXPECTED[name]['sensor']}.recording"
+    recording = gesturelab.read(INPUTS / name, "wifi" if name in PLAIN_TABLES else None)
+    assert type(recording).__module__.endswith(f".{EXPECTED[name]['sensor']}.recording")
     for key, value in right.items():
         if key.endswith("_between"):
             assert value[0] <= getattr(recording, key.removesuffix("_between")) <= value[1]
@@ -59,3 +61,23 @@ def test_the_right_result(name, trained):
     if name == "wav_tone_stops.wav":
         with pytest.raises(InputError, match=r"the tone stops at about 0\.3 s"):
             trained("acoustic").recognizer.predict(recording)
+
+
+@pytest.mark.parametrize("name", TRACKERS)
+def test_what_trackers_and_cards_write(name):
+    right, path = TRACKERS[name], INPUTS / "trackers" / name
+    if "refused" in right:
+        with pytest.raises(InputError, match=right["refused"]):
+            gesturelab.read(path, **right["keys"])
+        return
+    values = gesturelab.read(path, **right["keys"]).values
+    assert len(values) == right["frames"]
+    if "subcarriers" in right:
+        assert values.shape[1] == right["subcarriers"]
+        assert abs(values[-1, 10].item()) == pytest.approx(right["amplitude_10"], abs=0.05)
+        return
+    x = values[..., 0]
+    assert values.shape[1] in right["joints"]
+    share = (np.nanmin(x[-1]) - np.nanmin(x)) / (np.nanmax(x) - np.nanmin(x))
+    assert share == pytest.approx(right["x"], abs=0.002)
+    assert not (right.get("flat") and values[..., 2].any())

@@ -114,11 +114,11 @@ def test_a_stream_gives_what_the_file_gives(read):
 def test_an_unnamed_clock_a_null_subcarrier_and_a_transposed_array(tmp_path):
     amplitude = np.abs(random_csi(200, 30))
     np.savetxt(tmp_path / "a.csv", np.c_[np.arange(200) / 40, amplitude * [1, np.nan, *[1] * 28]])
-    capture = gesturelab.read(tmp_path / "a.csv")
+    capture = gesturelab.read(tmp_path / "a.csv", "wifi")
     assert (capture.values.shape, round(capture.rate)) == ((200, 30, 1, 1), 40)
     np.save(tmp_path / "a.npy", amplitude.T)
     with pytest.raises(InputError, match="transposed"):
-        gesturelab.read(tmp_path / "a.npy")
+        gesturelab.read(tmp_path / "a.npy", "wifi")
 
 
 @pytest.mark.parametrize("leading", [[1 / 40], [1, 1 / 40]], ids=["clock", "counter and clock"])
@@ -130,7 +130,7 @@ def test_a_streamed_table_gives_what_its_file_and_its_npy_give(leading, tmp_path
     np.save(tmp_path / "a.npy", table)
     pieces = readers.stream(io.BytesIO((tmp_path / "a.csv").read_bytes()))
     joined = reduce(lambda a, b: a.followed_by(b), pieces)
-    for capture in (joined, *(gesturelab.read(tmp_path / f) for f in ("a.csv", "a.npy"))):
+    for capture in (joined, *(gesturelab.read(tmp_path / f, "wifi") for f in ("a.csv", "a.npy"))):
         np.testing.assert_allclose(capture.values[..., 0, 0], np.delete(amplitude, 50, 0), 1e-6)
         np.testing.assert_allclose(capture.times, np.delete(np.arange(100) / 40, 50))
 
@@ -146,12 +146,12 @@ def test_a_stream_goes_on_past_a_short_line_and_a_clock_that_starts_anew():
 
 def test_an_array_needs_a_rate_and_linear_amplitudes(tmp_path):
     np.save(tmp_path / "a.npy", np.ones((200, 52)))
-    assert gesturelab.read(tmp_path / "a.npy", rate_hz=50).seconds == 4
+    assert gesturelab.read(tmp_path / "a.npy", "wifi", rate_hz=50).seconds == 4
     with pytest.raises(InputError, match="no time stamps"):
-        gesturelab.read(tmp_path / "a.npy").onset()
+        gesturelab.read(tmp_path / "a.npy", "wifi").onset()
     np.save(tmp_path / "a.npy", -np.ones((200, 52)))
     with pytest.raises(InputError, match="decibels"):
-        gesturelab.read(tmp_path / "a.npy")
+        gesturelab.read(tmp_path / "a.npy", "wifi")
 
 
 @pytest.mark.parametrize(

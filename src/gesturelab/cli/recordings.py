@@ -41,14 +41,14 @@ def add_commands(commands: Commands) -> None:
 
 def inspect(args: argparse.Namespace) -> int:
     from gesturelab.core.description import UNDESCRIBED
-    from gesturelab.sensors import identify
+    from gesturelab.sensors import get_sensor, identify
 
     if args.plot:
         check_output(args.plot, "--plot", ".png")
     sensor, recording = identify(args.file, args.sensor, UNDESCRIBED.updated(**file_keys(args)))
     found = {
         "file": str(args.file),
-        "sensor": sensor.name,
+        "sensor": sensor,
         "format": recording.format,
         "shape": list(recording.values.shape),
         "rate_hz": recording.rate_hz and round(recording.rate_hz, 3),
@@ -60,7 +60,7 @@ def inspect(args: argparse.Namespace) -> int:
     if args.plot:
         from gesturelab.report.steps import plot_recording
 
-        plot_recording(sensor, recording, args.file.name, args.plot)
+        plot_recording(get_sensor(sensor), recording, args.file.name, args.plot)
     return 0
 
 

@@ -14,7 +14,7 @@ from gesturelab.data.index import Dataset, files_in
 from gesturelab.data.layout import rows_from_folders
 from gesturelab.data.pattern import rows_from_pattern
 from gesturelab.io.bundles import read_bundle
-from gesturelab.io.kinds import array_kind
+from gesturelab.io.kinds import CONTAINERS, kind_of
 from gesturelab.sensors import get_sensor
 
 _NO_RECORDINGS = ("readme", "notes", "license", "thumbs", "desktop")  # whatever their suffix
@@ -47,7 +47,11 @@ def open_folder(
     if not path.exists():
         raise InputError(f"{path}: no such folder")
     description = UNDESCRIBED.updated(rate_hz=rate_hz, **keys)
-    if path.is_file() and path.suffix.lower() not in manifest.SUFFIXES and array_kind(path):
+    if (
+        path.is_file()
+        and path.suffix.lower() not in manifest.SUFFIXES
+        and kind_of(path) in CONTAINERS
+    ):
         with error_context(path):
             return _open_bundle(path, description, columns)
     if "recording" in (description.axes or ()):

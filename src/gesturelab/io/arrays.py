@@ -1,6 +1,6 @@
 """Plain arrays in binary files and in text, with their clocks and counters set apart."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,9 +13,10 @@ from gesturelab.io import tables
 from gesturelab.io.clocks import CLOCK_NAME, TICKS_PER_S, seconds_of_dates, with_gaps_filled
 from gesturelab.io.columns import Columns, choose_columns
 from gesturelab.io.containers import NUMBERS, main_variable, read_variables
-from gesturelab.io.kinds import array_kind
+from gesturelab.io.kinds import CONTAINERS, kind_of
+from gesturelab.io.parquet import read_parquet
 
-SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".csv", ".tsv", ".txt")
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".csv", ".tsv", ".txt", ".parquet")
 MOST_NAMED = 6  # columns in a remark
 
 
@@ -30,6 +31,7 @@ class Array:
         times: in seconds, where a table has a usable clock.
         counter: the rows' own numbers.
         words: the columns of text, by name.
+        bookkeeping: the columns of numbers that are no measurements, by name.
         set_aside: the names of the columns that are neither measurements nor the clock.
         clock: what to tell the user about the clock.
         skipped: what was left out of a stream, counted by its cause.
@@ -42,6 +44,7 @@ class Array:
     times: np.ndarray | None = None
     counter: np.ndarray | None = None
     words: Mapping[str, np.ndarray] = field(default_factory=dict)
+    bookkeeping: Mapping[str, np.ndarray] = field(default_factory=dict)
     set_aside: Sequence[str] = ()
     clock: str = ""
     skipped: Mapping[str, int] = field(default_factory=dict)
@@ -65,23 +68,32 @@ def read_array(
 ) -> Array:
     """`widths` are the numbers of measurements that are usual in a row, for the sensor."""
     check_size(path)
-    if kind := array_kind(path):
+    if (kind := kind_of(path)) in CONTAINERS:
         variables = read_variables(path, kind)
         name = main_variable(variables, description.variable)
         array = from_values(variables[name], kind.removesuffix("73"), description, widths)
         return replace(array, variable=name)
     if path.suffix.lower() in (".npy", ".npz", ".mat", ".h5", ".hdf5"):
         raise InputError(f"it does not begin as a {path.suffix.lower()} file does")
-    lines = [
-        one for one in enumerate(read_text(path).splitlines(), 1) if tables.holds_something(one[1])
-    ]
-    text = tables.find_table(lines)
-    names, table, words = numbers_of(text)
+    names, table, words = read_table(path, kind)
+    format = "parquet" if kind == "parquet" else "csv"
     if description.axes and description.axes[0] != "time":
-        return Array(table[:, ~np.isnan(table).all(axis=0)], "csv")
-    return array_of(
-        table, names, words, columns_of(table, names, words, widths, description), "csv"
-    )
+        return Array(table[:, ~np.isnan(table).all(axis=0)], format)
+    columns = columns_of(table, names, words, widths, description)
+    return array_of(table, names, words, columns, format)
+
+
+def read_table(
+    path: Path, kind: str, is_text: Callable[[str], bool] | None = None
+) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
+    """The names, the numbers, and the columns of text, of a Parquet file or of text.
+
+    `is_text` chooses columns to keep as text, by their names or else by their numbers.
+    """
+    if kind == "parquet":
+        return read_parquet(path, is_text)
+    text = tables.find_table(tables.lines_of(read_text(path)))
+    return numbers_of(text, is_text)
 
 
 def from_values(
@@ -113,21 +125,24 @@ def in_order(values: np.ndarray, axes: Sequence[str], wanted: Sequence[str]) -> 
     return np.ascontiguousarray(padded.transpose([order.index(axis) for axis in wanted]))
 
 
-def numbers_of(text: tables.TextTable) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
+def numbers_of(
+    text: tables.TextTable, is_text: Callable[[str], bool] | None = None
+) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
     """The names, the numbers, and the columns of text. Dates have become seconds."""
+    table = None if is_text else text.plain_numbers()
+    if table is not None:
+        return _fitted(text.names, ~np.isnan(table).all(axis=0)), table, {}
     frame = text.parsed()
-    names = list(text.names)
-    if len(names) == frame.shape[1] - 1 and frame.iloc[:, -1].notna().any():
-        names.insert(0, "")  # R writes no name for the rows' numbers
-    if names and frame.iloc[:, len(names) :].notna().any(axis=None):
-        raise InputError(
-            f"its header names {len(names)} columns, but its rows have {frame.shape[1]}"
-        )
-    names = (names + [""] * frame.shape[1])[: frame.shape[1]] if names else []
+    names = _fitted(text.names, frame.notna().any().to_numpy())
     words = {}
+    kept = [i for i in frame if is_text and is_text(names[i] if names else str(i))]
+    rows = [tables.split_cells(line, text.separator) for _, line in text.rows] if kept else []
+    for i in kept:  # as they are written: a label may be 01 or NA
+        words[i], frame[i] = np.array([row[i] if i < len(row) else "" for row in rows]), np.nan
     for i in frame.select_dtypes(exclude=["number", "bool"]):
         cells = frame[i].fillna("").astype(str)
-        values = [tables.number(cell) for cell in cells]
+        numbers = {cell: tables.number(cell) for cell in cells.unique()}
+        values = [numbers[cell] for cell in cells.tolist()]
         is_word = np.array([value is None for value in values])
         if (seconds := seconds_of_dates(cells.tolist()) if is_word.all() else None) is not None:
             words[i], frame[i] = cells.to_numpy(str), seconds
@@ -140,6 +155,16 @@ def numbers_of(text: tables.TextTable) -> tuple[list[str], np.ndarray, dict[int,
             frame[i] = np.array(values)
     is_complex = any(dtype.kind == "c" for dtype in frame.dtypes)
     return names, np.ascontiguousarray(frame.to_numpy(complex if is_complex else float)), words
+
+
+def _fitted(names: list[str], is_filled: np.ndarray) -> list[str]:
+    """A name for each column, or none at all."""
+    width = len(is_filled)
+    if len(names) == width - 1 and is_filled[-1] and names:
+        names = ["", *names]  # R writes no name for the rows' numbers
+    if names and is_filled[len(names) :].any():
+        raise InputError(f"its header names {len(names)} columns, but its rows have {width}")
+    return (names + [""] * width)[:width] if names else []
 
 
 def columns_of(
@@ -203,6 +228,7 @@ def array_of(
         times=times,
         counter=None if columns.counter is None else table[:, columns.counter].real,
         words={title(i): cells for i, cells in words.items()},
+        bookkeeping={title(i): table[:, i].real for i in aside if i not in words},
         set_aside=[title(i) for i in aside],
         clock=clock,
     )

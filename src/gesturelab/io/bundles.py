@@ -9,7 +9,7 @@ from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_size
 from gesturelab.io.containers import NUMBERS, main_variable, read_variables
-from gesturelab.io.kinds import array_kind
+from gesturelab.io.kinds import CONTAINERS, kind_of
 
 MAX_BUNDLE_BYTES, MAX_BUNDLE_VALUES = 8 * 2**30, 2_000_000_000
 
@@ -25,7 +25,7 @@ class Bundle:
 def read_bundle(path: Path, description: FileDescription) -> Bundle:
     """The axis `recording` of the main variable is taken apart. A MATLAB cell array is one."""
     check_size(path, MAX_BUNDLE_BYTES)
-    if (kind := array_kind(path)) is None:
+    if (kind := kind_of(path)) not in CONTAINERS:
         raise InputError("a bundle must be an .npz, .mat or .h5 file")
     variables = read_variables(path, kind, MAX_BUNDLE_VALUES)
     axes = list(description.axes or ())

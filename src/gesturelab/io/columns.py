@@ -29,6 +29,16 @@ class Columns:
     counter: int | None = None  # the rows' own numbers
 
 
+def is_measurement(name: str) -> bool:
+    """False for the name of a counter, a clock, a label and the like."""
+    patterns = (_COUNTER_NAME, CLOCK_NAME, _REMARK_NAME)
+    return not any(pattern.fullmatch(name.lower()) for pattern in patterns)
+
+
+def is_counter_or_clock(name: str) -> bool:
+    return bool(_COUNTER_NAME.fullmatch(name.lower()) or CLOCK_NAME.fullmatch(name))
+
+
 def choose_columns(
     table: np.ndarray, names: Sequence[str], widths: Collection[int], description: FileDescription
 ) -> Columns:

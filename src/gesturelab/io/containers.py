@@ -4,20 +4,28 @@ import math
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import MAX_VALUES, check_count
+from gesturelab.io.kinds import PICKLE
 from gesturelab.io.matlab import read_mat
 
 Variables = dict[str, np.ndarray]
 NUMBERS = "biufc"  # NumPy's kinds
+# Variables that show a file to hold something else than measurements.
+_NOT_READ = {
+    "velocity_spectrum_ro": "it is one of Widar's velocity profiles (BVP), which are computed "
+    "features: use the .dat captures of Widar's CSI folder",
+    "df_with_missing/table": "DeepLabCut's .h5 keeps its column names in a pickle: use its .csv, "
+    "from save_as_csv=True",
+}
 
 
 def read_variables(path: Path, kind: str, limit: int = MAX_VALUES) -> Variables:
-    """`kind` is the file's `array_kind`. A MATLAB cell array is an array of arrays."""
+    """`kind` is the file's `kind_of`. A MATLAB cell array is an array of arrays."""
     try:
         if kind == "npy":
             return {"": _npy(path, limit)}
@@ -40,6 +48,8 @@ def main_variable(variables: Mapping[str, np.ndarray], wanted: str | None) -> st
         if wanted.strip("/").replace(".", "/") not in variables:
             raise InputError(f"it has no variable {wanted}, only {', '.join(variables) or 'none'}")
         return wanted.strip("/").replace(".", "/")
+    for name in _NOT_READ.keys() & variables.keys():
+        raise InputError(_NOT_READ[name])
     names = [name for name, values in variables.items() if _holds_measurements(values)]
     if len(names) != 1:
         hint = "; say which with dataset.variable or --variable" if names else ""
@@ -56,9 +66,20 @@ def _holds_measurements(values: np.ndarray) -> bool:
 
 
 def _npy(path: Path, limit: int) -> np.ndarray:
+    with path.open("rb") as file:
+        if _npy_header(file)[1].hasobject:
+            raise InputError(f"its array holds Python objects, not numbers: {PICKLE}")
     mapped = np.lib.format.open_memmap(path, mode="r")  # allocates nothing
     check_count(mapped.size, limit)
     return np.array(mapped)
+
+
+def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    if np.lib.format.read_magic(file) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    else:
+        shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+    return shape, dtype
 
 
 def _npz(path: Path, limit: int) -> Variables:
@@ -66,6 +87,8 @@ def _npz(path: Path, limit: int) -> Variables:
     variables, total = {}, 0
     with zipfile.ZipFile(path) as archive:
         entries = [name for name in archive.namelist() if name.endswith(".npy")]
+        if any(name.endswith("/data.pkl") for name in archive.namelist()):  # from torch.save
+            raise InputError(PICKLE)
         if not entries:
             is_workbook = "xl/workbook.xml" in archive.namelist()
             raise InputError(
@@ -75,13 +98,7 @@ def _npz(path: Path, limit: int) -> Variables:
             )
         for name in entries:
             with archive.open(name) as entry:
-                is_first_version = np.lib.format.read_magic(entry) == (1, 0)
-                read_header = (
-                    np.lib.format.read_array_header_1_0
-                    if is_first_version
-                    else np.lib.format.read_array_header_2_0
-                )
-                shape, _, dtype = read_header(entry)
+                shape, dtype = _npy_header(entry)
                 check_count(total := total + math.prod(shape) * max(1, dtype.itemsize // 16), limit)
                 entry.seek(0)
                 if not dtype.hasobject:

@@ -1,53 +1,93 @@
-"""What kind of file this is, by its first bytes. A file's suffix is often wrong."""
+"""What kind of file this is. Its first bytes decide, as a suffix is often wrong."""
 
+import re
 from pathlib import Path
+from typing import NamedTuple
 
 from gesturelab.core.errors import InputError
 
+HEAD_BYTES = 1024
+CONTAINERS = ("npy", "npz", "h5", "mat", "mat73")  # of named arrays
+OTHER = "other"  # text, or the log of a WiFi card
+PICKLE = (
+    "it is a pickle, which could run code, and so is never opened. If you trust it, load it in "
+    "Python and save its array with numpy.save"
+)
 _TO_WAV = (
     "convert to WAV, as by `ffmpeg -i IN OUT.wav`, though a lossy codec may have removed the tone"
 )
-_ARRAYS = (
-    (0, b"\x93NUMPY", "npy"),
-    (0, b"PK\x03\x04", "npz"),
-    (0, b"\x89HDF", "h5"),
-    (0, b"MATLAB 7.3", "mat73"),
-    (124, b"\x00\x02IM", "mat73"),
-    (124, b"\x00\x01IM", "mat"),
+_PCM = (
+    "raw PCM does not say its rate or its sample format: convert to WAV, as by "
+    "`ffmpeg -f s16le -ar 44100 -ac 1 -i IN OUT.wav`"
 )
-_NOT_READ = (
-    (4, b"ftyp", f"M4A, MP4 and MOV files are not read: {_TO_WAV}"),
-    (0, b"\x1aE\xdf\xa3", f"WebM and Matroska files are not read: {_TO_WAV}"),
-    (0, b"#!AMR", f"AMR files are not read: {_TO_WAV}"),
-    (0, b"\x1f\x8b\x08", "it is compressed with gzip: unpack it first"),
-    (0, b"\xfd7zXZ", "it is compressed with xz: unpack it first"),
-    (0, b"7z\xbc\xaf", "it is a 7-Zip archive: unpack it first"),
-    (0, b"Rar!\x1a", "it is a RAR archive: unpack it first"),
-    (0, b"\x89PNG", "it is a picture, not a recording"),
-    (0, b"\xff\xd8\xff", "it is a picture, not a recording"),
-    (0, b"%PDF", "it is a PDF, not a recording"),
-    (0, b"PAR1", "Parquet files are not read: save the table as CSV"),
-    (0, b"\xd0\xcf\x11\xe0", "old Excel files are not read: save the sheet as CSV"),
-    (0, b"\x80\x04\x95", "it is a pickle, which could run code: save the array with numpy.save"),
-    (0, b"\x80\x05\x95", "it is a pickle, which could run code: save the array with numpy.save"),
-    (0, b"version https://git-lfs", "it is a Git LFS pointer: fetch the file with `git lfs pull`"),
+_TIME_SERIES = (
+    "it is a .ts set of time series, as aeon and sktime write: load it with "
+    "aeon.datasets.load_from_ts_file, and save X and y as a bundle with numpy.savez"
 )
 
 
-def _head(path: Path) -> bytes:
+class _Kind(NamedTuple):
+    name: str
+    mark: bytes | None = None  # a regular expression for its first bytes
+    suffixes: tuple[str, ...] = ()  # which tell it where no mark does
+    refusal: str = ""  # if it is not read: what it is, and what to do
+
+
+_KINDS = (
+    _Kind("npy", rb"\x93NUMPY"),
+    _Kind("npz", rb"PK\x03\x04"),
+    _Kind("h5", rb"\x89HDF"),
+    _Kind("mat73", rb"MATLAB 7\.3|.{124}\x00\x02IM"),
+    _Kind("mat", rb".{124}\x00\x01IM"),
+    _Kind("parquet", rb"PAR1"),
+    _Kind(
+        "sound",
+        rb"(RIFF|RF64)....WAVE|FORM....AIF|fLaC|OggS|ID3[\x02-\x04]|caff\x00|\.snd",
+        (".wav", ".flac", ".aiff", ".aif", ".ogg", ".mp3", ".w64"),
+    ),
+    _Kind("bvh", rb"(\xef\xbb\xbf)?\s*HIERARCHY\s", (".bvh",)),
+    _Kind("pose", suffixes=(".pose",)),
+    _Kind("json", suffixes=(".json",)),
+    _Kind("ntu", suffixes=(".skeleton",)),
+    _Kind("mp4", rb"....ftyp", refusal=f"M4A, MP4 and MOV files are not read: {_TO_WAV}"),
+    _Kind("webm", rb"\x1aE\xdf\xa3", refusal=f"WebM and Matroska files are not read: {_TO_WAV}"),
+    _Kind("mpeg", rb"G\x40.{186}(G.{187}){3}", refusal=f"MPEG .ts files are not read: {_TO_WAV}"),
+    _Kind("amr", rb"#!AMR", refusal=f"AMR files are not read: {_TO_WAV}"),
+    _Kind("pcm", suffixes=(".pcm", ".raw"), refusal=_PCM),
+    _Kind("ts", rb"(?i)([#%][^\n]*\n|\s)*@problemname", (".ts",), _TIME_SERIES),
+    _Kind(
+        "pickle",
+        rb"\x80[\x04\x05]\x95|\x80[\x02\x03](c[a-z_]{4,}[.\n]|[\]}]q\x00)",
+        (".pkl", ".pickle", ".joblib"),
+        PICKLE,
+    ),
+    _Kind("gzip", rb"\x1f\x8b\x08", refusal="it is compressed with gzip: unpack it first"),
+    _Kind("xz", rb"\xfd7zXZ", refusal="it is compressed with xz: unpack it first"),
+    _Kind("7z", rb"7z\xbc\xaf", refusal="it is a 7-Zip archive: unpack it first"),
+    _Kind("rar", rb"Rar!\x1a", refusal="it is a RAR archive: unpack it first"),
+    _Kind("picture", rb"\x89PNG|\xff\xd8\xff", refusal="it is a picture, not a recording"),
+    _Kind("pdf", rb"%PDF", refusal="it is a PDF, not a recording"),
+    _Kind(
+        "xls", rb"\xd0\xcf\x11\xe0", refusal="old Excel files are not read: save the sheet as CSV"
+    ),
+    _Kind(
+        "lfs",
+        rb"version https://git-lfs",
+        refusal="it is a Git LFS pointer: fetch the file with `git lfs pull`",
+    ),
+)
+_MARKS = [(re.compile(kind.mark, re.DOTALL), kind) for kind in _KINDS if kind.mark]
+_BY_SUFFIX = {suffix: kind for kind in _KINDS for suffix in kind.suffixes}
+
+
+def kind_of(path: Path) -> str:
+    """A name from the table above, "folder" or OTHER. Refuses a kind that is not read."""
+    if path.is_dir():
+        return "folder"
     with path.open("rb") as file:
-        return file.read(128)
-
-
-def array_kind(path: Path) -> str | None:
-    """ "npy", "npz", "h5", "mat" or "mat73"; None for any other file."""
-    head = _head(path)
-    return next((kind for at, magic, kind in _ARRAYS if head[at:].startswith(magic)), None)
-
-
-def refuse_foreign(path: Path) -> None:
-    """Name a kind of file that people bring, and that no built-in sensor reads."""
-    head = _head(path)
-    for at, magic, message in _NOT_READ:
-        if head[at:].startswith(magic):
-            raise InputError(message)
+        head = file.read(HEAD_BYTES)
+    by_suffix = _BY_SUFFIX.get(path.suffix.lower(), _Kind(OTHER))
+    kind = next((kind for mark, kind in _MARKS if mark.match(head)), by_suffix)
+    if kind.refusal:
+        raise InputError(kind.refusal)
+    return kind.name

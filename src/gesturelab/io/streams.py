@@ -27,18 +27,18 @@ def stream_table(
         one for one in enumerate(tables.stream_lines(file), 1) if tables.holds_something(one[1])
     )
     text = _first_rows((number, line.rstrip("\r\n")) for number, line in lines)
-    sizes = [len(tables.split_cells(line, text.separator)) for _, line in text.rows]
+    full_rows = [row for row in text.rows if not text.is_bare(row[1])] or text.rows
+    sizes = [len(tables.split_cells(line, text.separator)) for _, line in full_rows]
     width = Counter(sizes).most_common(1)[0][0]
-    whole_rows = [row for row, size in zip(text.rows, sizes, strict=True) if size == width]
+    whole_rows = [row for row, size in zip(full_rows, sizes, strict=True) if size == width]
     names, first, words = numbers_of(replace(text, rows=whole_rows))
+    width = first.shape[1] if text.is_bare(whole_rows[0][1]) else width
     columns = columns_of(first, names, words, widths, description)
     dates = [i for i in words if not np.isnan(first[0, i])]
     clock = _Clock(first[:, columns.clock].real, columns.time_unit) if columns.time_unit else None
 
     rows, skipped = chain(text.rows, lines), Counter[str]()
-    while batch := [
-        tables.split_cells(line, text.separator) for _, line in islice(rows, BATCH_ROWS)
-    ]:
+    while batch := [_cells(text, line, width) for _, line in islice(rows, BATCH_ROWS)]:
         cells = [
             (one + [""] * width)[: first.shape[1]] for one in batch if _is_row(one, width, words)
         ]
@@ -69,6 +69,14 @@ def _first_rows(lines: Iterator[tables.Line]) -> tables.TextTable:
             if len(first) > tables.TITLE_LINES:
                 raise
     return tables.find_table(first)
+
+
+def _cells(text: tables.TextTable, line: str, width: int) -> list[str]:
+    """Under a header, a bare row is a whole one with no measurements."""
+    cells = tables.split_cells(line, text.separator)
+    if len(cells) < width and text.names and text.is_bare(line):
+        return cells + [""] * (width - len(cells))
+    return cells
 
 
 def _is_row(cells: Sequence[str], width: int, words: Collection[int]) -> bool:

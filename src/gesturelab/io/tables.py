@@ -1,4 +1,4 @@
-"""Tables of text, as people and programs write them. pandas parses the rows."""
+"""Tables of text, as people and programs write them. NumPy or pandas parses the rows."""
 
 import csv
 import io
@@ -6,13 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.core.files import check_count
+from gesturelab.io.columns import is_measurement
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 Line = tuple[int, str]  # with its number in the file
 TITLE_LINES = 100  # at most, above the first row
 LONGEST_LINE = 2**20
+MOST_BARE_CELLS = 8  # of numbers, times and labels before a row's measurements
+LEVEL = " > "  # joins the rows of a header that has several, as in `nose > x`
+_COMPLEX = re.compile(r"\d[ij]")
+_DEEPLABCUT_ROWS = ("individuals", "bodyparts", "coords")  # the first cell of each
 
 
 def stream_lines(file: BinaryIO) -> Iterator[str]:
@@ -31,6 +36,10 @@ def stream_lines(file: BinaryIO) -> Iterator[str]:
     finally:
         if not file.closed:
             text.detach()  # or it would close the caller's file
+
+
+def lines_of(text: str) -> list[Line]:
+    return [line for line in enumerate(text.splitlines(), 1) if holds_something(line[1])]
 
 
 def holds_something(line: str) -> bool:
@@ -56,11 +65,11 @@ def number(cell: str) -> complex | None:
     try:
         return float(cell.replace(",", ".").replace("−", "-") or "nan")
     except ValueError:
+        if not _COMPLEX.search(cell):
+            return None
         spelt = re.sub(r"\s*([+-])\s*", r"\1", cell.replace(",", ".").replace("−", "-"))
         try:
-            return (
-                complex(re.sub(r"(?<=\d)i\b", "j", spelt)) if re.search(r"\d[ij]", spelt) else None
-            )
+            return complex(re.sub(r"(?<=\d)i\b", "j", spelt))
         except ValueError:
             return None
 
@@ -72,6 +81,17 @@ class TextTable:
     names: list[str]
     separator: str | None
     rows: list[Line]
+
+    def plain_numbers(self) -> np.ndarray | None:
+        """The quick way, for rows that hold nothing but numbers, and equally many."""
+        lines = [line for _, line in self.rows]
+        check_count(len(split_cells(lines[0], self.separator)) * len(lines))
+        has_stray_separator = all(line[-1] == self.separator for line in lines)
+        lines = [f"{line}nan" for line in lines] if has_stray_separator else lines
+        try:
+            return np.loadtxt(lines, delimiter=self.separator, comments=None, ndmin=2)
+        except ValueError:
+            return None
 
     def parsed(self) -> "pd.DataFrame":
         """Columns are numbered from 0, and the index holds the lines' numbers."""
@@ -96,42 +116,100 @@ class TextTable:
             raise InputError("a quotation mark in it is never closed")
         return frame.set_axis([line for line, _ in self.rows])
 
+    def is_bare(self, line: str) -> bool:
+        """Whether a row holds only its number, time or label, as when nobody is in view."""
+        leading = takewhile(lambda name: not is_measurement(name), self.names)
+        count = len(list(leading)) if self.names else 1
+        return count > 0 and not any(split_cells(line, self.separator)[count:])
+
     def _width(self) -> int:
-        """Rows may differ in their trailing separators, and in nothing else."""
-        widths: list[int] = []
-        filled: list[int] = []
-        for _, line in self.rows:
-            plain = self.separator and '"' not in line
+        """Rows may differ in their trailing separators, or be bare, and in nothing else."""
+        sizes: dict[int, tuple[int, int]] = {}  # of each line: all its cells, and up to the last
+        for line_number, line in self.rows:
             trimmed = line.rstrip(f" {self.separator}") if self.separator else line
-            for found, text in ((widths, line), (filled, trimmed)):
-                found.append(
-                    text.count(str(self.separator)) + 1
-                    if plain
-                    else len(split_cells(text, self.separator))
-                )
-        usual = Counter(widths).most_common(1)[0][0]
-        needed = max(one for one, width in zip(filled, widths, strict=True) if width == usual)
-        for (line_number, _), width, last in zip(self.rows, widths, filled, strict=True):
+            last = self._count_cells(trimmed)
+            if last > MOST_BARE_CELLS or not self.is_bare(line):
+                sizes[line_number] = self._count_cells(line), last
+        if not sizes:
+            return max(len(self.names), *(self._count_cells(line) for _, line in self.rows))
+        usual = Counter(width for width, _ in sizes.values()).most_common(1)[0][0]
+        needed = max(last for width, last in sizes.values() if width == usual)
+        for line_number, (width, last) in sizes.items():
             if width < needed or last > usual:
                 raise InputError(f"line {line_number} has {width} values, where most have {usual}")
-        return max(widths)
+        return max(self._count_cells(line) for _, line in self.rows)
+
+    def _count_cells(self, line: str) -> int:
+        if self.separator and '"' not in line:
+            return line.count(self.separator) + 1
+        return len(split_cells(line, self.separator))
 
 
 def find_table(lines: Sequence[Line]) -> TextTable:
     """The table among lines that hold something. Titles, comments and repeated headers go."""
-    header = ""
-    for position, (_, line) in enumerate(lines[:TITLE_LINES]):
+    above: list[str] = []
+    for position, (_, line) in enumerate(lines):
         following = lines[position + 1][1] if position + 1 < len(lines) else ""
-        if not _is_row(line) or (_numbers_columns(line) and not _numbers_columns(following)):
-            is_remark = line.lstrip().startswith("#") and _filled(line) < _filled(header)
-            header = header if is_remark else line
-            continue
-        rows = [one for one in lines[position:] if one[1] != header and not is_comment(one[1])]
-        separator = _separator(line)
-        names = split_cells(header.lstrip("#% "), _separator(header))
-        is_title = 2 * sum(map(bool, names)) <= _filled(line)  # a spreadsheet pads one with commas
-        return TextTable([] if is_title else names, separator, rows)
+        header = above[-1] if above else ""
+        if _is_first_row_under(header, line):
+            return _table(lines[position:], above, _separator(header), has_header=True)
+        if _is_row(line) and not (_numbers_columns(line) and not _numbers_columns(following)):
+            start = _first_counted(lines, position)
+            # A spreadsheet pads a title with separators.
+            has_header = start == position and 2 * _filled(header) > _filled(line)
+            return _table(lines[start:], above, _separator(line), has_header)
+        if not (line.lstrip().startswith("#") and _filled(line) < _filled(header)):
+            above += [] if _lone_number(line) is not None else [line]
+        if len(above) > TITLE_LINES:
+            break
     raise Unrecognised("it holds no rows of numbers")
+
+
+def _table(
+    lines: Sequence[Line], above: list[str], separator: str | None, has_header: bool
+) -> TextTable:
+    levels = [_names(line) for line in above[-len(_DEEPLABCUT_ROWS) :]]
+    levels = [cells for cells in levels if cells and cells[0].lower() in _DEEPLABCUT_ROWS]
+    if len(levels) > 1:
+        columns = zip(*(cells[1:] for cells in levels), strict=False)
+        names = ["frame", *(LEVEL.join(cells) if all(cells) else "" for cells in columns)]
+        headers = set(above)
+    else:
+        names = _names(above[-1]) if has_header else []
+        headers = set(above[-1:])
+    rows = [one for one in lines if one[1] not in headers and not is_comment(one[1])]
+    return TextTable(names, separator, rows)
+
+
+def _names(header: str) -> list[str]:
+    return split_cells(header.lstrip("#% "), _separator(header))
+
+
+def _is_first_row_under(header: str, line: str) -> bool:
+    """Under a header that begins with a frame number or the like, a row may hold little else."""
+    names = _names(header)
+    if len(names) < 3 or not names[0] or is_measurement(names[0]) or is_comment(line):
+        return False
+    if sum(bool(name) and is_measurement(name) for name in names) < 2:
+        return False
+    cells = split_cells(line, _separator(header))
+    is_bare = TextTable(names, _separator(header), []).is_bare(line)
+    if is_bare:
+        return any(re.fullmatch(r"\d[\d\s.,:/TZ+-]*", cell) for cell in cells)
+    return bool(cells[0]) and number(cells[0]) is not None and len(cells) >= len(names)
+
+
+def _first_counted(lines: Sequence[Line], position: int) -> int:
+    """Lone numbers above a row are rows too, if they count up to its first cell."""
+    line = lines[position][1]
+    count = number(split_cells(line, _separator(line))[0])
+    while position and count and _lone_number(lines[position - 1][1]) == count - 1:
+        position, count = position - 1, count - 1
+    return position
+
+
+def _lone_number(line: str) -> complex | None:
+    return number(line.rstrip(' \t,;"').lstrip(' "')) if _filled(line) == 1 else None
 
 
 def is_comment(line: str) -> bool:
@@ -160,9 +238,13 @@ def _is_row(line: str) -> bool:
 
 def _numbers_columns(line: str) -> bool:
     """Whether a line is a header such as pandas writes: 0, 1, 2, …, with or without gaps."""
-    values = [number(cell) for cell in split_cells(line, _separator(line)) if cell]
-    whole = [value.real for value in values if value is not None]
-    if len(whole) < 4 or any(np.isnan(value) or value % 1 for value in whole):
+    whole = []
+    for cell in split_cells(line, _separator(line)):
+        if cell and (value := number(cell)) is not None:
+            if not value.real.is_integer():
+                return False
+            whole.append(value.real)
+    if len(whole) < 4:
         return False
     steps = [after - before for before, after in pairwise(whole)]
     return min(steps) > 0 or steps.count(1) > 0.9 * len(steps)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
@@ -12,8 +13,13 @@ from gesturelab.core.project import find_root
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.user_code import current_project, is_user_module, use_project
+from gesturelab.io.kinds import CONTAINERS, OTHER, kind_of
 
 BUILT_IN = ("acoustic", "skeleton", "wifi")
+_WHICH_SENSOR = (
+    "nothing in it says which sensor it is from. Name the sensor, as in --sensor wifi or "
+    'read(path, "wifi"); there are skeleton, wifi, and those of your own'
+)
 
 
 def get_sensor(name: str) -> Sensor:
@@ -38,24 +44,49 @@ def sensor_in(module: str, name: str) -> Sensor:
 
 def identify(
     path: Path, sensor: str | None = None, description: FileDescription = UNDESCRIBED
-) -> tuple[Sensor, Recording]:
-    """Read a file with the sensor whose file it is. A refusal gives one cause."""
-    # Joints have a shape that can be checked, and WiFi arrays have none, so WiFi is tried last.
-    sensors = [get_sensor(name) for name in ([sensor] if sensor else BUILT_IN)]
-    fitting = [one for one in sensors if path.suffix.lower() in one.suffixes]
-    causes: list[Unrecognised] = []
+) -> tuple[str, Recording]:
+    """The name of a file's sensor, and its recording. A refusal gives one cause."""
+    if sensor:
+        named = get_sensor(sensor)
+        with error_context(path):
+            return sensor, named.load(path, description)
     with error_context(path):
-        check_size(path)
-        for candidate in fitting or sensors:
-            try:
-                return candidate, candidate.load(path, description)
-            except Unrecognised as error:
-                causes.append(error)
-        if sensor or fitting:
-            raise next((cause for cause in causes if cause.likely), causes[-1])
+        if not path.is_dir():
+            check_size(path)
+        return _identified(path, description)
+
+
+def _identified(path: Path, description: FileDescription) -> tuple[str, Recording]:
+    """Each sensor is known by something that only its files have. None is the fallback."""
+    kind = kind_of(path)
+    if kind == "sound":
+        return "acoustic", _readers("acoustic").read(path, description)
+    if kind == OTHER and _readers("wifi").card_format(path):
+        return "wifi", _readers("wifi").read(path, description)
+    try:
+        return "skeleton", _readers("skeleton").read(path, description)
+    except Unrecognised as error:
+        if kind not in (*CONTAINERS, "parquet", OTHER):
+            raise
+        doubt = f". If it is a skeleton: {error}" if error.likely else ""
+    from gesturelab.sensors.wifi.tables import is_stated_as_wifi
+
+    try:
+        array = _readers("wifi").read_plain(path, description)
+    except Unrecognised as error:
+        if path.suffix.lower() in _readers("wifi").SUFFIXES:
+            raise
         raise InputError(
             "it is no sound file, no WiFi card's log, and no array or table of numbers"
-        )
+        ) from None
+    if not is_stated_as_wifi(array, description):
+        raise InputError(f"{_WHICH_SENSOR}{doubt}")
+    return "wifi", _readers("wifi").from_array(array, description)
+
+
+def _readers(sensor: str) -> ModuleType:
+    """Without the sensor's features and models, which are slow to import."""
+    return import_module(f"gesturelab.sensors.{sensor}.readers")
 
 
 def read(
@@ -64,8 +95,8 @@ def read(
     """The recording in a file.
 
     Args:
-        path: the file.
-        sensor: needed only where a plain array could be of several, and for one's own sensor.
+        path: the file, or the folder of a take that has a file for each frame.
+        sensor: needed for a plain array or table whose names and bones do not show it.
         rate_hz: of an array with no time stamps.
         keys: what else describes the file, such as `axes=("subcarrier", "time")` or `units="db"`.
 

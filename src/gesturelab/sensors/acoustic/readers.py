@@ -17,7 +17,7 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.core.files import check_count, check_size
 from gesturelab.io.arrays import Array, in_order
-from gesturelab.io.kinds import refuse_foreign
+from gesturelab.io.kinds import kind_of
 from gesturelab.sensors.acoustic.recording import LOWEST_TONE_HZ, Clip
 
 SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".mp3")
@@ -26,7 +26,7 @@ RATES_HZ = (4_000, 384_000)
 
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
     check_size(path)
-    refuse_foreign(path)
+    kind_of(path)  # refuses M4A, raw PCM and the like, with what to do
     with path.open("rb") as file:
         if _is_wav(file.read(12)):
             format_chunk, declared = _wav_header(file)

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from gesturelab.core.steps import STEPS, Features, step
 from gesturelab.core.timeline import resampled, smoothed, stretched
 from gesturelab.core.variants import in_half_precision
+from gesturelab.sensors.skeleton import holistic
 from gesturelab.sensors.skeleton.hands import hand_banks, standard_hands
 from gesturelab.sensors.skeleton.layouts import JointLayout
 from gesturelab.sensors.skeleton.normalisation import (
@@ -71,6 +72,8 @@ def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[in
 @step(version=1)
 def banks(view: SkeletonRecording) -> Features:
     """Banks of channels × 64 steps. A body has others than hands and points have."""
+    if view.skeleton.name == holistic.NAME:
+        return banks(holistic.body_of(view)) | banks(holistic.hands_of(view))
     if view.skeleton.kind == "body":
         body = standard_body(view)
         joints, landmarks = stretched(body, STEPS), body_landmarks(view.skeleton)
@@ -115,6 +118,8 @@ def extract(view: SkeletonRecording, landmarks: Sequence[int]) -> Features:
 @step(version=1)
 def series(view: SkeletonRecording) -> np.ndarray:
     """(Joints · 3) × 64 steps, at a standard size. A body in 3D is turned to the front."""
+    if view.skeleton.name == holistic.NAME:
+        return np.r_[series(holistic.body_of(view)), series(holistic.hands_of(view))]
     joints = standard_body(view) if view.skeleton.kind == "body" else standard_hands(view)[0]
     return resampled(joints.reshape(len(joints), -1), STEPS).T.astype(np.float32)
 
@@ -125,6 +130,8 @@ def motion(view: SkeletonRecording) -> np.ndarray:
     if skeleton.kind == "body":
         joints = view.joints if skeleton.camera else standard_size(view.joints, skeleton)
         tracked, landmarks = view.tracked, body_landmarks(skeleton)
+        if skeleton.name == holistic.NAME:
+            landmarks += [tip for tip in skeleton.tips if tip >= holistic.BODY_JOINTS]
     else:
         joints = stretched(standard_hands(view)[0], len(view.values)).reshape(view.values.shape)
         tracked, landmarks = np.ones_like(view.tracked), list(range(view.tracked.shape[1]))

@@ -10,24 +10,26 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
 from gesturelab.core.timeline import sample_at
 from gesturelab.io.arrays import Array
-from gesturelab.sensors.skeleton.coordinates import Coordinates, tracked_joints
+from gesturelab.sensors.skeleton.coordinates import Coordinates, lost_joints, tracked_joints
 from gesturelab.sensors.skeleton.headers import body_ids, named_joints
 from gesturelab.sensors.skeleton.layouts import JointLayout
-from gesturelab.sensors.skeleton.recognition import (
-    Arrangement,
-    arrangement_of,
-    candidate_layouts,
-    on_axes,
-)
+from gesturelab.sensors.skeleton.recognition import Arrangement, arrangement_of, on_axes
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
-from gesturelab.sensors.skeleton.tracking import by_frame, hand_order, most_moving
+from gesturelab.sensors.skeleton.settled import Settled
+from gesturelab.sensors.skeleton.tracking import (
+    MOST_BODIES,
+    are_two_in_turn,
+    by_frame,
+    hand_order,
+    most_moving,
+)
 
 USUAL_HZ = 30.0  # of the Kinects and of webcams
+FAST_HZ, FASTEST_HZ = 40, 240  # between these, a file's own clock gives its rate
 # UTKinect's frames came at about 15 a second, and their numbers mostly step by four.
 UTKINECT_NUMBERS_PER_S = 60
 UTKINECT_LONGEST_STEP = 12
 LONGEST_S = 86_400
-MOST_BODIES = 6  # in one frame
 # Shares of the rows, from which a table with no frame numbers or no ids has a row for each body.
 LEAST_TURNS, LEAST_SHARED = 0.4, 0.1  # where the id changes; that repeat a time
 
@@ -38,6 +40,7 @@ class Framer:
     def __init__(self, description: FileDescription) -> None:
         self.description = description
         self.rate = description.rate_hz or USUAL_HZ
+        self.found: Settled | None = None  # what it holds, once someone is in view
         self._arrangement: Arrangement | None = None
         self._coordinates: Coordinates | None = None
         self._is_utkinect: bool | None = None
@@ -47,10 +50,17 @@ class Framer:
     def view(self, array: Array) -> SkeletonRecording:
         array = self._with_utkinect_times(array)
         frames, scores, skeleton, remarks = self._joints(array)
-        coordinates = self._coordinates or Coordinates.of(frames, skeleton, self.description)
+        coordinates = self._coordinates or Coordinates.of(
+            frames, scores, skeleton, self.description
+        )
         joints = coordinates.standard(frames)
         tracked = tracked_joints(np.isfinite(joints[..., 0]), scores, skeleton)
-        self._coordinates = coordinates if tracked.any() else self._coordinates
+        if scores is not None and not coordinates.as_0_2:
+            joints[lost_joints(np.isfinite(joints[..., 0]), scores)] = np.nan
+        if tracked.any() and self._coordinates is None:
+            self._settle(coordinates, skeleton, frames.shape[-1])
+        if coordinates.aspect != 1 and not self.description.aspect:
+            remarks += (f"took the image's width over its height as {coordinates.aspect:.2f}",)
 
         rows, times = _one_row_a_frame(
             np.concatenate([joints, tracked[..., None]], axis=-1), array, skeleton
@@ -75,6 +85,18 @@ class Framer:
             skeleton=skeleton,
             dimensions=frames.shape[-1],
             remarks=remarks,
+        )
+
+    def _settle(self, coordinates: Coordinates, skeleton: JointLayout, dimensions: int) -> None:
+        self._coordinates = coordinates
+        self.found = Settled.checked(
+            {
+                "joints": skeleton.name,
+                "form": self._arrangement.form if self._arrangement else str(dimensions),
+                "dimensions": dimensions,
+                "units": coordinates.units,
+                "aspect": coordinates.best_aspect,
+            }
         )
 
     def _in_hand_order(self, rows: np.ndarray) -> np.ndarray:
@@ -107,7 +129,7 @@ class Framer:
         self, array: Array
     ) -> tuple[np.ndarray, np.ndarray | None, JointLayout, tuple[str, ...]]:
         """Rows × skeletons × joints × 2 or 3, their scores, their layout, and the remarks."""
-        named = named_joints(array, candidate_layouts(self.description)) if array.names else None
+        named = named_joints(array, self.description) if array.names else None
         if named and named.skeleton:
             return named.values, named.scores, named.skeleton, array.remarks(named.used)
         values = named.values if named else on_axes(array.values, self.description)
@@ -115,7 +137,7 @@ class Framer:
             values, self.description, named.values.shape[-1] if named else None
         )
         frames, scores = arrangement.split(values)
-        self._arrangement = arrangement if np.nan_to_num(frames).any() else self._arrangement
+        self._arrangement = arrangement if (np.abs(frames) > 0).any() else self._arrangement
         if named and named.scores is not None:
             scores = named.scores.reshape(frames.shape[:-1])
         return frames, scores, arrangement.skeleton, array.remarks(named.used if named else None)
@@ -124,6 +146,7 @@ class Framer:
         """Frames that have their own times, on an even grid that runs on from piece to piece."""
         if self._last is None:
             self._origin = times[0]
+            self.rate = self.description.rate_hz or _rate_of(times)
         elif self._last[1].shape[1:] == rows.shape[1:]:
             times, rows = np.r_[self._last[0], times], np.r_[self._last[1], rows]
         if not (np.diff(times) >= 0).all() or not times[-1] - times[0] < LONGEST_S:
@@ -136,6 +159,13 @@ class Framer:
         nearest, between = rows[at.round().astype(int)], sample_at(rows, at)
         # Two hands may trade places from piece to piece, and must not be blended.
         return nearest if rows.shape[1] > 1 else np.where(np.isnan(between), nearest, between)
+
+
+def _rate_of(times: np.ndarray) -> float:
+    """The usual rate, unless that would leave out many frames."""
+    steps = np.diff(times)
+    step = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
+    return float(round(1 / max(step, 1 / FASTEST_HZ))) if step <= 1 / FAST_HZ else USUAL_HZ
 
 
 def _one_row_a_frame(
@@ -162,10 +192,4 @@ def _one_row_a_frame(
 def _rows_alternate(rows: np.ndarray, frames: np.ndarray) -> bool:
     """Whether rows that share a time lie much further apart than every second row does."""
     shared = np.flatnonzero(np.diff(frames)[:-1] == 0)
-    if len(shared) < LEAST_SHARED * len(rows) or len(shared) == 0:
-        return False
-    joints = np.nan_to_num(rows[..., :3]).reshape(len(rows), -1)
-    near, far = (
-        np.median(np.linalg.norm(joints[shared + gap] - joints[shared], axis=1)) for gap in (2, 1)
-    )
-    return bool(far > 2 * near)
+    return len(shared) >= LEAST_SHARED * len(rows) and are_two_in_turn(rows[..., :3], shared)

@@ -129,6 +129,24 @@ _LEAP = [
         pinky=(8.1, 2.9, 1.6, 1.4),
     ),
 ]
+_OPENXR_HAND = [
+    ("palm", "wrist", 5.0),
+    ("wrist", "wrist", 0),
+    *_fingers("wrist", "metacarpal proximal distal tip", thumb=(4.2, 3.4, 3.3, 2.5)),
+    *_fingers(
+        "wrist",
+        "metacarpal proximal intermediate distal tip",
+        index=(3.2, 6.4, 3.8, 2.4, 2.2),
+        middle=(3.0, 6.3, 4.3, 2.7, 2.4),
+        ring=(3.0, 5.7, 3.9, 2.6, 2.3),
+        little=(3.3, 5.1, 3.1, 2.0, 2.1),
+    ),
+]
+_HOLISTIC = _MEDIAPIPE_POSE + [
+    (f"{side}_hand_{name}", f"{side}_hand_{parent}" if cm else f"{side}_wrist", cm)
+    for side in ("left", "right")
+    for name, parent, cm in _MEDIAPIPE_HAND
+]
 
 KNOWN: dict[str, dict[str, Any]] = {
     "kinect_v1": {"joints": _KINECT_V1, "kind": "body", "up": "y", "camera": True},
@@ -140,4 +158,6 @@ KNOWN: dict[str, dict[str, Any]] = {
     "mediapipe_hand": {"joints": _MEDIAPIPE_HAND, "kind": "hand", "up": "-y"},
     "shrec17": {"joints": _SHREC17, "kind": "hand", "up": "y", "camera": True},
     "leap": {"joints": _LEAP, "kind": "hand", "up": "y", "camera": True},
+    "openxr_hand": {"joints": _OPENXR_HAND, "kind": "hand", "up": "y", "camera": True},
+    "mediapipe_holistic": {"joints": _HOLISTIC, "kind": "body", "up": "-y", "sizing": 33},
 }

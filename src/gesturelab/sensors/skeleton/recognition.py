@@ -1,24 +1,27 @@
 """Which layout an array of joints has. The shape suggests it, and the bones must confirm it."""
 
-import warnings
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gesturelab.core.description import FileDescription
+from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.io.arrays import in_order
+from gesturelab.sensors.skeleton import holistic
+from gesturelab.sensors.skeleton.bones import misfit
 from gesturelab.sensors.skeleton.known_layouts import KNOWN
 from gesturelab.sensors.skeleton.layouts import JointLayout, known_layout, own_layout, points
+from gesturelab.sensors.skeleton.settled import Settled, settled_in
+from gesturelab.sensors.skeleton.tracking import MOST_BODIES, are_two_in_turn
 
 AXES = ("time", "body", "joint", "coordinate")
 VALUES_PER_JOINT = (3, 4, 2, 7)  # x, y, z; and a score; x, y; x, y, z and a quaternion
-# The mean error of the bones' log lengths, up to which they confirm a layout. On the public sets
-# the right layout stays below it, and joints in another order do not. An image foreshortens bones.
-MOST_MISFIT = {3: 0.28, 2: 0.36}
-MOST_HAND_MISFIT = 0.35  # hand trackers stretch fingers
+WITH_QUATERNIONS = ("kinect_v1", "kinect_v2", "leap", "openxr_hand")
 PIXELS = 20  # image coordinates that reach this are no lengths in metres
+LEAST_LEAD = 0.15  # in misfit, by which the best reading must beat another that fits
+PLAINLY_WRONG, PLAINLY_RIGHT = 1.3, 0.7  # misfits, at which the bones overrule dataset.joints
 _ADVICE = f"Give dataset.joints or --joints: {', '.join(KNOWN)}, or points for any others"
 
 
@@ -29,11 +32,23 @@ class Arrangement:
     skeleton: JointLayout
     order: tuple[int, ...]  # of the array's axes, time first
     shape: tuple[int, int, int]  # of one frame: skeletons × joints × values
-    dimensions: int
+    dimensions: int = 3
+    parts: str = ""  # the order of Holistic's parts, if it is not the layout's
+
+    @property
+    def form(self) -> str:
+        return self.parts or str(self.shape[2])
+
+    def frames(self, values: np.ndarray) -> np.ndarray:
+        """Frames × skeletons × joints × values."""
+        values = values.transpose(self.order)
+        if self.parts:
+            values = holistic.unpacked(values.reshape(-1, holistic.WIDTHS[self.parts]), self.parts)
+        return values.reshape(-1, *self.shape)
 
     def split(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Frames × skeletons × joints × (x, y, perhaps z), and any scores of the joints."""
-        frames = values.transpose(self.order).reshape(-1, *self.shape)
+        frames = self.frames(values)
         has_scores = self.shape[2] == self.dimensions + 1
         return frames[..., : self.dimensions], frames[..., -1] if has_scores else None
 
@@ -47,23 +62,22 @@ def candidate_layouts(description: FileDescription) -> list[JointLayout]:
 
 def usual_widths(description: FileDescription) -> set[int]:
     """How many values a row of a table may have."""
-    return {
-        hands * len(layout) * size
-        for layout in candidate_layouts(description)
-        for hands in _counts(layout)
-        for size in VALUES_PER_JOINT
-        if description.joints
-        or layout.name.startswith("kinect")
-        or size != 7
-        or layout.name == "leap"
-    }
+    widths = set()
+    for layout in candidate_layouts(description):
+        sizes = set(VALUES_PER_JOINT)
+        if not description.joints:
+            sizes -= {2} if layout.camera else set()
+            sizes -= set() if layout.name in WITH_QUATERNIONS else {7}
+        widths |= {count * len(layout) * size for count in _counts(layout) for size in sizes}
+        widths |= set(holistic.WIDTHS.values()) if layout.name == holistic.NAME else set()
+    return widths
 
 
 def on_axes(values: np.ndarray, description: FileDescription) -> np.ndarray:
-    """Frames × skeletons × joints × values, if the description names the axes."""
+    """With time first. Frames × skeletons × joints × values, if the description names the axes."""
     axes = description.axes
     if not axes:
-        return values
+        return _time_first(values) if values.ndim == len(AXES) else values
     if set(axes) - set(AXES):
         raise Unrecognised(f"dataset.axes: a skeleton has only {', '.join(AXES)}")
     if values.ndim == 2 and axes[1:] == ("coordinate", "joint"):  # all x, then all y, then all z
@@ -75,108 +89,199 @@ def on_axes(values: np.ndarray, description: FileDescription) -> np.ndarray:
     return in_order(values, axes, AXES)
 
 
+def _time_first(values: np.ndarray) -> np.ndarray:
+    """Some tools put the people before the frames. There are few people, and many frames."""
+    first, second = values.shape[:2]
+    if second <= max(first, 2) or values.shape[-1] not in VALUES_PER_JOINT:
+        return values
+    if first <= MOST_BODIES < second:
+        return values.swapaxes(0, 1)
+    raise Unrecognised(
+        f"its shape {values.shape} does not show which axis is the time. Give "
+        "dataset.axes=[time,body,joint,coordinate] or [body,time,joint,coordinate]",
+        likely=True,
+    )
+
+
 def arrangement_of(
     values: np.ndarray, description: FileDescription, dimensions: int | None = None
 ) -> Arrangement:
-    """The reading of the values that fits best. Raises InputError if none is sure.
+    """The settled reading of the values, or else the one that their bones confirm.
 
     Args:
         dimensions: given if a header has shown what each value of a joint is.
     """
     if np.iscomplexobj(values):
         raise Unrecognised("joints cannot be complex numbers")
+    settled, layouts = settled_in(description), candidate_layouts(description)
     if description.joints == "points":
-        return _as_points(values, dimensions)
-    found = [
-        one
-        for layout in candidate_layouts(description)
-        for one in _arrangements(values, layout, dimensions)
-    ]
-    if not found:
+        found = _as_points(values)
+        return replace(found, dimensions=dimensions or _dimensions(values, found, description))
+    if settled:
+        own = [layout for layout in layouts if layout.name == settled.joints]
+        readings = _readings(values, own, description, dimensions, settled)
+        if len(readings) > 1:
+            readings = [one for one in readings if one.form == settled.form]
+        if readings and _is_as_settled(values, readings[0], settled):
+            return readings[0]
+    readings = _readings(values, layouts, description, dimensions)
+    if not readings:
         _refuse_shape(values, description, is_joints=dimensions is not None)
-    misfits = [_misfit(one.split(values)[0], one.skeleton) / _most_misfit(one) for one in found]
-    if np.isnan(misfits).all() and not description.joints:
-        raise Unrecognised("no frame is tracked", likely=values.ndim > 2)
-    best = int(np.argmin(np.nan_to_num(misfits, nan=1e9)))
-    if description.joints or misfits[best] <= 1:
-        return found[best]
-    names = " or ".join(dict.fromkeys(one.skeleton.name for one in found))
-    message = (
-        f"its shape {values.shape} would suit {names}, but the bones' proportions do not. {_ADVICE}"
-    )
-    if values.ndim > 2 or dimensions:
-        raise InputError(f"{message}. If it is no skeleton, give --sensor")
-    raise Unrecognised(message, likely=bool(np.nanmin(values) < 0))
+    ranked = _ranked(values, readings)
+    if description.joints:
+        return _declared(values, ranked[0], description, dimensions)
+    return _confirmed(values, ranked, description, is_joints=dimensions is not None)
 
 
-def _most_misfit(found: Arrangement) -> float:
-    return MOST_HAND_MISFIT if found.skeleton.kind == "hand" else MOST_MISFIT[found.dimensions]
+def _is_as_settled(values: np.ndarray, reading: Arrangement, settled: Settled) -> bool:
+    frames, _ = reading.split(values)
+    if not (np.abs(frames) > 0).any():  # nobody is in view
+        return True
+    has_size = settled.has_size_of(frames, reading.skeleton)
+    return has_size and reading.dimensions == settled.dimensions
+
+
+def _ranked(values: np.ndarray, readings: list[Arrangement]) -> list[tuple[float, Arrangement]]:
+    """Each reading after its misfit, the best first."""
+    pairs = [(misfit(*one.split(values), one.skeleton), one) for one in readings]
+    return sorted(pairs, key=lambda pair: 1e9 if math.isnan(pair[0]) else pair[0])
+
+
+def _declared(
+    values: np.ndarray,
+    best: tuple[float, Arrangement],
+    description: FileDescription,
+    dimensions: int | None,
+) -> Arrangement:
+    """The key is followed, unless the bones plainly show another layout of that shape."""
+    error, reading = best
+    if error > PLAINLY_WRONG and description.readers != "0.2":
+        others = _readings(values, candidate_layouts(UNDESCRIBED), description, dimensions)
+        for other_error, other in _ranked(values, others)[:1]:
+            if other_error < PLAINLY_RIGHT:
+                raise InputError(
+                    f"dataset.joints is {reading.skeleton.name}, but its bones have the "
+                    f"proportions of {other.skeleton.name}"
+                )
+    return reading
+
+
+def _confirmed(
+    values: np.ndarray,
+    ranked: list[tuple[float, Arrangement]],
+    description: FileDescription,
+    is_joints: bool,
+) -> Arrangement:
+    is_joints = is_joints or values.ndim > 2
+    if not (np.abs(values) > 0).any():
+        raise Unrecognised("no frame is tracked", likely=is_joints)
+    least, best = ranked[0]
+    if not least <= 1:
+        names = " or ".join(dict.fromkeys(one.skeleton.name for _, one in ranked))
+        raise Unrecognised(
+            f"its shape {values.shape} would suit {names}, but the bones' proportions do not. "
+            f"{_ADVICE}",
+            likely=is_joints or bool(np.nanmin(values) < 0),
+        )
+    for error, other in ranked[1:]:
+        is_close = error <= min(1, least + LEAST_LEAD) and other.skeleton != best.skeleton
+        if is_close and description.readers != "0.2":
+            raise InputError(
+                f"its shape {values.shape} and its bones suit both {best.skeleton.name} and "
+                f"{other.skeleton.name}. Say which, with dataset.joints or --joints"
+            )
+    return best
 
 
 def _counts(layout: JointLayout) -> Sequence[int]:
     return (1, 2) if layout.kind == "hand" else (1,)
 
 
-def _arrangements(
-    values: np.ndarray, layout: JointLayout, dimensions: int | None
-) -> Iterator[Arrangement]:
+def _readings(
+    values: np.ndarray,
+    layouts: Sequence[JointLayout],
+    description: FileDescription,
+    dimensions: int | None,
+    settled: Settled | None = None,
+) -> list[Arrangement]:
+    """All that the shape allows."""
+    found = [one for layout in layouts for one in _by_shape(values, layout)]
+    if not found and values.ndim == 2 and len(values) == 1:
+        found = [one for layout in layouts for one in _in_one_row(values, layout)]
+    return [
+        replace(one, dimensions=dimensions or _dimensions(values, one, description, settled))
+        for one in found
+    ]
+
+
+def _forms(
+    layout: JointLayout, order: tuple[int, ...], count: int
+) -> Iterator[tuple[int, Arrangement]]:
+    """Each way to store a frame of so many skeletons, after its number of values."""
+    for size in VALUES_PER_JOINT:
+        yield count * len(layout) * size, Arrangement(layout, order, (count, len(layout), size))
+    if layout.name == holistic.NAME and count == 1:
+        for parts, width in holistic.WIDTHS.items():
+            yield width, Arrangement(layout, order, (1, len(layout), 4), parts=parts)
+
+
+def _by_shape(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
     forward = tuple(range(values.ndim))
     orders = [forward, (2, 0, 1)] if values.ndim == 3 else [forward]  # MATLAB's habit: frames last
     for order in orders if values.ndim > 1 else ():
         frame = tuple(values.shape[axis] for axis in order[1:])
         for count in [frame[0]] if len(frame) == 3 else _counts(layout):
-            for size in VALUES_PER_JOINT:
-                shape = (count, len(layout), size)
-                if frame in (shape, (count * len(layout), size), (count * len(layout) * size,)):
-                    frames = values.transpose(order).reshape(-1, *shape)
-                    yield Arrangement(
-                        layout, order, shape, dimensions or _dimensions(frames, layout)
-                    )
-    if values.shape in [(len(layout), size) for size in VALUES_PER_JOINT[:2]]:  # a single frame
-        yield Arrangement(layout, forward, (1, *values.shape), 3)  # type: ignore[arg-type]
+            for width, one in _forms(layout, order, count):
+                size = 3 if one.parts else one.shape[2]
+                shapes = [
+                    (width,),
+                    (width / size, size),
+                    (count, width / size / (count or 1), size),
+                ]
+                if frame in shapes:
+                    yield one
+    sizes = VALUES_PER_JOINT[:3]
+    if values.shape in [(len(layout), size) for size in sizes]:  # a single frame
+        yield Arrangement(layout, forward, (1, len(layout), values.shape[1]))
 
 
-def _dimensions(frames: np.ndarray, layout: JointLayout | None) -> int:
-    """The third value of a joint in an image is a depth, or a score from 0 to 1."""
-    if frames.shape[-1] != 3:
-        return min(3, frames.shape[-1])
-    seen = frames[np.isfinite(frames).all(axis=-1) & frames.any(axis=-1)]
-    if len(seen) == 0 or seen[:, 2].min() < 0 or seen[:, 2].max() > 1.1:
+def _in_one_row(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
+    """A whole take, frame after frame."""
+    for width, one in _forms(layout, (0, 1), 1):
+        if values.size % width == 0:
+            rows = values.reshape(-1, width)
+            is_pair = layout.kind == "hand" and len(rows) % 2 == 0 and are_two_in_turn(rows)
+            yield replace(one, shape=(2, *one.shape[1:])) if is_pair else one
+
+
+def _dimensions(
+    values: np.ndarray,
+    reading: Arrangement,
+    description: FileDescription,
+    settled: Settled | None = None,
+) -> int:
+    """A joint's third value is a depth, a score from 0 to 1, or COCO's visibility: 0, 1 or 2."""
+    if reading.shape[2] != 3:
+        return min(3, reading.shape[2])
+    layout, joints = reading.skeleton, reading.frames(values).reshape(-1, 3)
+    if not layout.camera and description.readers != "0.2" and _are_visibilities(joints[:, 2]):
+        return 2
+    if (joints[:, 2] < 0).any() or (joints[:, 2] > 1.1).any():
         return 3
-    from_image = layout is not None and not layout.camera and seen[:, 2].mean() > 0.2
-    return 2 if from_image or np.abs(seen[:, :2]).max() > PIXELS or not seen[:, 2].any() else 3
+    seen = joints[np.isfinite(joints).all(axis=1) & joints.any(axis=1)]
+    if len(seen) and np.abs(seen[:, :2]).max() > PIXELS:
+        return 2
+    if settled or len(seen) == 0:
+        return settled.dimensions if settled else 3
+    from_image = layout.name != "points" and not layout.camera and seen[:, 2].mean() > 0.2
+    return 2 if from_image or not seen[:, 2].any() else 3
 
 
-def usual_bones(frames: np.ndarray, layout: JointLayout) -> np.ndarray:
-    """Each bone's length over all frames and skeletons; NaN if it is never seen."""
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        joints = np.where(frames.any(axis=-1, keepdims=True), frames, np.nan)[
-            :: -(-len(frames) // 50)
-        ]
-        lengths = np.sort(layout.bones(joints.astype(float)).reshape(-1, len(layout)), axis=0)
-    seen = np.isfinite(lengths).sum(axis=0)
-    share = 0.5 if frames.shape[-1] == 3 else 0.8  # in an image, a bone seldom shows its length
-    return lengths[(share * seen).astype(int), np.arange(len(layout))]
+def _are_visibilities(values: np.ndarray) -> bool:
+    return bool((values == 2).any() and np.isin(np.nan_to_num(values), (0, 1, 2)).all())
 
 
-def _misfit(frames: np.ndarray, layout: JointLayout) -> float:
-    if layout.lengths is None:
-        return 0.0
-    if layout.camera and frames.shape[-1] == 2:
-        return np.inf
-    lengths, expected = usual_bones(frames, layout), np.array(layout.lengths)
-    seen = (lengths > 0) & (expected > 0)  # some trackers put a joint that is lost on its parent
-    if seen.sum() < 4:
-        return np.nan
-    # A short bone is measured less surely, so each gets a margin.
-    margin = 0.3 * np.median(expected[seen])
-    scale = np.sum(expected[seen]) / np.sum(lengths[seen])
-    return float(
-        np.abs(np.log((lengths[seen] * scale + margin) / (expected[seen] + margin))).mean()
-    )
-
-
-def _as_points(values: np.ndarray, dimensions: int | None) -> Arrangement:
+def _as_points(values: np.ndarray) -> Arrangement:
     if values.ndim == 2:
         sizes = [size for size in (2, 3) if values.shape[1] % size == 0]
         if len(sizes) != 1:
@@ -191,8 +296,7 @@ def _as_points(values: np.ndarray, dimensions: int | None) -> Arrangement:
         raise InputError(
             f"its shape {values.shape} is not frames × points × 2 or 3: give dataset.axes"
         )
-    dimensions = dimensions or _dimensions(values.reshape(-1, *shape), None)
-    return Arrangement(points(shape[1]), tuple(range(values.ndim)), shape, dimensions)
+    return Arrangement(points(shape[1]), tuple(range(values.ndim)), shape)
 
 
 def _refuse_shape(values: np.ndarray, description: FileDescription, is_joints: bool) -> None:
@@ -202,13 +306,9 @@ def _refuse_shape(values: np.ndarray, description: FileDescription, is_joints: b
             f"its shape {values.shape} is not frames × the {len(layout)} joints of {layout.name} "
             "× 2, 3 or 4. For another order give dataset.axes"
         )
-    message = (
-        f"its shape {values.shape} is not frames × the joints of a known layout "
-        f"× 2, 3 or 4. {_ADVICE}"
-    )
-    if is_joints:
-        raise InputError(message)
+    has_coordinates = values.ndim > 2 and values.shape[-1] in (2, 3)
     raise Unrecognised(
-        message,
-        likely=values.ndim > 2 and values.shape[-1] in (2, 3) and bool(np.nanmin(values) < 0),
+        f"its shape {values.shape} is not frames × the joints of a known layout "
+        f"× 2, 3 or 4. {_ADVICE}",
+        likely=is_joints or has_coordinates,
     )

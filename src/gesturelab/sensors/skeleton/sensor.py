@@ -1,5 +1,5 @@
 from gesturelab.core.sensor import Sensor
-from gesturelab.sensors.skeleton import default, plots, readers, recording, simulator
+from gesturelab.sensors.skeleton import default, frame_files, plots, readers, recording, simulator
 from gesturelab.sensors.skeleton.settings import Settings
 
 SENSOR = Sensor(
@@ -7,6 +7,8 @@ SENSOR = Sensor(
     read=readers.read,
     stream=readers.stream,
     from_array=readers.from_array,
+    settle=readers.settle,
+    is_frame=frame_files.is_frame,
     series=default.series,
     motion=default.motion,
     continuous=True,

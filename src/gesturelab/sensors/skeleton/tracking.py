@@ -3,8 +3,8 @@
 import warnings
 
 import numpy as np
-from scipy.ndimage import median_filter
 
+MOST_BODIES = 6  # in one frame
 STEADY_FRAMES = 5  # a median over so many takes out a tracker's jitter
 
 
@@ -24,8 +24,44 @@ def by_frame(
     return grid, firsts
 
 
+def are_two_in_turn(rows: np.ndarray, firsts: np.ndarray | None = None) -> bool:
+    """Whether rows lie much further from the next row than from the one after that.
+
+    Args:
+        firsts: the rows that may be the first of a pair; by default, every second one.
+    """
+    firsts = np.arange(0, len(rows) - 2, 2) if firsts is None else firsts
+    if len(firsts) == 0:
+        return False
+    joints = np.nan_to_num(rows).reshape(len(rows), -1)
+    near, far = (
+        np.median(np.linalg.norm(joints[firsts + gap] - joints[firsts], axis=1)) for gap in (2, 1)
+    )
+    return bool(far > 2 * near)
+
+
+def followed(people: np.ndarray) -> np.ndarray:
+    """Frames × people × joints × values, with each person where one was last seen nearest."""
+    if people.shape[1] == 1:
+        return people
+    from scipy.optimize import linear_sum_assignment
+
+    with warnings.catch_warnings(action="ignore"):  # of people who are not there
+        centres = np.nanmean(people[..., :2], axis=2)
+    far = 2 * np.nanmax(np.abs(centres), initial=1)  # a new person takes a place that is free
+    ordered, last = np.full_like(people, np.nan), np.full(centres.shape[1:], np.nan)
+    for frame, now in enumerate(centres):
+        present = np.flatnonzero(np.isfinite(now).all(axis=1))
+        distances = np.nan_to_num(np.linalg.norm(now[present, None] - last, axis=2), nan=far)
+        _, slots = linear_sum_assignment(distances)
+        ordered[frame, slots], last[slots] = people[frame, present], now[present]
+    return ordered
+
+
 def most_moving(bodies: np.ndarray) -> int:
     """Of frames × bodies × joints × 3, the body whose joints travel the furthest."""
+    from scipy.ndimage import median_filter
+
     motion = []
     for body in bodies.swapaxes(0, 1):
         seen = np.nan_to_num(body[np.isfinite(body).any(axis=(1, 2))])

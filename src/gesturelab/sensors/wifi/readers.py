@@ -11,10 +11,11 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.core.files import check_size, peek, read_text
 from gesturelab.io import arrays
-from gesturelab.io.kinds import array_kind, refuse_foreign
+from gesturelab.io.kinds import OTHER, kind_of
 from gesturelab.io.streams import stream_table
 from gesturelab.sensors.wifi import captures
 from gesturelab.sensors.wifi.formats import DAMAGED
+from gesturelab.sensors.wifi.phases import first_half, without_phases
 from gesturelab.sensors.wifi.recording import Capture
 from gesturelab.sensors.wifi.tables import USUAL_WIDTHS, capture_of, check_not_transposed
 
@@ -25,19 +26,28 @@ MOST_DAMAGED = 0.25  # as a share of an array's packets
 
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
     check_size(path)
-    refuse_foreign(path)
-    if not array_kind(path):
+    if format := card_format(path):
         with _opened(path) as file:
-            if format := captures.detect(file.read(FILE_HEAD)):
-                file.seek(0)
-                return captures.read(format, file, description)
+            return captures.read(format, file, description)
+    return from_array(read_plain(path, description), description)
+
+
+def card_format(path: Path) -> str | None:
+    """The format of a card's log, or None for any other file."""
+    if kind_of(path) != OTHER:
+        return None
+    with _opened(path) as file:
+        return captures.detect(file.read(FILE_HEAD))
+
+
+def read_plain(path: Path, description: FileDescription) -> arrays.Array:
+    """The array or table in a file that is no card's log."""
     try:
-        array = arrays.read_array(path, description, USUAL_WIDTHS)
+        return arrays.read_array(path, description, USUAL_WIDTHS)
     except InputError:
-        if array_kind(path) or path.suffix.lower() in arrays.SUFFIXES:
+        if kind_of(path) != OTHER or path.suffix.lower() in arrays.SUFFIXES:
             raise
-        raise Unrecognised(captures.UNKNOWN, likely=path.suffix.lower() in SUFFIXES) from None
-    return from_array(array, description)
+        raise Unrecognised(captures.UNKNOWN) from None
 
 
 def _opened(path: Path) -> BinaryIO:
@@ -49,6 +59,7 @@ def _opened(path: Path) -> BinaryIO:
 
 def from_array(array: arrays.Array, description: FileDescription) -> Capture:
     check_not_transposed(array, description)
+    array = without_phases(array, description)
     capture = capture_of(array, description)
     damaged = capture.skipped.get(DAMAGED, 0)
     if damaged > MOST_DAMAGED * (count := damaged + len(capture.values)):
@@ -62,6 +73,9 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
     if format := captures.detect(head):
         yield from captures.stream(format, file, description)
         return
+    has_phases = False
     for number, rows in enumerate(stream_table(file, description, USUAL_WIDTHS)):
-        piece = capture_of(rows, description, check_signs=number == 0)
+        if number == 0:
+            has_phases = without_phases(rows, description) is not rows
+        piece = capture_of(first_half(rows) if has_phases else rows, description, number == 0)
         yield piece if rows.times is not None else replace(piece, stamps=None)

@@ -22,11 +22,26 @@ USUAL_WIDTHS = frozenset(
 MOST_NEGATIVE = 0.05  # of amplitudes, which a filter's ringing may leave below zero
 LARGEST = 1e15  # of a measurement; its square must fit in single precision
 _CSIKIT = re.compile(r"sub (\d+) rxtx (\d+)/(\d+)")  # its tables are in decibels
+_SUBCARRIER_NAME = re.compile(
+    r"csi|carrier|(?<![a-z])(sc|sub|subc|tone|amp|ampl|amplitude|re|real|im|imag)[\W_]*\d",
+    re.IGNORECASE,
+)
 _PARTS = {
     "real": r"re|real|i",
     "imaginary": r"im|imag|imaginary|q",
     "phase": r"ph|pha|phase|angle|ang",
 }
+
+
+def is_stated_as_wifi(array: Array, description: FileDescription) -> bool:
+    """Whether the keys, the names or complex values show that an array holds a channel."""
+    axes = set(description.axes or ())
+    if description.units in ("linear", "db") or axes & {"subcarrier", "transmit"}:
+        return True
+    if np.iscomplexobj(array.values) or "csi" in array.variable.lower():
+        return True
+    named = sum(bool(_SUBCARRIER_NAME.search(name)) for name in array.names)
+    return 2 * named > len(array.names)
 
 
 def check_not_transposed(array: Array, description: FileDescription) -> None:

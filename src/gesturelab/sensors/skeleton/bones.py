@@ -1,0 +1,61 @@
+"""How well a file's bones suit a layout."""
+
+import warnings
+
+import numpy as np
+
+from gesturelab.sensors.skeleton import holistic
+from gesturelab.sensors.skeleton.layouts import JointLayout, known_layout
+
+# The mean error of the bones' log lengths, up to which they confirm a layout. On the public sets
+# the right layout stays below it, and joints in another order do not. An image foreshortens bones.
+MOST_MISFIT = {3: 0.28, 2: 0.36}
+MOST_HAND_MISFIT = 0.35  # hand trackers stretch fingers
+LEAST_SCORE = 0.2  # of a joint whose place says something about its bone
+
+
+def usual_bones(frames: np.ndarray, layout: JointLayout) -> np.ndarray:
+    """Each bone's length over all frames and skeletons; NaN if it is never seen."""
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        joints = np.where(frames.any(axis=-1, keepdims=True), frames, np.nan)[
+            :: -(-len(frames) // 50)
+        ]
+        lengths = np.sort(layout.bones(joints.astype(float)).reshape(-1, len(layout)), axis=0)
+    seen = np.isfinite(lengths).sum(axis=0)
+    share = 0.5 if frames.shape[-1] == 3 else 0.8  # in an image, a bone seldom shows its length
+    return lengths[(share * seen).astype(int), np.arange(len(layout))]
+
+
+def misfit(frames: np.ndarray, scores: np.ndarray | None, layout: JointLayout) -> float:
+    """Up to 1, the bones confirm the layout. NaN if too few of them are seen.
+
+    Args:
+        frames: frames × skeletons × joints × 2 or 3.
+        scores: frames × skeletons × joints.
+    """
+    if layout.lengths is None:
+        return 0.0
+    if layout.camera and frames.shape[-1] == 2:
+        return np.inf
+    if scores is not None and (scores < 0).any():  # so they are coordinates
+        return np.inf
+    if scores is not None and (scores > LEAST_SCORE).any():  # a tracker guesses the others
+        frames = np.where(scores[..., None] > LEAST_SCORE, frames, np.nan)
+    if layout.name == holistic.NAME:
+        frames, layout = frames[:, :, : holistic.BODY_JOINTS], known_layout("mediapipe_pose")
+    if layout.name == "mediapipe_pose":  # its depth is often far too large
+        return float(np.fmin(_misfit(frames, layout), _misfit(frames[..., :2], layout)))
+    return _misfit(frames, layout)
+
+
+def _misfit(frames: np.ndarray, layout: JointLayout) -> float:
+    lengths, expected = usual_bones(frames, layout), np.array(layout.lengths)
+    seen = (lengths > 0) & (expected > 0)  # some trackers put a joint that is lost on its parent
+    if seen.sum() < 4:
+        return np.nan
+    # A short bone is measured less surely, so each gets a margin.
+    margin = 0.3 * np.median(expected[seen])
+    scale = np.sum(expected[seen]) / np.sum(lengths[seen])
+    errors = np.abs(np.log((lengths[seen] * scale + margin) / (expected[seen] + margin)))
+    limit = MOST_HAND_MISFIT if layout.kind == "hand" else MOST_MISFIT[frames.shape[-1]]
+    return float(errors.mean() / limit)
