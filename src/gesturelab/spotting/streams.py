@@ -12,14 +12,13 @@ import numpy as np
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
-from gesturelab.io.kinds import array_kind, refuse_foreign
+from gesturelab.io.kinds import OTHER, kind_of
 from gesturelab.recognizer import Recognizer, Spotting
 from gesturelab.spotting import bursts, windows
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY, Event, Judge, Rejected
 from gesturelab.spotting.health import monitored
 from gesturelab.spotting.watch import STEP_S, watch
 
-_READ_WHOLE = (".json", ".skeleton")  # as binary arrays are
 PIECE_S = STEP_S / 2
 PART_S = 60  # each cut of a capture passes over all of it, so a long one is cut in two steps
 
@@ -92,12 +91,11 @@ def _pieces(model: Recognizer, source: Any, description: FileDescription) -> Ite
 
 
 def _is_read_whole(path: Path) -> bool:
-    if not path.is_file():  # a named pipe, whose first bytes cannot be read twice
-        return False
-    refuse_foreign(path)
+    if not path.is_file():  # a folder of frames, or a pipe, whose first bytes cannot be read twice
+        return path.is_dir()
     with path.open("rb") as file:
         is_wide_text = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return is_wide_text or path.suffix.lower() in _READ_WHOLE or array_kind(path) is not None
+    return is_wide_text or kind_of(path) not in (OTHER, "sound")
 
 
 def pieces_of(recording: Recording) -> Iterator[Recording]:
