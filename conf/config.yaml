@@ -22,6 +22,7 @@ dataset:
   time_unit: null
   up: null
   joints: null
+  aspect: null
 model:
   method: null
   features: null

@@ -32,12 +32,13 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--time-unit", help="s, ms, us, 100ns or ns")
     group.add_argument("--up", help="a skeleton's vertical axis, as in z or --up=-y")
     group.add_argument("--joints", help="a skeleton's layout, as in mediapipe_hand")
+    group.add_argument("--aspect", type=positive, help="of MediaPipe's image: width over height")
 
 
 def file_keys(args: argparse.Namespace) -> dict[str, Any]:
     """The values of the flags that `add_reading_flags` adds."""
     keys = ("rate_hz", "variable", "axes", "units", "time_column", "time_unit", "up", "joints")
-    return {key: getattr(args, key) for key in keys}
+    return {key: getattr(args, key) for key in (*keys, "aspect")}
 
 
 def _names(text: str) -> list[str]:
