@@ -53,3 +53,15 @@ def hand(path):
     for angle, bones in [*fingers, (0.22, (8.4, 4, 2.5, 2)), (0.48, (8, 3.1, 1.8, 1.8))]:
         joints += [(r * np.sin(angle), -r * np.cos(angle), -0.1 * r) for r in np.cumsum(bones)]
     return np.array(joints) / 80 + np.c_[path, np.zeros(len(path))][:, None]
+
+
+def in_image(joints):
+    """As MediaPipe gives a body from `pose`: in shares of a square image, with y down."""
+    return (joints - [0, 0, 2.5]) * [0.4, -0.4, 0.4] + [0.5, 0.5, 0]
+
+
+def holistic(frames=12, raised=1.0):
+    """Frames × 75 × 3: the body, and a hand at each of its wrists."""
+    body = in_image(pose("mediapipe_pose", frames, raised))
+    shape = 0.3 * hand(np.zeros((frames, 2)))
+    return np.hstack([body, *(shape + body[:, [wrist]] * [1, 1, 0] for wrist in (15, 16))])

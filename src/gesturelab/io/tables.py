@@ -85,6 +85,8 @@ class TextTable:
     def plain_numbers(self) -> np.ndarray | None:
         """The quick way, for rows that hold nothing but numbers, and equally many."""
         lines = [line for _, line in self.rows]
+        if self.is_bare(lines[0]):
+            return None
         check_count(len(split_cells(lines[0], self.separator)) * len(lines))
         has_stray_separator = all(line[-1] == self.separator for line in lines)
         lines = [f"{line}nan" for line in lines] if has_stray_separator else lines

@@ -73,7 +73,7 @@ def _identified(path: Path, description: FileDescription) -> tuple[str, Recordin
 
     try:
         array = _readers("wifi").read_plain(path, description)
-    except Unrecognised as error:
+    except Unrecognised:
         if path.suffix.lower() in _readers("wifi").SUFFIXES:
             raise
         raise InputError(
