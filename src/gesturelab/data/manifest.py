@@ -3,6 +3,8 @@
 import csv
 import io
 import math
+import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,13 +13,16 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import check_size, read_text, unguarded
+from gesturelab.core.files import check_count, check_size, read_text, unguarded
 from gesturelab.data.columns import Row, column_name, could_be, standard_rows
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _HEADER_WITHIN = 50  # lines; titles and notes may stand above it
 _ALIKE = 0.8  # a name this similar to "manifest" is a slip of the hand
 _LARGEST_NUMBER = 1e7
+_FEWEST_MEASURED = 8  # numbers in a row of measurements
+_NUMBER = re.compile(r'(?<![^\s,;"])-?\d[\d.]*(?:e[-+]?\d+)?(?![^\s,;"])')  # a whole cell
+_CLOCK_TIME = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")  # as in 01:02.5 or 1:00:02
 Lines = list[tuple[int, list[str]]]  # each line's number and cells
 
 
@@ -54,6 +59,20 @@ def is_named_manifest(file: str) -> bool:
 def _has_header(path: Path, declared: Mapping[str, str]) -> bool:
     with suppress(InputError):
         return bool(_table(path, declared))
+    return False
+
+
+def is_manifest(path: Path, declared: Mapping[str, str]) -> bool:
+    """False for a table that holds the measurements itself, though it may name files too."""
+    if path.suffix.lower() == ".xlsx" or is_named_manifest(path.name):
+        return True
+    first_lines = read_text(path).splitlines()[:_HEADER_WITHIN]
+    most_numbers = max(len(_NUMBER.findall(line)) for line in first_lines or [""])
+    if most_numbers < _FEWEST_MEASURED:
+        return True
+    with suppress(InputError):
+        columns, _ = _table(path, declared)
+        return sum(bool(re.search(r"\d|_[xyz]$", name)) for name in columns) < _FEWEST_MEASURED
     return False
 
 
@@ -113,20 +132,27 @@ def _splittings(text: str) -> Iterator[Lines]:
 
 
 def _sheets(path: Path) -> Iterator[Lines]:
-    import pandas as pd
+    import openpyxl
 
     check_size(path)
     try:
-        sheets = pd.read_excel(
-            path, None, header=None, dtype=str, na_filter=False, engine="openpyxl"
-        )
+        with warnings.catch_warnings(action="ignore"):  # of styles and the like
+            workbook = openpyxl.load_workbook(path, data_only=True)
     except Exception as error:  # openpyxl raises many kinds on a damaged file
         raise InputError(f"not a whole .xlsx workbook ({error})") from None
-    for sheet in sheets.values():
-        yield [
-            (number, [cell.strip() for cell in cells])
-            for number, cells in enumerate(sheet.to_numpy(), 1)
-        ]
+    for sheet in workbook.worksheets:
+        check_count(sheet.max_row * sheet.max_column)
+        rows = [[_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True)]
+        for merged in sheet.merged_cells.ranges:  # only the first of its cells holds the value
+            for row in rows[merged.min_row : merged.max_row]:
+                row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
+        yield list(enumerate(rows, 1))
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -134,10 +160,12 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _number(text: str, where: str) -> str:
-    try:
+    value = math.nan
+    if clock := _CLOCK_TIME.fullmatch(text.replace(",", ".")):
+        hours, minutes, seconds = map(float, clock.groups("0"))
+        value = round(3600 * hours + 60 * minutes + seconds, 6)
+    with suppress(ValueError):
         value = float(text.replace(",", "."))
-    except ValueError:
-        value = math.nan
     if not 0 <= value < _LARGEST_NUMBER:
-        raise InputError(f"{where} is {text!r}, not a plain number")
+        raise InputError(f"{where} is {text!r}, not a plain number or a time such as 01:02.5")
     return repr(value)
