@@ -1,5 +1,6 @@
 """One file that holds all the recordings of a data set, and their labels."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +9,10 @@ import numpy as np
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_size
+from gesturelab.io.arrays import Array
 from gesturelab.io.containers import NUMBERS, main_variable, read_variables
-from gesturelab.io.kinds import CONTAINERS, kind_of
+from gesturelab.io.kinds import CONTAINERS, OTHER, kind_of
+from gesturelab.io.labelled_tables import read_labelled_table
 
 MAX_BUNDLE_BYTES, MAX_BUNDLE_VALUES = 8 * 2**30, 2_000_000_000
 
@@ -20,13 +23,25 @@ class Bundle:
     columns: dict[str, list[str]]  # the variables that have a value for each recording
     format: str
     description: FileDescription  # of one of the recordings
+    names: Sequence[str] = ()  # of a table's measurements
+
+    def array(self, item: int) -> Array:
+        return Array(self.recordings[item], self.format, self.names)
 
 
-def read_bundle(path: Path, description: FileDescription) -> Bundle:
-    """The axis `recording` of the main variable is taken apart. A MATLAB cell array is one."""
+def read_bundle(path: Path, description: FileDescription, declared: Collection[str] = ()) -> Bundle:
+    """The axis `recording` of the main variable is taken apart. A MATLAB cell array is one.
+
+    A table is taken apart by its rows. `declared` are its columns that `dataset.columns` names.
+    """
     check_size(path, MAX_BUNDLE_BYTES)
-    if (kind := kind_of(path)) not in CONTAINERS:
-        raise InputError("a bundle must be an .npz, .mat or .h5 file")
+    kind = kind_of(path)
+    if kind in (OTHER, "parquet"):
+        recordings, names, texts = read_labelled_table(path, kind, declared)
+        own = description.model_copy(update={"axes": None})
+        return Bundle(recordings, texts, "csv" if kind == OTHER else kind, own, names)
+    if kind not in CONTAINERS:
+        raise InputError("a bundle must be an .npz, .mat or .h5 file, or a table")
     variables = read_variables(path, kind, MAX_BUNDLE_VALUES)
     axes = list(description.axes or ())
     one_hot = {name for name, values in variables.items() if _is_one_hot(values)}
@@ -39,6 +54,8 @@ def read_bundle(path: Path, description: FileDescription) -> Bundle:
             f"{name or 'its array'} has the shape {values.shape}. Name each of those axes, as in "
             "dataset.axes=[recording,time,subcarrier]"
         )
+    if not values.size:
+        raise InputError("it holds no recording")
     stack = (
         values.ravel()
         if values.dtype.hasobject
