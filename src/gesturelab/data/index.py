@@ -49,14 +49,14 @@ class Dataset:
     def digest(self) -> str:
         """Changes with any file's bytes or any row, but not with where the set is kept."""
         contents = [self.content_digest(row) for row in self.rows]
-        keys = self.description.model_dump(exclude={"rate_hz"}, exclude_none=True)
+        keys = self.description.model_dump(exclude={"rate_hz", "settled"}, exclude_none=True)
         keys |= {"background": self.background} if self.background else {}
         return digest_of([self.rows, contents, self.description.rate_hz, *([keys] if keys else [])])
 
     def source(self, row: Row) -> Path | Array:
         """What the sensor reads: the row's file, or its part of the bundle."""
         if self.bundle:
-            return Array(self.bundle.recordings[int(row["bundle_item"])], self.bundle.format)
+            return self.bundle.array(int(row["bundle_item"]))
         return self.root / row["file"]
 
     def content_digest(self, row: Row) -> str | None:
@@ -123,7 +123,10 @@ class Dataset:
 def _source_digest(source: Path | Array) -> str | None:
     if isinstance(source, Array):
         values = np.ascontiguousarray(source.values)
-        return f"{values.shape} {values.dtype} {hashlib.sha256(values.data).hexdigest()}"
+        names = digest_of(source.names) if source.names else ""
+        return f"{values.shape} {values.dtype} {hashlib.sha256(values.data).hexdigest()}{names}"
+    if source.is_dir():  # a take with a file for each frame
+        return digest_of({file: _source_digest(source / file) for file in files_in(source)})
     return file_digest(source) if source.is_file() and os.access(source, os.R_OK) else None
 
 
