@@ -1,23 +1,30 @@
 """A user's own data set: described by a manifest, by a pattern, or by the names of its folders."""
 
+import math
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, error_context
 from gesturelab.core.files import printable
+from gesturelab.core.sensor import Sensor
 from gesturelab.data import manifest
 from gesturelab.data.columns import Row, column_name, standard_rows
 from gesturelab.data.index import Dataset, files_in
 from gesturelab.data.layout import rows_from_folders
 from gesturelab.data.pattern import rows_from_pattern
+from gesturelab.io.arrays import Array
 from gesturelab.io.bundles import read_bundle
 from gesturelab.io.kinds import CONTAINERS, kind_of
 from gesturelab.sensors import get_sensor
 
 _NO_RECORDINGS = ("readme", "notes", "license", "thumbs", "desktop")  # whatever their suffix
+SAMPLE = 9  # recordings, from which a sensor settles what the files leave open
+ROW_BY_ROW = ["recording", "time"]  # the axes of a table that is a bundle
 
 
 def open_folder(
@@ -29,7 +36,7 @@ def open_folder(
     columns: Mapping[str, str] | None = None,
     **keys: Any,
 ) -> Dataset:
-    """The index of a folder of recordings. No recording is read yet.
+    """The index of a folder of recordings. Only a few are read yet, to settle their layout.
 
     Args:
         path: the folder, its manifest, or a bundle: one file that holds all the recordings.
@@ -43,22 +50,46 @@ def open_folder(
         >>> open_folder("takes", "wifi").rows[0]
         {'file': 'ann/swing/1.dat', 'label': 'swing', 'person': 'ann', 'take': '1'}
     """
-    path, columns = Path(path).absolute(), columns or {}
+    path = Path(path).absolute()
+    columns = {name: str(column) for name, column in (columns or {}).items()}
     if not path.exists():
         raise InputError(f"{path}: no such folder")
     description = UNDESCRIBED.updated(rate_hz=rate_hz, **keys)
-    if (
-        path.is_file()
-        and path.suffix.lower() not in manifest.SUFFIXES
-        and kind_of(path) in CONTAINERS
-    ):
-        with error_context(path):
-            return _open_bundle(path, description, columns)
+    with error_context(path):
+        dataset = _open_bundle(path, description, columns) if _is_bundle(path, columns) else None
+    dataset = dataset or _open_files(path, get_sensor(sensor), description, pattern, columns)
+    return settled(dataset, get_sensor(sensor))
+
+
+def settled(dataset: Dataset, sensor: Sensor) -> Dataset:
+    """With what its files leave open decided once, from an evenly spaced sample of them."""
+    rows = dataset.rows[:: math.ceil(len(dataset.rows) / SAMPLE)]
+    sources = [dataset.source(row) for row in rows]
+    return replace(dataset, description=sensor.settle(sources, dataset.description))
+
+
+def _is_bundle(path: Path, columns: Mapping[str, str]) -> bool:
+    if not path.is_file():
+        return False
+    if path.suffix.lower() in manifest.SUFFIXES:
+        return not manifest.is_manifest(path, columns)
+    return kind_of(path) in (*CONTAINERS, "parquet")
+
+
+def _open_files(
+    path: Path,
+    sensor: Sensor,
+    description: FileDescription,
+    pattern: str | None,
+    columns: Mapping[str, str],
+) -> Dataset:
     if "recording" in (description.axes or ()):
         raise InputError(f"{path}: with the axis `recording`, dataset.path must be that one file")
     root = path if path.is_dir() else path.parent
-    files, suffixes = files_in(root), get_sensor(sensor).suffixes
+    files, suffixes = files_in(root), sensor.suffixes
     recordings = recordings_among(files, suffixes)
+    names_files = bool(pattern and pattern.lower().endswith(suffixes))
+    takes = set() if names_files else _folders_of_frames(root, recordings, sensor) - {"."}
     listing: str | None
     with error_context(root):
         if path.is_file():
@@ -68,15 +99,18 @@ def open_folder(
         if listing:
             with error_context(listing):
                 rows = _from_manifest(root, listing, files, columns)
+            takes &= {row["file"] for row in rows}
         elif pattern:
-            rows = standard_rows(rows_from_pattern(pattern, recordings), columns)
+            rows = standard_rows(rows_from_pattern(pattern, _joined(recordings, takes)), columns)
         else:
-            rows = standard_rows(_from_folders(files, suffixes), columns)
+            rows = standard_rows(_from_folders(root, files, suffixes, takes), columns)
         if "label" not in rows[0]:
             raise InputError(f"no column holds the label; there are {', '.join(rows[0])}")
         _check_formats(rows, suffixes)
     source = listing or ("dataset.pattern" if pattern else "a folder")
-    notes = _left_out(set(recordings) - {listing}, rows, source)
+    notes = _left_out(set(_joined(recordings, takes)) - {listing}, rows, source)
+    if takes:
+        notes += (f"Each of {len(takes)} folders is one take, with a file for each frame.",)
     return Dataset(
         printable(root.name),
         root,
@@ -88,22 +122,24 @@ def open_folder(
 
 
 def _open_bundle(path: Path, description: FileDescription, columns: Mapping[str, str]) -> Dataset:
-    bundle = read_bundle(path, description)
+    bundle = read_bundle(path, description, list(columns.values()))
     table = {column_name(name): values for name, values in bundle.columns.items()}
-    count = len(bundle.recordings)
-    rows = standard_rows(
-        [{name: values[i] for name, values in table.items()} for i in range(count)], columns
-    )
-    if "label" not in rows[0]:
-        found = f"{', '.join(bundle.columns)} have" if table else "no plain variable has"
+    count, is_table = len(bundle.recordings), bundle.format in ("csv", "parquet")
+    rows = [{name: values[i] for name, values in table.items()} for i in range(count)]
+    rows = standard_rows(rows, columns) if table else []
+    if not rows or "label" not in rows[0]:
+        holder = "column" if is_table else "variable"
+        found = f"{', '.join(bundle.columns)} have" if table else f"no plain {holder} has"
         raise InputError(
-            f"which variable holds the labels? Give dataset.columns.label; {found} a value for "
-            f"each of the {count} recordings"
+            f"which {holder} holds the labels? Give dataset.columns.label"
+            f"{', by its name or its number from 0' if is_table else ''}; "
+            f"{found} a value for each of the {count} recordings"
         )
     rows = [row | {"file": path.name, "bundle_item": str(i)} for i, row in enumerate(rows)]
-    keys = _given(
-        axes=list(description.axes or ()), variable=description.variable, columns=dict(columns)
-    )
+    if unlabelled := [row["bundle_item"] for row in rows if not row["label"]]:
+        raise InputError(f"its recording {unlabelled[0]}, counted from 0, lacks a label")
+    axes = ROW_BY_ROW if is_table else list(description.axes or ())
+    keys = _given(axes=axes, variable=description.variable, columns=dict(columns))
     return Dataset(
         printable(path.stem), path.parent, rows, bundle.description, bundle=bundle, index_keys=keys
     )
@@ -113,13 +149,63 @@ def _given(**keys: Any) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if value}
 
 
-def recordings_in(root: Path, suffixes: tuple[str, ...]) -> list[str]:
-    """All a sensor's files below a folder, whatever its layout."""
-    return [
-        file
-        for file in recordings_among(files_in(root), suffixes)
-        if not manifest.is_named_manifest(file)
-    ]
+def sources_at(
+    path: str, sensor: Sensor, description: FileDescription, index_keys: Mapping[str, Any]
+) -> list[tuple[str, Path | Array, FileDescription]]:
+    """The recordings in a file, a bundle or a folder of any layout, for `sensor.load`.
+
+    Args:
+        index_keys: by which a model's training set was opened. A file that fits them is a bundle.
+
+    Returns:
+        Each recording's name, source and description.
+    """
+    if Path(path).is_dir():
+        files = recordings_in(Path(path), sensor)
+        if not files:
+            raise InputError(f"{path}: it holds no {', '.join(sensor.suffixes)} files")
+        return [(str(Path(path, file)), Path(path, file), description) for file in files]
+    declared = list(index_keys.get("columns", {}).values())
+    bundle = None
+    if "recording" in (description.axes or ()):
+        with error_context(path):
+            bundle = read_bundle(Path(path), description, declared)
+    elif "recording" in index_keys.get("axes", ()):
+        as_trained = description.updated(
+            axes=index_keys["axes"], variable=index_keys.get("variable")
+        )
+        was_table = description.axes is None  # an array's recordings keep their other axes
+        with suppress(InputError, OSError):
+            if was_table != (kind_of(Path(path)) in CONTAINERS):
+                bundle = read_bundle(Path(path), as_trained, declared)
+    if bundle is None:
+        return [(path, Path(path), description)]
+    items = range(len(bundle.recordings))
+    return [(f"{path}[{item}]", bundle.array(item), bundle.description) for item in items]
+
+
+def recordings_in(root: Path, sensor: Sensor) -> list[str]:
+    """All a sensor's recordings below a folder, whatever its layout; "." if it is one take."""
+    files = recordings_among(files_in(root), sensor.suffixes)
+    files = [file for file in files if not manifest.is_named_manifest(file)]
+    return _joined(files, _folders_of_frames(root, files, sensor))
+
+
+def _folders_of_frames(root: Path, files: Sequence[str], sensor: Sensor) -> set[str]:
+    """Those that are one take each. The last file of each tells."""
+    if sensor.is_frame is None:
+        return set()
+    last_files = {_folder(file): file for file in files}
+    return {folder for folder, file in last_files.items() if sensor.is_frame(root / file)}
+
+
+def _joined(files: Sequence[str], takes: set[str]) -> list[str]:
+    """With each of these folders in place of its files."""
+    return list(dict.fromkeys(_folder(file) if _folder(file) in takes else file for file in files))
+
+
+def _folder(file: str) -> str:
+    return file.rpartition("/")[0] or "."
 
 
 def recordings_among(files: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
@@ -146,10 +232,21 @@ def _loosely(file: str) -> str:
     return unicodedata.normalize("NFC", file).casefold()
 
 
-def _from_folders(files: Sequence[str], suffixes: tuple[str, ...]) -> list[Row]:
+def _from_folders(
+    root: Path, files: Sequence[str], suffixes: tuple[str, ...], takes: set[str]
+) -> list[Row]:
     nested = [file for file in _without_remarks(files) if "/" in file]
     recordings = recordings_among(nested, suffixes)
+    if loose := sorted(take for take in takes if "/" not in take):
+        raise InputError(
+            f"each file in {loose[0]} is a single frame. If that folder is a take, put it in a "
+            "folder named for its label, or give dataset.pattern='{label}_{take}'. If each file "
+            "is a recording, give a pattern with their suffix, as in '{label}/*.npy'"
+        )
     if not recordings:
+        for file in nested[:1]:
+            with error_context(file):
+                kind_of(root / file)  # refuses a pickle and the like, with what to do
         raise InputError(
             f"no manifest.csv, and no {', '.join(suffixes)} files in label/ or person/label/. If "
             "the files' names hold the labels, say how, as in "
@@ -160,7 +257,7 @@ def _from_folders(files: Sequence[str], suffixes: tuple[str, ...]) -> list[Row]:
     for file in nested:
         if file.count("/") in depths and (path := PurePosixPath(file)).parent not in folders:
             raise InputError(f"{path.parent} holds no {', '.join(suffixes)} file, only {path.name}")
-    return rows_from_folders(recordings)
+    return rows_from_folders(_joined(recordings, takes))
 
 
 def _check_formats(rows: Sequence[Row], suffixes: tuple[str, ...]) -> None:
