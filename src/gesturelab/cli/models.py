@@ -75,16 +75,23 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def predict(args: argparse.Namespace) -> int:
+    from gesturelab.data.folder import sources_at
+
     model, status = load_model(args), 0
-    files = [file for path in args.files for file in _files_at(path, model.sensor.suffixes)]
-    for views in [files] if args.views else [[file] for file in files]:
+    keys, index = model.description.updated(**file_keys(args)), model.trained_on.get("index", {})
+    sources = [one for path in args.files for one in sources_at(path, model.sensor, keys, index)]
+    for views in [sources] if args.views else [[source] for source in sources]:
         try:
-            answer = model.predict(*views, **file_keys(args))
+            answer = model.predict(*(_view(model, *view) for view in views), **file_keys(args))
         except (InputError, OSError) as error:
             complain(describe(error))
             status = 1
             continue
-        line = {"file": views[0], "label": answer.label, "confidence": round(answer.confidence, 4)}
+        line = {
+            "file": views[0][0],
+            "label": answer.label,
+            "confidence": round(answer.confidence, 4),
+        }
         if args.json:
             print(json.dumps(line | {"unknown": answer.unknown}))
         else:
@@ -92,15 +99,12 @@ def predict(args: argparse.Namespace) -> int:
     return status
 
 
-def _files_at(path: str, suffixes: tuple[str, ...]) -> list[str]:
-    """The file itself, or all the recordings in a folder and below it."""
-    from gesturelab.data.folder import recordings_in
-
-    if not Path(path).is_dir():
-        return [path]
-    if not (files := recordings_in(Path(path), suffixes)):
-        raise InputError(f"{path}: it holds no {', '.join(suffixes)} files")
-    return [str(Path(path, file)) for file in files]
+def _view(model: "Recognizer", name: str, source: Any, description: Any) -> Any:
+    """A file, which the model reads itself, or a recording of a bundle."""
+    if isinstance(source, Path):
+        return name
+    with error_context(name):
+        return model.sensor.load(source, description)
 
 
 def spot(args: argparse.Namespace) -> int:
