@@ -131,6 +131,7 @@ SOURCES = {
         r"subject_(?P<person>\d+)_essai_(?P<take>\d+)_skeletons_world\.csv)",
         "370bf497abb7e9a6d31e402e5eb76acced8c5789d55e76df7a40a1a649d20e0f",
         _shrec17_rows,
+        FileDescription(settled={"joints": "shrec17"}),
     ),
     "sfinge3d": Source(
         "SFINGE3D/DatasetV1",
@@ -138,7 +139,11 @@ SOURCES = {
         r"Dictionary/(?P<label>\d+)/\d+\.txt|Sequences/(?:\d+\.txt|sequencesGT\.csv)",
         "2e0af7cae779787e0edae0f0a0f4c81c17fe2d258866cffde37f68a572a1c8f4",
         _sfinge3d_rows,
-        FileDescription(rate_hz=SFINGE3D_HZ, joints="leap"),
+        FileDescription(
+            rate_hz=SFINGE3D_HZ,
+            joints="leap",
+            settled={"joints": "leap", "form": "7"},
+        ),
     ),
 }
 
