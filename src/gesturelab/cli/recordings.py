@@ -18,9 +18,10 @@ from gesturelab.cli.common import (
 
 
 def add_commands(commands: Commands) -> None:
-    parser = add_command(commands, inspect, "say what a recording holds")
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--sensor", help="where a plain array could be of several")
+    parser = add_command(commands, inspect, "say what a recording or a data set holds")
+    parser.add_argument("file", type=Path, help="or a folder, or a bundle")
+    parser.add_argument("--sensor", help="where the file does not show it, as a plain table")
+    parser.add_argument("--pattern", help="what a data set's paths mean, as dataset.pattern")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw it")
     add_reading_flags(parser)
 
@@ -41,24 +42,16 @@ def add_commands(commands: Commands) -> None:
 
 def inspect(args: argparse.Namespace) -> int:
     from gesturelab.core.description import UNDESCRIBED
-    from gesturelab.sensors import get_sensor, identify
+    from gesturelab.data.overview import overview
 
     if args.plot:
         check_output(args.plot, "--plot", ".png")
-    sensor, recording = identify(args.file, args.sensor, UNDESCRIBED.updated(**file_keys(args)))
-    found = {
-        "file": str(args.file),
-        "sensor": sensor,
-        "format": recording.format,
-        "shape": list(recording.values.shape),
-        "rate_hz": recording.rate_hz and round(recording.rate_hz, 3),
-        "seconds": recording.rate_hz and round(recording.seconds, 3),
-        "skipped": dict(recording.skipped),
-        "remarks": list(recording.remarks),
-    } | recording.details()
+    description = UNDESCRIBED.updated(**file_keys(args))
+    found, sensor, recording = overview(args.file, args.sensor, description, args.pattern)
     print(json.dumps(found) if args.json else "\n".join(f"{k}: {v}" for k, v in found.items()))
     if args.plot:
         from gesturelab.report.steps import plot_recording
+        from gesturelab.sensors import get_sensor
 
         plot_recording(get_sensor(sensor), recording, args.file.name, args.plot)
     return 0
