@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -23,6 +23,7 @@ TITLE_LINES = 100  # at most, above the first row
 LONGEST_LINE = 2**20
 MOST_BARE_CELLS = 8  # of numbers, times and labels before a row's measurements
 LEVEL = " > "  # joins the rows of a header that has several, as in `nose > x`
+_UNIT = re.compile(r"[(\[]?([mcµu]?[ms]|px|pixels?|deg|rad|hz|%|-)[)\]]?", re.IGNORECASE)
 _COMPLEX = re.compile(r"\d[ij]")
 _DEEPLABCUT_ROWS = ("individuals", "bodyparts", "coords")  # the first cell of each
 
@@ -120,9 +121,12 @@ class TextTable:
 
     def is_bare(self, line: str) -> bool:
         """Whether a row holds only its number, time or label, as when nobody is in view."""
-        leading = takewhile(lambda name: not is_measurement(name), self.names)
-        count = len(list(leading)) if self.names else 1
-        return count > 0 and not any(split_cells(line, self.separator)[count:])
+        cells = split_cells(line, self.separator)
+        if not self.names:
+            return not any(cells[1:])
+        named = zip(cells, self.names, strict=False)
+        is_measured = any(cell and is_measurement(name) for cell, name in named)
+        return not is_measured and not any(cells[len(self.names) :])
 
     def _width(self) -> int:
         """Rows may differ in their trailing separators, or be bare, and in nothing else."""
@@ -160,8 +164,9 @@ def find_table(lines: Sequence[Line]) -> TextTable:
             # A spreadsheet pads a title with separators.
             has_header = start == position and 2 * _filled(header) > _filled(line)
             return _table(lines[start:], above, _separator(line), has_header)
-        if not (line.lstrip().startswith("#") and _filled(line) < _filled(header)):
-            above += [] if _lone_number(line) is not None else [line]
+        is_remark = line.lstrip().startswith("#") and _filled(line) < _filled(header)
+        if not (is_remark or _gives_units(line) or _lone_number(line) is not None):
+            above.append(line)
         if len(above) > TITLE_LINES:
             break
     raise Unrecognised("it holds no rows of numbers")
@@ -171,10 +176,9 @@ def _table(
     lines: Sequence[Line], above: list[str], separator: str | None, has_header: bool
 ) -> TextTable:
     levels = [_names(line) for line in above[-len(_DEEPLABCUT_ROWS) :]]
-    levels = [cells for cells in levels if cells and cells[0].lower() in _DEEPLABCUT_ROWS]
+    levels = [cells for cells in levels if set(map(str.lower, cells)) & set(_DEEPLABCUT_ROWS)]
     if len(levels) > 1:
-        columns = zip(*(cells[1:] for cells in levels), strict=False)
-        names = ["frame", *(LEVEL.join(cells) if all(cells) else "" for cells in columns)]
+        names = [_joined(cells) for cells in zip(*levels, strict=False)]
         headers = set(above)
     else:
         names = _names(above[-1]) if has_header else []
@@ -183,22 +187,35 @@ def _table(
     return TextTable(names, separator, rows)
 
 
+def _joined(cells: Sequence[str]) -> str:
+    """The name of a column under DeepLabCut's header rows."""
+    if cells[-1].lower() == _DEEPLABCUT_ROWS[-1]:
+        return "frame"
+    return LEVEL.join(cells) if all(cells) else ""
+
+
+def _gives_units(line: str) -> bool:
+    return all(_UNIT.fullmatch(cell) for cell in split_cells(line, _separator(line)) if cell)
+
+
 def _names(header: str) -> list[str]:
     return split_cells(header.lstrip("#% "), _separator(header))
 
 
 def _is_first_row_under(header: str, line: str) -> bool:
-    """Under a header that begins with a frame number or the like, a row may hold little else."""
-    names = _names(header)
-    if len(names) < 3 or not names[0] or is_measurement(names[0]) or is_comment(line):
+    """Under a header, a row may hold few numbers: only its frame's, if nobody is in view."""
+    names, separator = _names(header), _separator(header)
+    if len(names) < 3 or is_comment(line):
         return False
-    if sum(bool(name) and is_measurement(name) for name in names) < 2:
-        return False
-    cells = split_cells(line, _separator(header))
-    is_bare = TextTable(names, _separator(header), []).is_bare(line)
-    if is_bare:
-        return any(re.fullmatch(r"\d[\d\s.,:/TZ+-]*", cell) for cell in cells)
-    return bool(cells[0]) and number(cells[0]) is not None and len(cells) >= len(names)
+    cells = split_cells(line, separator)
+    if TextTable(names, separator, []).is_bare(line):
+        is_row = any(re.fullmatch(r"\d[\d\s.,:/TZ+-]*", cell) for cell in cells)
+    else:
+        is_counted = bool(names[0] and cells[0]) and not is_measurement(names[0])
+        is_row = is_counted and number(cells[0]) is not None and len(cells) >= len(names)
+        if _separator(line) != separator and len(cells) == len(names):  # a `;` in a label
+            is_row |= 2 * sum(number(cell) is not None for cell in cells) > len(cells)
+    return is_row and sum(map(is_measurement, names)) > 1
 
 
 def _first_counted(lines: Sequence[Line], position: int) -> int:
