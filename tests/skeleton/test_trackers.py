@@ -288,3 +288,12 @@ def test_azures_navel_is_no_velocity(read):
     columns = [f"{name.upper()}_{axis}" for name in names for axis in "XYZ"]
     table = pd.DataFrame(side_by_side(pose("azure_kinect") * [1000, -1000, 1000]), columns=columns)
     assert_allclose(read(table.to_csv()).values, pose("azure_kinect"), atol=1e-5)
+
+
+def test_a_row_of_units_is_no_header_and_a_lacking_z_is_named(read):
+    names = [f"{axis}{i}" for i in range(21) for axis in "xyz"]
+    table = pd.DataFrame(side_by_side(HAND), columns=names)[sorted(names)]
+    header, rows = table.to_csv(index=False).split("\n", 1)
+    assert_shows(read("\n".join([header, ",".join(["[m]"] * 63), rows])), HAND)
+    with pytest.raises(InputError, match="lacks the z beside x9"):
+        read(table.drop(columns="z9").to_csv())

@@ -146,7 +146,8 @@ class Framer:
         """Frames that have their own times, on an even grid that runs on from piece to piece."""
         if self._last is None:
             self._origin = times[0]
-            self.rate = self.description.rate_hz or _rate_of(times)
+            if not (self.description.rate_hz or self.description.readers):
+                self.rate = _rate_of(times)
         elif self._last[1].shape[1:] == rows.shape[1:]:
             times, rows = np.r_[self._last[0], times], np.r_[self._last[1], rows]
         if not (np.diff(times) >= 0).all() or not times[-1] - times[0] < LONGEST_S:

@@ -92,7 +92,7 @@ def named_joints(array: Array, description: FileDescription) -> NamedJoints | No
     )
     if plan is None:
         return None
-    states = [_states(cells) for cells in array.words.values()]
+    states = [states_of(cells) for cells in array.words.values()]
     table = np.column_stack([array.values.real, *states, np.full(len(array.values), np.nan)])
     scores = None if plan.scores is None else np.where(plan.scores < 0, 1.0, table[:, plan.scores])
     if scores is not None and plan.says_inferred:
@@ -130,7 +130,10 @@ def _plan(
     def columns(field: str) -> np.ndarray:
         return np.array([[joint.get(field, -1) for joint in joints] for joints in chosen])
 
-    axes = "xyz" if all("z" in joint for joint in present) else "xy"
+    without_z = [joint for joint in present if "z" not in joint]
+    if 0 < len(without_z) < len(present) / 2:
+        raise InputError(f"its header lacks the z beside {names[without_z[0]['x']]}")
+    axes = "xy" if without_z else "xyz"
     says_inferred = all("inferred" in joint for joint in present)
     scores: np.ndarray | None = columns("inferred" if says_inferred else "score")
     if scores is not None and skeleton and skeleton.name == holistic.NAME:
@@ -190,7 +193,7 @@ def body_ids(array: Array) -> np.ndarray | None:
     return None
 
 
-def _states(cells: np.ndarray) -> np.ndarray:
+def states_of(cells: np.ndarray) -> np.ndarray:
     return np.array([_STATES.get(cell.lower(), 0) for cell in cells], float)
 
 

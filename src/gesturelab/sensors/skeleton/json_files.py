@@ -24,8 +24,8 @@ def read_json(path: Path) -> Any:
         text = read_text(path)
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
-        raise InputError(_NO_ARRAY) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not JSON ({error})") from None
 
 
 def array_in(content: Any, variable: str | None) -> Array:

@@ -9,7 +9,7 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
 from gesturelab.io.arrays import Array
 from gesturelab.io.tables import LEVEL
-from gesturelab.sensors.skeleton.headers import SCORE_NAME
+from gesturelab.sensors.skeleton.headers import SCORE_NAME, states_of
 
 # The names of the columns, in lower case and with nothing between their words.
 _ID = "(id|idx|index|no|nr|num|number|name|type)?"
@@ -36,6 +36,11 @@ def widened(array: Array) -> Array:
     columns = _columns(array)
     fields, landmarks = _fields(columns), _landmarks(columns)
     assert landmarks is not None
+    if "score" in fields and fields["score"].dtype.kind != "f":
+        fields["score"] = states_of(fields["score"])
+    for field, values in fields.items():
+        if values.dtype.kind != "f":
+            raise InputError(f"its column {field} holds text that is no number")
     parts = [_as_text(values) for name, values in columns.items() if re.fullmatch(_PART, name)]
     keys = list(zip(*parts, landmarks, strict=True))
     names = {key: _joint_name(key) for key in set(keys)}
@@ -66,11 +71,7 @@ def _columns(array: Array) -> dict[str, np.ndarray]:
 def _fields(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     patterns = {axis: _COORDINATE.format(axis) for axis in "xyz"} | {"score": SCORE_NAME}
     fields = {field: _first(columns, pattern) for field, pattern in patterns.items()}
-    return {
-        field: values
-        for field, values in fields.items()
-        if values is not None and values.dtype.kind == "f"
-    }
+    return {field: values for field, values in fields.items() if values is not None}
 
 
 def _landmarks(columns: dict[str, np.ndarray]) -> list[str] | None:

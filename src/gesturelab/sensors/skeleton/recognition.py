@@ -116,7 +116,9 @@ def arrangement_of(
     settled, layouts = settled_in(description), candidate_layouts(description)
     if description.joints == "points":
         found = _as_points(values)
-        return replace(found, dimensions=dimensions or _dimensions(values, found, description))
+        return replace(
+            found, dimensions=dimensions or _dimensions(values, found, description, settled)
+        )
     if settled:
         own = [layout for layout in layouts if layout.name == settled.joints]
         readings = _readings(values, own, description, dimensions, settled)
@@ -261,10 +263,11 @@ def _dimensions(
     settled: Settled | None = None,
 ) -> int:
     """A joint's third value is a depth, a score from 0 to 1, or COCO's visibility: 0, 1 or 2."""
-    if reading.shape[2] != 3:
+    as_0_2 = description.readers == "0.2"
+    if reading.shape[2] != 3 or (as_0_2 and values.shape == reading.shape[1:]):
         return min(3, reading.shape[2])
     layout, joints = reading.skeleton, reading.frames(values).reshape(-1, 3)
-    if not layout.camera and description.readers != "0.2" and _are_visibilities(joints[:, 2]):
+    if not (layout.camera or as_0_2) and _are_visibilities(joints[:, 2]):
         return 2
     if (joints[:, 2] < 0).any() or (joints[:, 2] > 1.1).any():
         return 3
