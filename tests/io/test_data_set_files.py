@@ -220,3 +220,16 @@ def test_widars_velocity_profiles_are_named(sensor, tmp_path):
     savemat(tmp_path / "a.mat", {"velocity_spectrum_ro": rng.random((20, 20, 3))})
     with pytest.raises(InputError, match=r"velocity profiles.*\.dat"):
         gesturelab.read(tmp_path / "a.mat", sensor)
+
+
+def test_files_that_are_each_a_pose_need_their_pattern(tmp_path):
+    root = folder_of(tmp_path, OPEN.ravel())
+    with pytest.raises(InputError, match=r"\{label\}/\*\.npy"):
+        gesturelab.open_folder(root, "skeleton")
+    dataset = gesturelab.open_folder(root, "skeleton", pattern="{label}/*.npy")
+    assert len(dataset.rows) == 12 and load(dataset, root / "a/0.npy").values.shape == (1, 21, 3)
+
+
+def test_a_semicolon_in_the_first_label_does_not_cost_that_row(tmp_path):
+    poses_table(("a;b", "c"))[0].to_csv(tmp_path / "a.csv", index=False)
+    assert len(gesturelab.open_folder(tmp_path / "a.csv", "skeleton").rows) == 12

@@ -88,8 +88,7 @@ def _open_files(
     root = path if path.is_dir() else path.parent
     files, suffixes = files_in(root), sensor.suffixes
     recordings = recordings_among(files, suffixes)
-    names_files = bool(pattern and pattern.lower().endswith(suffixes))
-    takes = set() if names_files else _folders_of_frames(root, recordings, sensor) - {"."}
+    takes = _folders_of_frames(root, recordings, sensor, pattern) - {"."}
     listing: str | None
     with error_context(root):
         if path.is_file():
@@ -161,7 +160,7 @@ def sources_at(
         Each recording's name, source and description.
     """
     if Path(path).is_dir():
-        files = recordings_in(Path(path), sensor)
+        files = recordings_in(Path(path), sensor, index_keys.get("pattern"))
         if not files:
             raise InputError(f"{path}: it holds no {', '.join(sensor.suffixes)} files")
         return [(str(Path(path, file)), Path(path, file), description) for file in files]
@@ -184,16 +183,18 @@ def sources_at(
     return [(f"{path}[{item}]", bundle.array(item), bundle.description) for item in items]
 
 
-def recordings_in(root: Path, sensor: Sensor) -> list[str]:
+def recordings_in(root: Path, sensor: Sensor, pattern: str | None = None) -> list[str]:
     """All a sensor's recordings below a folder, whatever its layout; "." if it is one take."""
     files = recordings_among(files_in(root), sensor.suffixes)
     files = [file for file in files if not manifest.is_named_manifest(file)]
-    return _joined(files, _folders_of_frames(root, files, sensor))
+    return _joined(files, _folders_of_frames(root, files, sensor, pattern))
 
 
-def _folders_of_frames(root: Path, files: Sequence[str], sensor: Sensor) -> set[str]:
-    """Those that are one take each. The last file of each tells."""
-    if sensor.is_frame is None:
+def _folders_of_frames(
+    root: Path, files: Sequence[str], sensor: Sensor, pattern: str | None
+) -> set[str]:
+    """Those that are one take each. The last file of each tells, unless the pattern names files."""
+    if sensor.is_frame is None or (pattern or "").lower().endswith(sensor.suffixes):
         return set()
     last_files = {_folder(file): file for file in files}
     return {folder for folder, file in last_files.items() if sensor.is_frame(root / file)}

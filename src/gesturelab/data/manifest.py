@@ -71,7 +71,7 @@ def is_manifest(path: Path, declared: Mapping[str, str]) -> bool:
     if most_numbers < _FEWEST_MEASURED:
         return True
     with suppress(InputError):
-        columns, _ = _table(path, declared)
+        columns, _ = _under_header(_splittings("\n".join(first_lines)), declared)
         return sum(bool(re.search(r"\d|_[xyz]$", name)) for name in columns) < _FEWEST_MEASURED
     return False
 
@@ -100,8 +100,13 @@ def read_manifest(path: Path, declared: Mapping[str, str]) -> list[Row]:
 
 
 def _table(path: Path, declared: Mapping[str, str]) -> tuple[list[str], Lines]:
+    is_workbook = path.suffix.lower() == ".xlsx"
+    return _under_header(_sheets(path) if is_workbook else _splittings(read_text(path)), declared)
+
+
+def _under_header(tables: Iterator[Lines], declared: Mapping[str, str]) -> tuple[list[str], Lines]:
     """The header's columns, and the lines below it that hold something."""
-    for lines in _sheets(path) if path.suffix.lower() == ".xlsx" else _splittings(read_text(path)):
+    for lines in tables:
         for position, (_, header) in enumerate(lines[:_HEADER_WITHIN]):
             columns = [column_name(cell) for cell in header]
             if not (could_be("file", columns, declared) and could_be("label", columns, declared)):
