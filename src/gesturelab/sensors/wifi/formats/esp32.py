@@ -70,14 +70,15 @@ def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
     gains: dict[Kind, Gain] = defaultdict(Gain)
     for line in stream_lines(file):
         cells, values = _split(line[:MAX_ROW_CHARACTERS].replace("−", "-"))
-        if values is None and "local" not in line.lower():
-            cells, values = _without_brackets(cells, header)
         names = [re.sub("[ _]", "", cell.lower()) for cell in cells] if values is None else []
         if "localtimestamp" in names:
             header = names
-        elif sum(map(bool, cells)) <= 2:
+            continue
+        if values is None:
+            cells, values = _without_brackets(cells, header)
+        if sum(map(bool, cells)) <= 2:
             continue  # a title, or a boot message
-        elif _MARK in line.lower() or (header and _place_of_values(cells, values) is not None):
+        if _MARK in line.lower() or (header and _place_of_values(cells, values) is not None):
             yield _packet(cells, values, header, None if as_0_2 else gains)
 
 
@@ -104,11 +105,11 @@ def _without_brackets(cells: list[str], header: list[str]) -> tuple[list[str], s
             return [*cells[:place], _VALUES, *cells[place + 1 :]], cell
     count = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
     places = [place for place in _places_named_data(header) if not any(header[place + 1 :])]
-    places += [
-        place
-        for place, columns in _FIRMWARES.items()
-        if place < count and _integer(cells[columns.length or 0]) == count - place
-    ]
+    for place, columns in _FIRMWARES.items():
+        length = _integer(cells[columns.length or 0]) if place < count else None
+        is_cut = columns == _CSI_TOOL and length in (256, 384)  # it can print only the first 128
+        if count - place == length or (is_cut and count - place == 128):
+            places.append(place)
     if places and count - places[0] >= esp32_values.MIN_NUMBERS:
         return [*cells[: places[0]], _VALUES], " ".join(cells[places[0] :])
     return cells, None
