@@ -153,7 +153,8 @@ class Framer:
         if not (np.diff(times) >= 0).all() or not times[-1] - times[0] < LONGEST_S:
             raise InputError("its frame numbers or times run backward, or leap")
         self._last = times[-1:], rows[-1:]
-        steps = int((times[-1] - self._origin) * self.rate + 0.01) + 1  # times are often rounded
+        slack = 0.01 if self.description.readers == "0.2" else 0.25  # times are often rounded
+        steps = int((times[-1] - self._origin) * self.rate + slack) + 1
         check_count((steps - self._steps) * rows[0].size)
         grid, self._steps = self._origin + np.arange(self._steps, steps) / self.rate, steps
         at = np.interp(grid, times, np.arange(len(times)))
