@@ -15,9 +15,9 @@ from gesturelab.sensors.skeleton.headers import SCORE_NAME, states_of
 _ID = "(id|idx|index|no|nr|num|number|name|type)?"
 _LANDMARK = f"(landmark|lm|joint|keypoint|kp|point|node|marker|bodypart|bone)s?{_ID}"
 _ANY_NUMBER = "id|idx|index|name"  # the landmark's, if no other column is
-_PART = (
-    f"type|part|component|side|handedness|hand(label|side)|(hand|person|body|track|individual){_ID}"
-)
+_PERSON = f"(person|body|track|individual){_ID}"
+_HAND_NUMBER = "hand(id|idx|index|no|nr|num|number)"
+_PART = "type|part|component|side|handedness|hand(label|side|type|name)?"
 _FRAME = f"frames?{_ID}|framecount"
 _COORDINATE = "(?:pos|position|landmark|norm|pixel)?({})(?:pos|coord|norm|px|pixel|m|cm|mm)?"
 _HOLISTIC_PARTS = re.compile(r"(pose|body|face|(left|right).?hand|left|right)(.?landmarks)?")
@@ -41,7 +41,10 @@ def widened(array: Array) -> Array:
     for field, values in fields.items():
         if values.dtype.kind != "f":
             raise InputError(f"its column {field} holds text that is no number")
-    parts = [_as_text(values) for name, values in columns.items() if re.fullmatch(_PART, name)]
+    # A tracker may call both hands left, but gives each its own number.
+    has_numbers = _first(columns, _HAND_NUMBER) is not None
+    groups = f"{_PERSON}|{_HAND_NUMBER if has_numbers else _PART}"
+    parts = [_as_text(values) for name, values in columns.items() if re.fullmatch(groups, name)]
     keys = list(zip(*parts, landmarks, strict=True))
     names = {key: _joint_name(key) for key in set(keys)}
     joints = sorted({name for name in names.values() if name}, key=_naturally)
