@@ -90,6 +90,15 @@ def test_a_body_whose_legs_are_out_of_view_is_no_pair_of_hands(read):
     assert read(side_by_side(scored(joints, visibility))).skeleton.name == "mediapipe_pose"
 
 
+def test_where_the_bones_do_not_settle_it_the_key_is_asked_for(read):
+    joints = BODY.copy()
+    joints[:, 23:] = [0.5, 1.2, 0]
+    values = side_by_side(scored(joints))
+    with pytest.raises(InputError, match=r"shrec17.*dataset\.joints"):
+        read(values)
+    assert read(values, joints="mediapipe_pose").values.shape == (12, 33, 3)
+
+
 def test_people_may_come_before_the_frames(read):
     joints = pose("coco", 12)[..., :2] * [200, -200] + [320, 240]
     bystander = np.repeat(joints[:1] + 90, 12, axis=0)

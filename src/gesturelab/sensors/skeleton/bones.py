@@ -11,7 +11,8 @@ from gesturelab.sensors.skeleton.layouts import JointLayout, known_layout
 # the right layout stays below it, and joints in another order do not. An image foreshortens bones.
 MOST_MISFIT = {3: 0.28, 2: 0.36}
 MOST_HAND_MISFIT = 0.35  # hand trackers stretch fingers
-LEAST_SCORE = 0.2  # of a joint whose place says something about its bone
+SURE_SCORE = 0.5  # below which a tracker may have guessed a joint's place
+LEAST_SURE = 0.3  # as a share of the joints, from which those alone may confirm a layout
 
 
 def usual_bones(frames: np.ndarray, layout: JointLayout) -> np.ndarray:
@@ -39,18 +40,19 @@ def misfit(frames: np.ndarray, scores: np.ndarray | None, layout: JointLayout) -
         return np.inf
     if scores is not None and (scores < 0).any():  # so they are coordinates
         return np.inf
-    if scores is not None and (scores > LEAST_SCORE).any():  # a tracker guesses the others
-        frames = np.where(scores[..., None] > LEAST_SCORE, frames, np.nan)
-    if layout.name == holistic.NAME:
-        frames, layout = frames[:, :, : holistic.BODY_JOINTS], known_layout("mediapipe_pose")
-    if layout.name == "mediapipe_pose":  # its depth is often far too large
-        return float(np.fmin(_misfit(frames, layout), _misfit(frames[..., :2], layout)))
-    return _misfit(frames, layout)
+    views = [frames]
+    if scores is not None and LEAST_SURE < np.mean(scores > SURE_SCORE) < 1:
+        views.append(np.where(scores[..., None] > SURE_SCORE, frames, np.nan))
+    if layout.name in ("mediapipe_pose", holistic.NAME):  # whose depth is often far too large
+        layout = known_layout("mediapipe_pose")
+        views = [view[:, :, : len(layout), :axes] for view in views for axes in (3, 2)]
+    return float(np.fmin.reduce([_misfit(view, layout) for view in views]))
 
 
 def _misfit(frames: np.ndarray, layout: JointLayout) -> float:
     lengths, expected = usual_bones(frames, layout), np.array(layout.lengths)
-    seen = (lengths > 0) & (expected > 0)  # some trackers put a joint that is lost on its parent
+    # Some trackers put a joint that is lost on its parent.
+    seen = np.isfinite(lengths) & (lengths > 0) & (expected > 0)
     if seen.sum() < 4:
         return np.nan
     # A short bone is measured less surely, so each gets a margin.

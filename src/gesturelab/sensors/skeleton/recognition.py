@@ -186,13 +186,22 @@ def _confirmed(
             likely=is_joints or bool(np.nanmin(values) < 0),
         )
     for error, other in ranked[1:]:
-        is_close = error <= min(1, least + LEAST_LEAD) and other.skeleton != best.skeleton
-        if is_close and description.readers != "0.2":
+        is_close = error <= min(1, least + LEAST_LEAD)
+        # Scores that are read as coordinates make bones of any length, which may fit by chance.
+        is_likely = _has_scores(values, other) > _has_scores(values, best)
+        is_other = other.skeleton != best.skeleton and description.readers != "0.2"
+        if is_other and (is_close or is_likely):
             raise InputError(
-                f"its shape {values.shape} and its bones suit both {best.skeleton.name} and "
-                f"{other.skeleton.name}. Say which, with dataset.joints or --joints"
+                f"its shape {values.shape} suits both {best.skeleton.name} and "
+                f"{other.skeleton.name}, and its bones do not settle it. Give dataset.joints or "
+                "--joints"
             )
     return best
+
+
+def _has_scores(values: np.ndarray, reading: Arrangement) -> bool:
+    _, scores = reading.split(values)
+    return scores is not None and not ((scores < 0) | (scores > 1)).any()
 
 
 def _counts(layout: JointLayout) -> Sequence[int]:
