@@ -81,3 +81,9 @@ def test_what_trackers_and_cards_write(name):
     share = (np.nanmin(x[-1]) - np.nanmin(x)) / (np.nanmax(x) - np.nanmin(x))
     assert share == pytest.approx(right["x"], abs=0.002)
     assert not (right.get("flat") and values[..., 2].any())
+
+
+@pytest.mark.skipif(not TRACKERS, reason="needs the sample inputs in GESTURELAB_MIRROR")
+def test_a_model_of_0_2_keeps_the_layout_that_it_learnt():
+    view = gesturelab.read(INPUTS / "trackers/pose_132.npy", readers="0.2")
+    assert (view.skeleton.name, view.hands) == ("shrec17", 2)

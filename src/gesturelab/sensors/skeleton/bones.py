@@ -27,7 +27,9 @@ def usual_bones(frames: np.ndarray, layout: JointLayout) -> np.ndarray:
     return lengths[(share * seen).astype(int), np.arange(len(layout))]
 
 
-def misfit(frames: np.ndarray, scores: np.ndarray | None, layout: JointLayout) -> float:
+def misfit(
+    frames: np.ndarray, scores: np.ndarray | None, layout: JointLayout, as_0_2: bool = False
+) -> float:
     """Up to 1, the bones confirm the layout. NaN if too few of them are seen.
 
     Args:
@@ -38,6 +40,8 @@ def misfit(frames: np.ndarray, scores: np.ndarray | None, layout: JointLayout) -
         return 0.0
     if layout.camera and frames.shape[-1] == 2:
         return np.inf
+    if as_0_2:
+        return _misfit(frames, layout)
     if scores is not None and (scores < 0).any():  # so they are coordinates
         return np.inf
     views = [frames]

@@ -129,7 +129,7 @@ def arrangement_of(
     readings = _readings(values, layouts, description, dimensions)
     if not readings:
         _refuse_shape(values, description, is_joints=dimensions is not None)
-    ranked = _ranked(values, readings)
+    ranked = _ranked(values, readings, as_0_2=description.readers == "0.2")
     if description.joints:
         return _declared(values, ranked[0], description, dimensions)
     return _confirmed(values, ranked, description, is_joints=dimensions is not None)
@@ -143,9 +143,11 @@ def _is_as_settled(values: np.ndarray, reading: Arrangement, settled: Settled) -
     return has_size and reading.dimensions == settled.dimensions
 
 
-def _ranked(values: np.ndarray, readings: list[Arrangement]) -> list[tuple[float, Arrangement]]:
+def _ranked(
+    values: np.ndarray, readings: list[Arrangement], as_0_2: bool = False
+) -> list[tuple[float, Arrangement]]:
     """Each reading after its misfit, the best first."""
-    pairs = [(misfit(*one.split(values), one.skeleton), one) for one in readings]
+    pairs = [(misfit(*one.split(values), one.skeleton, as_0_2), one) for one in readings]
     return sorted(pairs, key=lambda pair: 1e9 if math.isnan(pair[0]) else pair[0])
 
 
