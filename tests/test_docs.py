@@ -1,4 +1,4 @@
-"""The tutorial, the guide to extending, the API page and the notebooks, followed as written."""
+"""The pages of the manual that hold examples, and the notebooks, followed as written."""
 
 import json
 import re
@@ -24,6 +24,14 @@ def blocks(page, language):
     )
 
 
+def followed(page):
+    """The variables that a page's Python blocks leave."""
+    scope = {}
+    for block in blocks(page, "python"):
+        exec(block, scope)
+    return scope
+
+
 @pytest.fixture
 def takes(project, simulated):
     """Captures in person/label/ folders, and a long capture."""
@@ -34,18 +42,34 @@ def takes(project, simulated):
         )
         shutil.copy(dataset.root / row["file"], folder / f"{row['take']}.dat")
     shutil.move(project / "takes" / "2", project / "takes" / "ann")
-    shutil.copy(project / "takes/ann/swing/1.dat", "new.dat")
-    shutil.copy(project / "takes/ann/slide/2.dat", "long.dat")
+    # The new captures are no part of the training set.
+    shutil.move("takes/ann/swing/4.dat", "new.dat")
+    shutil.move("takes/ann/slide/4.dat", "long.dat")
     for file in Path("takes/ann").glob("*/5.dat"):
         (target := Path("cy", file.parent.name)).mkdir(parents=True)
         shutil.move(file, target)
 
 
 def test_the_tutorial_leads_from_a_folder_to_spot(takes):
-    *_, predicted, spotted, adapted = (shell(block).stdout for block in blocks("tutorial.md", "sh"))
+    inspected, trained, predicted, spotted, adapted = (
+        shell(block).stdout for block in blocks("tutorial.md", "sh")
+    )
+    assert "wifi" in inspected and Path("take.png").read_bytes().startswith(b"\x89PNG")
+    metrics = json.loads(Path("waves/metrics.json").read_text())
+    assert set(metrics["held_out"]["person"]) == {"1", "ann"} and metrics["tested"] == 25
+    assert metrics["accuracy"] > 0.8 and f"{metrics['accuracy']:.1%}" in trained
     assert predicted.split()[:2] == ["new.dat", "swing"]
-    assert [line.split()[2] for line in spotted.splitlines()] == ["slide", "slide"]
-    assert "adapted to 3 takes" in adapted
+
+    from_file, from_pipe = (line.split() for line in spotted.splitlines())
+    assert from_file == from_pipe and from_file[2] == "slide"
+    assert 0 < float(from_file[0]) < float(from_file[1]) < gesturelab.read("long.dat").seconds
+
+    assert "3 tested" in adapted and "adapted to 3 takes" in adapted
+    cys_takes = sorted(Path("cy").glob("*/5.dat"))
+    before, after = (
+        gesturelab.load(folder).predict_proba(cys_takes) for folder in ("waves", "cys_waves")
+    )
+    assert after.argmax(axis=1).tolist() == [0, 1, 2] and not np.allclose(before, after)
 
 
 def ntu_text(bodies):
@@ -93,10 +117,41 @@ def test_a_widar_folder_a_bundle_and_an_ntu_folder_run_in_one_command(project, s
 
 
 def test_the_api_page(takes):
-    scope = {}
-    for block in blocks("api.md", "python"):
-        exec(block, scope)
+    scope = followed("api.md")
     assert scope["answer"].label == "swing"
+    best = scope["probabilities"].argmax(axis=1)
+    assert [scope["model"].labels[i] for i in best] == ["swing", "slide"]
+    page = (REPOSITORY / "docs" / "api.md").read_text()
+    named = set(re.findall(r"[.`](\w+)", page))
+    assert set(gesturelab.__all__) <= named
+
+
+def test_the_scikit_learn_page(project):
+    scope = followed("scikit-learn.md")
+    search, filters, takes = scope["search"], scope["filters"], scope["takes"]
+    assert search.n_splits_ == filters.n_splits_ == len(set(scope["people"])) == 3
+    assert len(search.cv_results_["params"]) == 4
+    assert search.cv_results_["mean_test_score"].min() > 0.9  # chance is a third
+    assert filters.cv_results_["mean_test_score"].min() > 0.6
+    assert scope["scores"].mean() > 0.7 and scope["late"].mean() > 0.9
+    saved = gesturelab.load("waves").predict_proba(takes[::12])
+    np.testing.assert_allclose(saved, scope["model"].predict_proba(takes[::12]), atol=1e-4)
+
+
+def test_the_links_between_pages_lead_somewhere():
+    def prose(page):
+        return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+
+    pages = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *REPOSITORY.glob("docs/*.md")]
+    for page in pages:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {file}#{anchor}"
 
 
 def test_extending_in_a_fresh_project(takes, project, cli, monkeypatch, empty_store):
@@ -121,7 +176,7 @@ def test_extending_in_a_fresh_project(takes, project, cli, monkeypatch, empty_st
     assert [one.err for one in done if one.status] == []
     assert sum("points (95% interval" in one.out for one in done) == 4
     runs = runs_in(lab)
-    assert len(runs) == 7 and len(runs_in(lab, "windows")) == 2
+    assert len(runs) == 8 and len(runs_in(lab, "windows")) == 2
     assert (
         min(run.data.metrics["accuracy"] for run in runs if run.data.params["dataset"] == "shades")
         > 0.9
@@ -132,7 +187,7 @@ def test_extending_in_a_fresh_project(takes, project, cli, monkeypatch, empty_st
         "0.01",
     }
 
-    for model in ("trees", "spectrum", "net/model.estimator.learning_rate=0.01"):
+    for model in ("trees", "spectrum", "robust", "net/model.estimator.learning_rate=0.01"):
         assert cli("predict", f"runs/{model}", "../new.dat").out.split()[1] == "swing"
     assert cli("spot", "runs/trees", "recordings/takes/ann/slide/2.dat").status == 0
     shade = "recordings/shades/ann/wave2/1.npy"
