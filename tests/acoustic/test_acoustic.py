@@ -9,7 +9,7 @@ from scipy import signal
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.data.cache import Cache
+from gesturelab.data.cache import DiskCache
 from gesturelab.data.examples import Examples
 from gesturelab.sensors.acoustic import readers, simulator
 from gesturelab.sensors.acoustic.doppler import SPEEDS, doppler
@@ -114,8 +114,9 @@ def test_noise_has_the_stated_level(own_file, tmp_path):
 
 def test_noise_can_be_for_testing_only(simulated, scratch):
     def first_image(recipe, phase):
-        examples = Examples(simulated("acoustic"), recipe, Cache(scratch))
-        return examples.samples([0], examples.layouts([0]), phase)[0][0]["values"]
+        examples = Examples(simulated("acoustic"), recipe.extractors(), DiskCache(scratch))
+        extractor = getattr(examples.extractors, phase)
+        return examples.samples([0], examples.layouts([0]), extractor)[0][0]["values"]
 
     clean = recipe("acoustic", "svm")
     noisy = recipe("acoustic", "svm", {"noise.snr_db": -30, "noise.during": "test"})

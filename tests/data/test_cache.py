@@ -1,22 +1,21 @@
 """An entry depends on what computes it, and on nothing else."""
 
+import os
 import shutil
-import sys
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from gesturelab.core.code import code_digest
 from helpers import recipe, split
+from sklearn.linear_model import RidgeClassifier
 
 import gesturelab
 from gesturelab import open_folder
-from gesturelab.core import parallel
-from gesturelab.core.user_code import use_project
-from gesturelab.data import table
-from gesturelab.data.cache import Cache
-from gesturelab.data.examples import Examples
-from gesturelab.sensors.wifi import captures, filters
+from gesturelab.core import filters, parallel
+from gesturelab.data.cache import DiskCache
+from gesturelab.data.examples import Examples, extraction
+from gesturelab.sensors.wifi import captures
 
 
 @pytest.fixture
@@ -28,7 +27,7 @@ def own(simulated, tmp_path):
 def calls(monkeypatch):
     """How often a capture was decoded, and how often the paper's features were computed."""
     counts = Counter()
-    monkeypatch.setattr(parallel, "WORTH_PROCESSES_S", 1e9)
+    monkeypatch.setattr(parallel, "WORTH_A_PROCESS_S", 1e9)
     for module, name in ((captures, "read"), (filters, "gaussian")):
 
         def counted(*arguments, name=name, original=getattr(module, name), **keys):  # noqa: B008
@@ -47,8 +46,9 @@ def test_a_whole_run_reads_each_file_once(own, calls):
 def test_only_what_has_changed_is_computed(own, calls, tmp_path):
     def computed(dataset, changes=None):
         calls.clear()
-        table._last_table.clear()
-        Examples(replace(dataset), recipe("wifi", "paper", changes), Cache(tmp_path / "cache"))
+        Examples(
+            dataset, recipe("wifi", "paper", changes).extractors(), DiskCache(tmp_path / "cache")
+        )
         return calls["gaussian"]
 
     assert computed(replace(own, rows=own.rows[1:])) == 29
@@ -60,23 +60,35 @@ def test_only_what_has_changed_is_computed(own, calls, tmp_path):
     with (own.root / own.rows[0]["file"]).open("ab") as file:
         file.write(b"\0")
     assert computed(own) == 1
-    for entry in (tmp_path / "cache").rglob("*.npz"):
+    for entry in (tmp_path / "cache").rglob("*.npy"):
         entry.write_bytes(entry.read_bytes()[:-100])
     assert [computed(own), computed(own)] == [30, 0]
 
 
 def test_the_cache_keeps_to_its_limit_and_keeps_the_newest(own, calls, tmp_path):
-    cache = Cache(tmp_path / "cache", limit_gb=0.0015)
+    cache = DiskCache(tmp_path / "cache", limit_gb=0.0015)
     for h in (1, 2, 3):
-        Examples(own, recipe("wifi", "paper", {"hampel.h": h}), cache)
-    assert 1e6 < sum(file.stat().st_size for file in cache.folder.rglob("*.npz")) <= 1.5e6
-    newest = Examples(own, recipe("wifi", "paper", {"hampel.h": 3}), None)
-    assert cache.get(newest.table.key(own.rows[-1], newest._extraction("train", {})))
+        Examples(own, recipe("wifi", "paper", {"hampel.h": h}).extractors(), cache)
+    assert 1e6 < sum(file.stat().st_size for file in cache.folder.rglob("*.npy")) <= 1.5e6
+    newest = Examples(own, recipe("wifi", "paper", {"hampel.h": 3}).extractors())
+    assert cache.get(newest.store.key(own.rows[-1], extraction(newest.extractors.train)))
+
+
+def test_pruning_leaves_the_users_files_in_a_cache_folder(own, tmp_path):
+    theirs = [tmp_path / "cache" / name for name in ("takes.npz", "set/manifest.csv", "a.npy")]
+    for file in theirs:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("mine")
+        os.utime(file, (0, 0))
+    cache = DiskCache(tmp_path / "cache", limit_gb=1e-9)
+    Examples(own, recipe("wifi", "paper").extractors(), cache)
+    assert [file.read_text() for file in theirs] == ["mine"] * 3
+    assert not list(cache.home.rglob("*.npy"))
 
 
 def test_worker_processes_give_the_same_result(own, monkeypatch):
     serial = gesturelab.evaluate(own, recipe("wifi", "paper"), split(by="random"))
-    monkeypatch.setattr(parallel, "WORTH_PROCESSES_S", 0)
+    monkeypatch.setattr(parallel, "WORTH_A_PROCESS_S", 1e-6)
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     assert (
         gesturelab.evaluate(own, recipe("wifi", "paper"), split(by="random")).predictions
@@ -84,47 +96,26 @@ def test_worker_processes_give_the_same_result(own, monkeypatch):
     )
 
 
-LAB = """
-import numpy as np
-from helper import scale
+def test_a_users_function_never_gets_stale_features(own, tmp_path):
+    state = {"weight": 0}
 
-GAIN = 2
-TABLE = {}
-TABLE["a"] = 1
+    def features(capture):
+        return state["weight"] * np.ravel(gesturelab.sensors.get_sensor("wifi").series(capture))
 
-def features(recording):
-    'The mean.'
-    return scale(np.mean(recording.values) * GAIN * TABLE["a"])
+    def accuracy():
+        model = replace(
+            recipe("wifi"), features=features, estimator=RidgeClassifier(), spotter=None
+        )
+        result = gesturelab.evaluate(own, model, split(by="random"), tmp_path / "cache", False)
+        return result.metrics["accuracy"]
 
-def plot(recording):
-    return "red"
-"""
+    assert accuracy() == pytest.approx(1 / 3)
+    state["weight"] = 1
+    assert accuracy() > 0.8
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new", "matters"),
-    [
-        ("lab", "np.mean", "np.std", True),
-        ("lab", "GAIN = 2", "GAIN = 30", True),
-        ("lab", "] = 1", "] = 50", True),
-        ("helper", "x * 2", "x * 30", True),
-        ("lab", '"red"', '"green"', False),
-        ("lab", "'The mean.'", "'The average.'  # of all", False),
-        ("helper", "return 0", "return 100", False),
-    ],
-)
-def test_which_edits_change_the_codes_digest(file, old, new, matters, tmp_path):
-    (tmp_path / "src").mkdir()
-    (tmp_path / "src" / "lab.py").write_text(LAB)
-    (tmp_path / "src" / "helper.py").write_text(
-        "def scale(x): return x * 2\ndef other(): return 0\n"
-    )
-
-    def digest():
-        use_project(tmp_path)
-        __import__("lab")
-        return code_digest([sys.modules["lab"].features])
-
-    before, path = digest(), tmp_path / "src" / f"{file}.py"
-    path.write_text(path.read_text().replace(old, new))
-    assert (digest() != before) == matters
+def test_a_data_sets_digest_follows_its_files(own):
+    before = own.digest
+    with (own.root / own.rows[0]["file"]).open("ab") as file:
+        file.write(b"\0")
+    assert own.digest != before

@@ -25,7 +25,7 @@ def test_all_bad_files_are_listed_at_once(own):
     files[2].write_bytes(intel(random_csi(300, 30, 2, 1)))
     files[3].write_bytes(intel(random_csi(12, 30, 3, 1)))
     with pytest.raises(InputError, match="4 of the 30 files") as error:
-        Examples(own, recipe("wifi", "paper"))
+        Examples(own, recipe("wifi", "paper").extractors())
     for cause in (
         "no such file",
         "not an Intel",
@@ -35,13 +35,35 @@ def test_all_bad_files_are_listed_at_once(own):
         assert cause in str(error.value)
 
 
+def test_a_few_unusable_files_are_left_out_and_named(own):
+    (own.root / own.rows[0]["file"]).write_bytes(b"not a capture at all, only some words")
+    metrics = gesturelab.evaluate(own, recipe("wifi"), split(), refit=False).metrics
+    assert list(metrics["unusable"]) == [own.rows[0]["file"]] and metrics["tested"] == 29
+    assert any(own.rows[0]["file"] in note for note in metrics["notes"])
+
+
+@pytest.mark.parametrize("shape", [(30, 20, 3), (30, 60)])
+def test_background_with_nobody_in_view_is_no_fault(shape, simulated, tmp_path):
+    dataset = simulated("skeleton")
+    for row in [row for row in dataset.rows if row["view"] == "1"][:12]:
+        (tmp_path / row["label"]).mkdir(exist_ok=True)
+        values = gesturelab.read(dataset.root / row["file"]).values
+        np.save(tmp_path / row["label"] / row["file"], values.reshape(-1, *shape[1:]))
+    (tmp_path / "nothing").mkdir()
+    np.save(tmp_path / "nothing" / "empty.npy", np.zeros(shape))
+    model = gesturelab.train(
+        open_folder(tmp_path, "skeleton", background="nothing"), recipe("skeleton")
+    )
+    assert model.predict(tmp_path / "nothing" / "empty.npy").label == "nothing"
+
+
 def test_amplitudes_of_one_antenna_work_with_the_default_model(simulated, tmp_path):
     for row in (dataset := simulated("wifi")).rows:
         (tmp_path / row["label"]).mkdir(exist_ok=True)
         amplitude = gesturelab.read(dataset.root / row["file"]).amplitude[:, 0]
         np.save(tmp_path / row["label"] / f"{row['person']}-{row['take']}", amplitude)
     result = gesturelab.evaluate(open_folder(tmp_path, "wifi", 100), recipe("wifi"), split())
-    assert result.metrics["split"] == "random" and result.metrics["accuracy"] > 0.8
+    assert result.metrics["split"] == "clusters" and result.metrics["accuracy"] > 0.8
     assert result.recognizer.predict(tmp_path / "swing" / "1-1.npy").label == "swing"
     with pytest.raises(InputError, match="receive antennas: 3 here, but 1"):
         result.recognizer.predict(dataset.root / row["file"])

@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import pandas as pd
@@ -97,14 +98,8 @@ def tree(*levels):
         (("Training-Data Validation", "0 1"), "part label"),
         (("session1 session2 session3", "0 1"), "session label"),
         (("Day_1 Day_2", "0 1"), "session label"),
-        (("morning evening", "0 1"), "session label"),
         (("2024-01-05 2024-02-07", "0 1"), "date label"),
-        (("kitchen office", "push pull"), "room label"),
         (("room_a room_b", "0 1"), "room label"),
-        (("1m 2m", "0 1"), "condition label"),
-        (("original augmented", "0 1"), "condition label"),
-        (("batch1 batch2", "0 1"), "batch label"),
-        (("swipe push", "user1 user2"), "label person"),
         (("swipe push", "train test"), "label part"),
         (("room1 room2", "ann bob", "0 1"), "room person label"),
         (("kq mj", "session1 session2", "0 1"), "person session label"),
@@ -130,6 +125,12 @@ def test_what_folders_stand_for(levels, columns, tmp_path):
         ("ann bob test", "push pull"),
         ("d1 d2", "push pull"),
         ("north south", "kq mj", "0 1"),
+        ("morning evening", "0 1"),
+        ("kitchen office", "push pull"),
+        ("1m 2m", "0 1"),
+        ("original augmented", "0 1"),
+        ("batch1 batch2", "0 1"),
+        ("swipe push", "user1 user2"),
         ("ann bob",),
         ("train test",),
     ],
@@ -247,3 +248,32 @@ def test_every_value_of_where_must_match(tmp_path):
     assert [row["file"] for row in dataset.where({"person": ["ann"], "label": 1}).rows] == ["a"]
     with pytest.raises(InputError, match="person=Bop: no row has that; there are Ann, Bob"):
         dataset.where({"person": ["Ann", "Bop"]})
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "ann_day1 ann_day2 bob_day1 bob_day2",
+        "ann-s1 ann-s2 bob-s1 bob-s2",
+        "ann1 ann2 bob1 bob2",
+        "oksana_day1 oksana_day2 taras_day1 taras_day2",
+    ],
+)
+def test_one_persons_sessions_stop_the_run_and_the_first_pattern_mends_it(names, tmp_path):
+    with pytest.raises(InputError) as error:
+        folder_of(tmp_path, *tree(names, "push pull"))
+    patterns = re.findall(r"dataset\.pattern='(.*)'", str(error.value))
+    readings = [open_folder(tmp_path, "wifi", pattern=one).rows for one in patterns]
+    assert all(len(rows) == 8 for rows in readings)
+    assert {row["person"] for row in readings[0]} in ({"ann", "bob"}, {"oksana", "taras"})
+
+
+def test_where_only_the_convention_decides_the_other_reading_is_given(tmp_path):
+    dataset = folder_of(tmp_path, *tree("winken klatschen", "oksana xiaoming"))
+    rows = open_folder(tmp_path, "wifi", pattern=dataset.other_reading).rows
+    assert {row["person"] for row in rows} == {"oksana", "xiaoming"}
+
+
+def test_values_that_differ_in_sign_stay_apart(tmp_path):
+    (tmp_path / "manifest.csv").write_text("file,label,angle\na.dat,x,-45\nb.dat,x,45\n")
+    assert [row["angle"] for row in open_folder(tmp_path, "wifi").rows] == ["-45", "45"]

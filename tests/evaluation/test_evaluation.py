@@ -62,8 +62,8 @@ def test_the_default_is_the_strictest_split_that_the_index_allows():
     assert [split().resolved(rows).by for rows in (ROWS, ROWS[:20], ONE_ROOM, bare)] == [
         "person",
         "room",
-        "time",
-        "random",
+        "clusters",
+        "clusters",
     ]
     with pytest.raises(InputError, match="only one"):
         make_folds(ROWS[:20], split(by="person"), 0)
@@ -90,9 +90,23 @@ def test_ranges_that_overlap_are_never_on_both_sides():
         assert set(range(2, 30, 3)) <= {*train, *test}
 
 
-def test_time_is_not_the_default_if_it_would_leave_a_gesture_untested():
-    one_day = [row | {"take": "1"} if row["label"] == "b" else row for row in ONE_ROOM]
-    assert split().resolved(one_day).by == "random"
+def test_views_of_one_performance_stay_on_one_side():
+    rows = [
+        {"file": f"{take}-{view}", "label": "ab"[take % 2], "recording": str(take), "view": view}
+        for take, view in product(range(20), "12")
+    ]
+    for train, test in gesturelab.RandomSplitter(rows).split(rows):
+        assert len(test) == 8 and not set(train // 2) & set(test // 2)
+
+
+def test_a_splitter_divides_the_part_that_it_is_given():
+    splitter, files = gesturelab.CrossGroupSplitter(ROWS), [row["file"] for row in ROWS]
+    outer, _ = next(splitter.split(files))
+    inner = list(splitter.split([files[i] for i in outer]))
+    assert len(inner) == 3
+    for train, test in inner:
+        assert not values(outer[train], "person") & values(outer[test], "person")
+        assert len(train) + len(test) == len(outer)
 
 
 def test_a_set_that_comes_divided_is_tested_on_its_test_part_alone():

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from gesturelab.data.fingerprints import fingerprint
-from gesturelab.data.near_copies import find_families
 from helpers import recipe, split
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.core.timeline import stretched
+from gesturelab.core.timeline import sample_at, stretched
+from gesturelab.data.copies import copy_pairs, families_of
+from gesturelab.data.survey import RecordingInfo, survey
 from gesturelab.sensors import get_sensor
 from gesturelab.sensors.skeleton.normalisation import turned
 
@@ -29,41 +29,18 @@ def late_window(recording):
     return recording.rows(slice(len(recording.values) // 3, None))
 
 
-def slower(view):
-    length = round(1.15 * len(view.values))
-    return replace(view, values=stretched(view.values, length), tracked=np.ones((length, 20), bool))
+def families(sensor, recordings):
+    info = [RecordingInfo.of(survey(get_sensor(sensor), one)) for one in recordings]
+    return families_of(len(info), copy_pairs(info, ["same"] * len(info))).tolist()
 
 
-def turned_and_mirrored(view):
-    return replace(view, values=1.1 * turned(view.values, 0.4) * [-1, 1, 1])
-
-
-def families_of(sensor, recordings):
-    sensor, stride = get_sensor(sensor), get_sensor(sensor).fingerprint_stride
-    prints = [fingerprint(sensor.fingerprint(one), stride) for one in recordings]
-    return find_families(prints, list(range(len(prints))), stride)
-
-
-@pytest.mark.parametrize(
-    ("sensor", "change"),
-    [
-        (sensor, change)
-        for sensor in ("wifi", "acoustic", "skeleton")
-        for change in (noisy, late_window)
-    ]
-    + [("skeleton", slower), ("skeleton", turned_and_mirrored)],
-)
+@pytest.mark.parametrize("sensor", ["wifi", "acoustic", "skeleton"])
+@pytest.mark.parametrize("change", [noisy, late_window])
 def test_copies_are_found_among_simulated_takes(sensor, change, simulated):
     dataset = simulated(sensor)
     rows = [row for row in dataset.rows if row.get("view", "1") == "1"][-12:]
     takes = [gesturelab.read(dataset.root / row["file"]) for row in rows]
-    assert families_of(sensor, takes + [change(one) for one in takes]).tolist() == [*range(12)] * 2
-
-
-def test_takes_that_a_machine_made_alike_are_no_copies():
-    wave = np.sin(np.linspace(0, 6, 100))[:, None]
-    prints = [fingerprint(wave + rng.normal(0, 0.05, (100, 2)), 1) for _ in range(20)]
-    assert len(set(find_families(prints, list(range(20)), 1))) == 20
+    assert families(sensor, takes + [change(one) for one in takes]) == [*range(12)] * 2
 
 
 def windows(view):
@@ -71,18 +48,72 @@ def windows(view):
     return [view.rows(slice(start, start + 2 * third)) for start in (0, third // 2, third)]
 
 
-@pytest.mark.parametrize("how", ["random", "time"])
-@pytest.mark.parametrize("copies", [lambda view: [view, noisy(view), noisy(view)], windows])
-def test_real_skeletons_with_random_labels_stay_at_chance(copies, how, public, tmp_path):
-    dataset = public("utd_mhad")
-    for take, row in enumerate(dataset.rows[::7]):
-        (folder := tmp_path / "abcd"[rng.integers(4)]).mkdir(exist_ok=True)
-        for number, copy in enumerate(copies(gesturelab.read(dataset.root / row["file"]))):
-            np.save(folder / f"{1000 * number + take}.npy", copy.values)
-    own = gesturelab.open_folder(tmp_path, "skeleton")
-    metrics = gesturelab.evaluate(own, recipe("skeleton"), split(by=how), refit=False).metrics
-    assert metrics["accuracy"] < 0.45 and len(metrics["near_copies"]) == 123
-    assert any("kept on one side" in note for note in metrics["notes"])
+def cropped(values):
+    start = rng.uniform(0, 0.1) * len(values)
+    return sample_at(values, np.linspace(start, start + 0.9 * len(values) - 1, len(values)))
+
+
+def at_another_speed(values):
+    changed = stretched(values, round(len(values) * rng.choice([0.9, 1.1])))
+    return changed + rng.normal(0, 0.003, changed.shape)
+
+
+def warped(values):
+    even = np.linspace(0, 1, len(values))
+    return sample_at(
+        values, (len(values) - 1) * (even + rng.uniform(-0.1, 0.1) * np.sin(np.pi * even))
+    )
+
+
+def shifted(values):
+    noise = rng.normal(size=values.shape) + 1j * rng.normal(size=values.shape)
+    return np.roll(values, rng.integers(5, 30), 0) + 0.05 * np.abs(values).mean() * noise
+
+
+def and_two(change):
+    return lambda values: [values, change(values), change(values)]
+
+
+def half_overlapping(width):
+    return lambda values: [values[at : at + width] for at in range(0, 3 * width // 2, width // 2)]
+
+
+COPIES = {
+    "crops": ("skeleton", and_two(cropped)),
+    "speeds": ("skeleton", and_two(at_another_speed)),
+    "warps": ("skeleton", and_two(warped)),
+    "every second frame": ("skeleton", lambda values: [values, values[::2], values[1::2]]),
+    "mirror images": ("skeleton", lambda values: [values, 1.1 * turned(values, 0.4) * [-1, 1, 1]]),
+    "windows of 10": ("skeleton", half_overlapping(10)),
+    "windows of 20": ("skeleton", half_overlapping(20)),
+    "shifts": ("wifi", and_two(shifted)),
+    "swapped antennas": ("wifi", lambda values: [values, values[:, :, [1, 2, 0]]]),
+}
+
+
+@pytest.mark.parametrize("kind", COPIES)
+def test_copies_of_real_takes_with_random_labels_stay_at_chance(kind, public, tmp_path):
+    sensor, copies = COPIES[kind]
+    dataset = public({"skeleton": "utd_mhad", "wifi": "hn_gestures"}[sensor])
+    numbers = iter(rng.permutation(1000))  # no name shows which files belong together
+    for take, row in enumerate(rng.choice(dataset.rows, 60, replace=False)):
+        (folder := tmp_path / "abcd"[take % 4]).mkdir(exist_ok=True)
+        values = gesturelab.read(dataset.root / row["file"]).values
+        for copy in copies(values[..., :1] if sensor == "wifi" else values):
+            np.save(folder / f"{next(numbers)}.npy", copy)
+    own = gesturelab.open_folder(tmp_path, sensor, 100 if sensor == "wifi" else 30)
+    metrics = gesturelab.evaluate(own, recipe(sensor), split(), refit=False).metrics
+    assert metrics["accuracy"] <= 0.25 + 0.05
+
+
+def test_one_persons_true_repeats_still_score_well(public, tmp_path):
+    dataset = public("hn_gestures")
+    own = replace(dataset, rows=[row for row in dataset.rows if row["person"] == "kq"][::3])
+    clusters, random = (
+        gesturelab.evaluate(own, recipe("wifi"), split(by=by), refit=False).metrics["accuracy"]
+        for by in ("clusters", "random")
+    )
+    assert clusters >= random - 0.05
 
 
 def test_one_long_take_of_each_gesture_cannot_be_tested(simulated, tmp_path):
@@ -91,7 +122,7 @@ def test_one_long_take_of_each_gesture_cannot_be_tested(simulated, tmp_path):
         view = gesturelab.read(simulated("skeleton").root / f"p1_{label}_1_v1.npy")
         for number, window in enumerate(windows(view)):
             np.save(tmp_path / label / f"{number}.npy", window.values)
-    with pytest.raises(InputError, match="6 recordings are near-copies of 2 takes"):
+    with pytest.raises(InputError, match="6 recordings are copies of 2 takes"):
         gesturelab.evaluate(
             gesturelab.open_folder(tmp_path, "skeleton"), recipe("skeleton"), split()
         )

@@ -17,9 +17,9 @@ from gesturelab.data.examples import Examples
 from gesturelab.models import ridge
 from gesturelab.models.cnn import SmallCNN
 from gesturelab.models.kernels import STEPS, RandomKernels
-from gesturelab.models.ridge import fit_ridge
+from gesturelab.models.ridge import fit_dual, fit_primal
 from gesturelab.models.subspace import SubspaceKNN
-from gesturelab.training.fitting import read_examples, training_set
+from gesturelab.training.fitting import extract, training_set
 
 EVERY_MODEL = [
     (sensor, file.stem)
@@ -47,7 +47,7 @@ def test_kernels_against_numpys_correlation():
 
 def test_held_out_ridge_scores_are_those_of_refitting():
     X, y, groups = rng.normal(size=(30, 50)), rng.normal(size=(30, 2)), np.arange(30) % 3
-    weights, intercept, held_out = fit_ridge(X, y, groups, 0.5, groups == 1)
+    weights, intercept, held_out = fit_dual(X, X @ X.T, y, groups, 0.5)
     with_one = np.c_[X, np.ones(30)]
     np.testing.assert_allclose(
         X @ weights + intercept, Ridge(0.5, fit_intercept=False).fit(with_one, y).predict(with_one)
@@ -67,10 +67,9 @@ def test_subspace_knn_is_a_vote_of_nearest_neighbours():
 
 
 def test_a_large_set_is_fitted_exactly(monkeypatch):
-    monkeypatch.setattr(ridge, "MOST_DUAL_ROWS", 30)
     monkeypatch.setattr(ridge, "BATCH_ROWS", 40)
     X, y, groups = rng.normal(size=(150, 20)), rng.normal(size=(150, 2)), np.arange(150) % 3
-    weights, intercept, held_out = fit_ridge(X, y, groups, 0.5, groups == 1)
+    weights, intercept, held_out = fit_primal(X.__getitem__, y, groups == 1, 0.5)
     with_one = np.c_[X, np.ones(150)]
     whole = Ridge(0.5, fit_intercept=False).fit(with_one, y)
     np.testing.assert_allclose(X @ weights + intercept, whole.predict(with_one), atol=1e-4)
@@ -131,8 +130,8 @@ def test_nothing_fitted_sees_a_test_recording(sensor, method, simulated, scratch
 
 
 def test_a_prediction_does_not_depend_on_its_neighbours(trained, simulated, scratch):
-    examples = Examples(simulated("wifi"), recipe("wifi"))
-    samples = examples.samples(range(10), examples.layouts([0]), "test")
+    examples = Examples(simulated("wifi"), recipe("wifi").extractors())
+    samples = examples.samples(range(10), examples.layouts([0]), examples.extractors.test)
     model = trained("wifi").recognizer.classifier
     np.testing.assert_allclose(
         model.predict_proba(samples)[3], model.predict_proba(samples[3:4])[0], atol=1e-5
@@ -147,7 +146,7 @@ def test_a_damaged_pickled_or_newer_model_is_refused(trained, tmp_path):
         gesturelab.load(tmp_path)
     for change, cause in (
         ({"arrays_sha256": file_digest(tmp_path / "arrays.npz")}, "allow_pickle"),
-        ({"format": 3}, "newer"),
+        ({"format": 4}, "newer"),
     ):
         (tmp_path / "model.json").write_text(json.dumps(description | change))
         with pytest.raises(InputError, match=cause):
@@ -166,6 +165,6 @@ def test_a_network_stops_on_people_that_it_does_not_train_on():
 
 def test_the_spotter_trains_on_every_file(simulated, scratch):
     dataset = simulated("skeleton")
-    examples = read_examples(dataset, recipe("skeleton"), scratch)
+    examples = extract(dataset, recipe("skeleton"), scratch)
     spotting = training_set(examples, np.arange(len(examples.rows)), for_spotting=True).spotting
     assert len(spotting.windows) == len(spotting.levels) == len(dataset.rows)

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,6 +16,15 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_size
 from gesturelab.core.recording import Layout, Layouts, Recording
 from gesturelab.core.settings import SensorSettings
+
+
+def deferred(name: str) -> Callable[..., Any]:
+    """The function "module:name", imported when it is called, so that `predict` starts quickly."""
+    return partial(_call, name)
+
+
+def _call(name: str, *arguments: Any) -> Any:
+    return resolve_name(name)(*arguments)
 
 
 @dataclass(frozen=True, kw_only=True)

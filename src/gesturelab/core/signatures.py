@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from gesturelab.core.timeline import quantile
+
 SIGNATURE_SIZE = 256
 FULL_SCALE = 127  # of a signature, which is kept in bytes
 RUN_VALUES = 64  # so many equal values in a row are no coincidence
@@ -24,7 +26,8 @@ def noise_signature(fingerprint: np.ndarray, stride: int) -> np.ndarray:
         fingerprint: rows × channels, with `stride` rows between two independent ones.
     """
     detail = np.diff(np.nan_to_num(fingerprint[::stride]), 2, axis=0).ravel()
-    detail = np.tanh(detail / (2 * np.abs(detail).sum() / max(len(detail), 1) + 1e-30))
+    usual = quantile(np.append(np.abs(detail), 0), 0.5)  # a sharp edge must not drown the noise
+    detail = np.tanh(detail / (3 * usual + 1e-30))
     signed = np.zeros(-(-len(detail) // SIGNATURE_SIZE) * SIGNATURE_SIZE)
     signed[: len(detail)] = detail * np.resize(_signs(), len(detail))
     sums = signed.reshape(-1, SIGNATURE_SIZE).sum(axis=0)

@@ -33,6 +33,7 @@ _STEMS = (
     "{person}-{session}",
     "{person} {session}",
     r"{person:[^\W\d_]+\d*(?=[\W_])|[^\W\d_]+}{session:[^/]*}",
+    r"{person:\D+}{session:\d+}",
 )
 
 Levels = list[set[str]]  # the names of the folders at each depth, from the outside in
@@ -100,7 +101,8 @@ def _question(files: Sequence[str], levels: Levels, columns: Sequence[str | None
     for pattern in _patterns(levels, columns):
         with suppress(InputError):
             rows = rows_from_pattern(pattern, files)
-            if len(rows) == len(files) and len({row["label"] for row in rows}) > 1:
+            is_whole = len(rows) == len(files) and any(row.get("session", True) for row in rows)
+            if is_whole and len({row["label"] for row in rows}) > 1:
                 offers.setdefault(_described(rows), pattern)
     lines = "".join(
         f"\n  dataset.pattern='{pattern}'  ({gives})" for gives, pattern in offers.items()

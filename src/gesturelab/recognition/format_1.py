@@ -36,7 +36,7 @@ def converted(saved: Mapping[str, Any], arrays: Arrays) -> Recognizer:
         Extractor(get_sensor(name), preparation, features),
         classifier,
         saved["layouts"] | (_kinect(saved["layouts"]) if name == "skeleton" else {}),
-        FileDescription.checked({"rate_hz": saved["rate_hz"]}),
+        FileDescription.checked({"rate_hz": saved["rate_hz"], "readers": "0.2"}),
         saved["unknown_below"],
         saved["seconds"],
         saved["trained_on"],

@@ -99,7 +99,9 @@ def _recognizer(
         extractor,
         steps["classifier"],
         saved["layouts"],
-        FileDescription.checked(saved["files"]),
+        FileDescription.checked(saved["files"]).updated(
+            readers="0.2" if saved["format"] == 2 else None
+        ),
         saved["unknown_below"],
         saved["seconds"],
         saved["trained_on"],

@@ -104,5 +104,4 @@ def read(
         >>> read("new.dat").values.shape  # packets × subcarriers × receive × transmit
         (400, 30, 3, 1)
     """
-    use_project(find_root())
     return identify(Path(path), sensor, UNDESCRIBED.updated(rate_hz=rate_hz, **keys))[1]

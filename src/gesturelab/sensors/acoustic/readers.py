@@ -21,6 +21,7 @@ from gesturelab.io.kinds import kind_of
 from gesturelab.sensors.acoustic.recording import LOWEST_TONE_HZ, Clip
 
 SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".mp3")
+FILE_BLOCK = 2**18  # samples that are decoded at once; a header can overstate their number
 RATES_HZ = (4_000, 384_000)
 
 
@@ -91,7 +92,8 @@ def _blocks(file: BinaryIO, limited: bool = True) -> Iterator[Block]:
                     f"32 channels and {RATES_HZ[0]} to {RATES_HZ[1]} Hz"
                 )
             format, count = sound.format.lower().replace("wavex", "wav"), 0
-            while len(samples := sound.read(sound.samplerate // 10, "float32", always_2d=True)):
+            size = FILE_BLOCK if limited else sound.samplerate // 10
+            while len(samples := sound.read(size, "float32", always_2d=True)):
                 count += samples.size * limited
                 check_count(count)
                 yield samples, sound.samplerate, format

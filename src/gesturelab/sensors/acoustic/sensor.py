@@ -1,5 +1,5 @@
-from gesturelab.core.sensor import Sensor
-from gesturelab.sensors.acoustic import default, noise, plots, readers, recording, simulator
+from gesturelab.core.sensor import Sensor, deferred
+from gesturelab.sensors.acoustic import default, noise, readers, recording
 from gesturelab.sensors.acoustic.settings import Settings
 
 SENSOR = Sensor(
@@ -11,9 +11,9 @@ SENSOR = Sensor(
     motion=default.motion,
     fingerprint=default.fingerprint,
     fingerprint_stride=default.FINGERPRINT_STRIDE,
-    plot=plots.plot,
-    sketch=plots.sketch,
-    simulate=simulator.simulate,
+    plot=deferred("gesturelab.sensors.acoustic.plots:plot"),
+    sketch=deferred("gesturelab.sensors.acoustic.plots:sketch"),
+    simulate=deferred("gesturelab.sensors.acoustic.simulator:simulate"),
     synthetic=recording.synthetic,
     settings=Settings,
     prepare=noise.prepare,

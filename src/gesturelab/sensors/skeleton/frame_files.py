@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.errors import InputError, NobodyInView, error_context
 from gesturelab.core.files import check_count, check_size
 from gesturelab.io.arrays import Array
 from gesturelab.io.containers import NUMBERS, read_variables
@@ -78,7 +78,7 @@ def _stacked(arrays: Sequence[np.ndarray], files: Sequence[Path]) -> np.ndarray:
     """A frame with nobody in view may be empty, or zeros of any shape."""
     seen = [i for i, values in enumerate(arrays) if (np.abs(values) > 0).any()]
     if not seen:
-        raise InputError("no frame is tracked")
+        raise NobodyInView("no frame is tracked")
     shape = arrays[seen[0]].shape
     check_count(len(arrays) * arrays[seen[0]].size)
     frames = np.full((len(arrays), *shape), np.nan)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, NobodyInView
 from gesturelab.core.files import check_count
 from gesturelab.io.arrays import Array
 from gesturelab.io.tables import LEVEL
@@ -49,7 +49,7 @@ def widened(array: Array) -> Array:
     names = {key: _joint_name(key) for key in set(keys)}
     joints = sorted({name for name in names.values() if name}, key=_naturally)
     if not joints:
-        raise InputError("no frame is tracked")
+        raise NobodyInView("no frame is tracked")
     numbers = {joint: number for number, joint in enumerate(joints)}
     places = np.array([numbers.get(names[key], -1) for key in keys])
     frames, times = _frames(array, columns, places)

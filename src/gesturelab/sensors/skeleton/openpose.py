@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, NobodyInView
 from gesturelab.core.files import check_count
 from gesturelab.io.arrays import Array
 from gesturelab.sensors.skeleton.tracking import followed
@@ -38,7 +38,7 @@ def take_of(frames: Sequence[list[np.ndarray]]) -> Array:
     """Frames × people × joints × (x, y, score). OpenPose lists the people in any order."""
     counts = {len(body) for bodies in frames for body in bodies}
     if not counts:
-        raise InputError("no frame is tracked")
+        raise NobodyInView("no frame is tracked")
     if len(counts) > 1:
         raise InputError(f"its bodies have {min(counts)} and {max(counts)} joints")
     shape = (len(frames), max(map(len, frames)), counts.pop(), 3)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
-from gesturelab.core.errors import InputError, Unrecognised
+from gesturelab.core.errors import InputError, NobodyInView, Unrecognised
 from gesturelab.core.files import check_size, read_text
 from gesturelab.core.recording import Recording
 from gesturelab.io import arrays
@@ -100,12 +100,12 @@ def from_array(array: Array, description: FileDescription) -> SkeletonRecording:
 
 def _framed(array: Array, framer: Framer) -> SkeletonRecording:
     if array.values.size == 0:
-        raise InputError("no frame is tracked")
+        raise NobodyInView("no frame is tracked")
     if array.values.ndim == 1:  # one frame, or a take in one row
         array = replace(array, values=array.values[None])
     view = framer.view(long_tables.widened(array) if long_tables.is_long(array) else array)
     if not view.tracked.any():
-        raise InputError("no frame is tracked")
+        raise NobodyInView("no frame is tracked")
     return view
 
 
@@ -152,7 +152,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
             np.empty(0), skipped={"frames before anybody is in view": len(piece.values)}
         )
     else:
-        raise InputError("no frame is tracked")
+        raise NobodyInView("no frame is tracked")
     first = framer.view(piece)
     missed = rows if piece.times is None else round((piece.times[0] - origin) * framer.rate)
     absent = replace(first.rows(slice(1)), skipped={})

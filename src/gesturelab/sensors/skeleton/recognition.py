@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
-from gesturelab.core.errors import InputError, Unrecognised
+from gesturelab.core.errors import InputError, NobodyInView, Unrecognised
 from gesturelab.io.arrays import in_order
 from gesturelab.sensors.skeleton import holistic
 from gesturelab.sensors.skeleton.bones import misfit
@@ -178,7 +178,7 @@ def _confirmed(
 ) -> Arrangement:
     is_joints = is_joints or values.ndim > 2
     if not (np.abs(values) > 0).any():
-        raise Unrecognised("no frame is tracked", likely=is_joints)
+        raise (NobodyInView if is_joints else Unrecognised)("no frame is tracked")
     least, best = ranked[0]
     if not least <= 1:
         names = " or ".join(dict.fromkeys(one.skeleton.name for _, one in ranked))

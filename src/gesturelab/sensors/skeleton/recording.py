@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import NobodyInView
 from gesturelab.core.recording import ONSET_S, Layout, Layouts, Recording
 from gesturelab.sensors.skeleton.layouts import KINECT_V1, JointLayout
 
@@ -44,7 +44,7 @@ class SkeletonRecording(Recording):
         """`values` with gaps bridged over time. A joint never seen stays at its parent."""
         present = ~np.isnan(self.values[..., 0])
         if not self.tracked.any():
-            raise InputError("no frame is tracked")
+            raise NobodyInView("no frame is tracked")
         joints, frames, size = self.values.copy(), np.arange(len(present)), len(self.skeleton)
         for joint in np.flatnonzero(~present.all(axis=0)):
             seen, parent = (

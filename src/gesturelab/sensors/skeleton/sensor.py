@@ -1,5 +1,5 @@
-from gesturelab.core.sensor import Sensor
-from gesturelab.sensors.skeleton import default, frame_files, plots, readers, recording, simulator
+from gesturelab.core.sensor import Sensor, deferred
+from gesturelab.sensors.skeleton import default, frame_files, readers, recording
 from gesturelab.sensors.skeleton.settings import Settings
 from gesturelab.sensors.skeleton.synthetic import synthetic
 
@@ -15,9 +15,9 @@ SENSOR = Sensor(
     continuous=True,
     check=readers.check,
     fingerprint=default.fingerprint,
-    plot=plots.plot,
-    sketch=plots.sketch,
-    simulate=simulator.simulate,
+    plot=deferred("gesturelab.sensors.skeleton.plots:plot"),
+    sketch=deferred("gesturelab.sensors.skeleton.plots:sketch"),
+    simulate=deferred("gesturelab.sensors.skeleton.simulator:simulate"),
     synthetic=synthetic,
     settings=Settings,
     flexible=("hands",),

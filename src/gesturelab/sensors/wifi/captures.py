@@ -1,6 +1,7 @@
 """The logs of WiFi cards. The content tells the format: several of them share `.dat` and `.csi`."""
 
-from collections import Counter
+import io
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -13,6 +14,7 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
 from gesturelab.sensors.wifi.formats import (
     DAMAGED,
+    Kind,
     Packet,
     Packets,
     Unreadable,
@@ -28,6 +30,7 @@ from gesturelab.sensors.wifi.recording import Capture
 
 SUFFIXES = (".dat", ".csi", ".pcap", ".pcapng", ".cap", ".log")
 UNKNOWN = "not an Intel 5300, Atheros, Nexmon, ESP32, PicoScenes or FeitCSI capture"
+OUT_OF_ORDER = "time stamps out of order"
 FIRST_PIECE = 50  # packets of a stream, which settle its sender and shape
 LATER_PIECE = 5  # packets; few, so that a live stream is not delayed
 MAX_DAMAGED_SHARE = 0.25  # of a file's packets
@@ -62,13 +65,19 @@ def detect(head: bytes) -> str | None:
 
 
 def _packets(format: str, file: BinaryIO, description: FileDescription) -> Packets:
-    if description.readers == "0.2" and format not in ("intel5300", "feitcsi"):
+    if description.readers == "0.2" and format != "feitcsi":
         return _FORMATS[format].packets(file, as_0_2=True)
     return _FORMATS[format].packets(file)
 
 
 def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Capture:
     """A whole log, of a format that `detect` has named."""
+    if format == "intel5300":
+        log = file.read()
+        check_count(len(log) // 2)
+        if found := intel.flawless(log):
+            return _stamped(format, *found)
+        file = io.BytesIO(log)
     packets: list[Packet] = []
     skipped: Counter[str] = Counter()
     count = 0
@@ -84,10 +93,17 @@ def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED
             _check_damage(packets, skipped)
     _check_usable(packets, skipped)
     _check_damage(packets, skipped)
-    packets = list(_usual(packets, packets, skipped))
+    [(usual, _)] = Counter(packet.kind for packet in packets).most_common(1)
+    packets = _only(usual, packets, skipped)
     clock = [packet.microseconds for packet in packets]
     steps, repaired = _steps(clock)
     return _capture(format, packets, clock[0] + np.cumsum(steps), repaired, skipped)
+
+
+def _stamped(format: str, values: np.ndarray, clock: np.ndarray) -> Capture:
+    steps, repaired = _steps(clock)
+    skipped = {OUT_OF_ORDER: int(repaired.sum())} if repaired.any() else {}
+    return Capture.stamped(values, (clock[0] + np.cumsum(steps)) / 1e6, format, skipped)
 
 
 def stream(
@@ -99,7 +115,7 @@ def stream(
     first = _first_packets(items, skipped)
     earlier: list[float] = []  # the clock of the last two packets, to tell a stray stamp
     now = None
-    for packets, following in _pieces(_usual(first, chain(first, items), skipped)):
+    for packets, following in _pieces(chain(first, items), skipped):
         clock = [packet.microseconds for packet in packets]
         steps, repaired = _steps(earlier + clock + [packet.microseconds for packet in following])
         own = slice(len(earlier), len(earlier) + len(clock))
@@ -123,16 +139,29 @@ def _first_packets(items: Packets, skipped: Counter[str]) -> list[Packet]:
     return packets
 
 
-def _pieces(packets: Iterable[Packet]) -> Iterator[tuple[list[Packet], list[Packet]]]:
-    """Each piece of a stream, and the packet that follows it, unless it is the last."""
-    piece: list[Packet] = []
-    size = FIRST_PIECE
-    for packet in packets:
-        if len(piece) == size:
-            yield piece, [packet]
-            piece, size = [], LATER_PIECE
-        piece.append(packet)
-    yield piece, []
+def _pieces(
+    items: Iterable[Packet | str], skipped: Counter[str]
+) -> Iterator[tuple[list[Packet], list[Packet]]]:
+    """Each piece of a stream, and the packet that follows it, unless it is the last.
+
+    The first kind of packet to fill a piece is followed. A card can change its antennas, so another
+    kind from that sender takes over if it fills a first piece before the next piece is full.
+    """
+    waiting: dict[Kind, list[Packet]] = defaultdict(list)
+    usual: Kind | None = None
+    for item in items:
+        if not isinstance(item, Packet):
+            skipped[item] += 1
+        elif usual and item.kind.sender != usual.sender:
+            skipped[_difference(item.kind, usual)] += 1
+        elif len(waiting[item.kind]) < (LATER_PIECE if item.kind == usual else FIRST_PIECE):
+            waiting[item.kind].append(item)
+        else:
+            usual = item.kind
+            yield _only(usual, chain(*waiting.values()), skipped), [item]
+            waiting = defaultdict(list, {usual: [item]})
+    usual = usual or max(waiting, key=lambda kind: len(waiting[kind]))
+    yield _only(usual, chain(*waiting.values()), skipped), []
 
 
 def _check_usable(packets: list[Packet], skipped: Counter[str]) -> None:
@@ -150,24 +179,25 @@ def _check_damage(packets: list[Packet], skipped: Counter[str]) -> None:
         raise InputError(f"{skipped[DAMAGED]} of {total} packets are damaged")
 
 
-def _usual(
-    sample: list[Packet], items: Iterable[Packet | str], skipped: Counter[str]
-) -> Iterator[Packet]:
-    """The packets of the sample's most common kind. Others measure another channel."""
-    [(usual, _)] = Counter(packet.kind for packet in sample).most_common(1)
-    for item in items:
-        if not isinstance(item, Packet):
-            skipped[item] += 1
-        elif item.kind == usual:
-            yield item
-        elif item.kind.sender != usual.sender:
-            skipped["other sender"] += 1
-        elif item.kind.shape != usual.shape:
-            skipped["other antenna or subcarrier count"] += 1
-        elif item.kind.antennas != usual.antennas:
-            skipped["other antennas"] += 1
+def _only(usual: Kind, packets: Iterable[Packet], skipped: Counter[str]) -> list[Packet]:
+    """The packets of one kind. Others measure another channel."""
+    kept = []
+    for packet in packets:
+        if packet.kind == usual:
+            kept.append(packet)
         else:
-            skipped["other encoding"] += 1
+            skipped[_difference(packet.kind, usual)] += 1
+    return kept
+
+
+def _difference(kind: Kind, usual: Kind) -> str:
+    if kind.sender != usual.sender:
+        return "other sender"
+    if kind.shape != usual.shape:
+        return "other antenna or subcarrier count"
+    if kind.antennas != usual.antennas:
+        return "other antennas"
+    return "other encoding"
 
 
 def _capture(
@@ -178,15 +208,17 @@ def _capture(
     skipped: Counter[str],
 ) -> Capture:
     values = _FORMATS[format].values([packet.csi for packet in packets])
-    counts = Counter({"time stamps out of order": int(repaired.sum())})
+    counts = Counter({OUT_OF_ORDER: int(repaired.sum())})
     for reason, count in skipped.items():
         # A few unreadable records among many packets are damage, not another firmware.
         counts[DAMAGED if isinstance(reason, Unreadable) else reason] += count
     name = format.removesuffix(" big-endian")
+    if packets[0].kind.encoding == intel.WIDE:
+        name = intel.WIDE
     return Capture.stamped(values, microseconds / 1e6, name, dict(+counts))
 
 
-def _steps(clock: list[float]) -> tuple[np.ndarray, np.ndarray]:
+def _steps(clock: list[float] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The microseconds before each packet, and which of these steps were replaced by the usual one.
 
     A stray stamp or a reboot makes a step that no capture could have.

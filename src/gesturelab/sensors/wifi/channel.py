@@ -4,7 +4,7 @@ import numpy as np
 
 from gesturelab.core.filters import hampel
 from gesturelab.core.parallel import compiled
-from gesturelab.sensors.wifi.formats.intel import SUBCARRIERS
+from gesturelab.sensors.wifi.formats.intel import SUBCARRIERS, WIDE
 from gesturelab.sensors.wifi.recording import Capture
 
 RATE_HZ = 50
@@ -24,12 +24,18 @@ def clean_channel(capture: Capture) -> np.ndarray:
     power = np.vecdot(h, h).real.mean(axis=(0, 1)) / h.shape[3]
     h *= (1 / np.sqrt(np.maximum(power, 1e-30)))[:, None]  # gain control scales whole packets
     if np.iscomplexobj(h):
-        h = without_clock_phase(without_quarter_turns(h))
+        h = without_clock_phase(without_quarter_turns(h), _positions(h.shape[3], capture.format))
         at_rest = h.mean(axis=2, keepdims=True)
         h *= _turned_back(np.angle(at_rest))  # a link's phase at rest is arbitrary
     h = np.ascontiguousarray(h.reshape(-1, *h.shape[2:]).transpose(1, 2, 0))
     parts = hampel(h.view(np.float32), max(1, round(0.02 * capture.rate)), 0)  # a running median
     return _on_the_grid(parts, capture).view(h.dtype)
+
+
+def _positions(subcarriers: int, format: str) -> np.ndarray:
+    """Their frequencies, in units of the usual step. Only an Intel 5300's at 20 MHz are uneven."""
+    is_uneven = subcarriers == len(SUBCARRIERS) and format != WIDE
+    return SUBCARRIERS / 2 if is_uneven else np.arange(subcarriers)
 
 
 def without_quarter_turns(h: np.ndarray) -> np.ndarray:
@@ -45,9 +51,9 @@ def without_quarter_turns(h: np.ndarray) -> np.ndarray:
     return h * np.array([1, -1j, -1, 1j], np.complex64)[turns][:, None, :, None]
 
 
-def without_clock_phase(h: np.ndarray) -> np.ndarray:
+def without_clock_phase(h: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Remove each packet's phase offset and slope over subcarriers, which all links share."""
-    index = (SUBCARRIERS / 2 if h.shape[3] == 30 else np.arange(h.shape[3])).astype(np.float32)
+    index = positions.astype(np.float32)
     index -= index.mean()
     neighbours = np.diff(index) == 1
     links = h.reshape(-1, *h.shape[2:])

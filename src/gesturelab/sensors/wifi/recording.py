@@ -61,6 +61,10 @@ class Capture(Recording):
         return replace(super().rows(which), stamps=stamps)
 
     def followed_by(self, later: Self) -> Self:
+        """Where the antennas change, the past keeps its times and holds the first new packet."""
+        if self.values.shape[1:] != later.values.shape[1:]:
+            held = later.values[:1].repeat(len(self.values), axis=0)
+            return replace(self, values=held).followed_by(later)
         joined = super().followed_by(later)
         if self.stamps is None or later.stamps is None:
             return joined

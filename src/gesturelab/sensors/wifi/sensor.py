@@ -1,5 +1,5 @@
-from gesturelab.core.sensor import Sensor
-from gesturelab.sensors.wifi import conversion, default, paper, plots, readers, recording, simulator
+from gesturelab.core.sensor import Sensor, deferred
+from gesturelab.sensors.wifi import conversion, default, readers, recording
 from gesturelab.sensors.wifi.settings import Settings
 
 SENSOR = Sensor(
@@ -11,13 +11,13 @@ SENSOR = Sensor(
     motion=default.motion,
     distinct_views=True,
     fingerprint=default.fingerprint,
-    plot=plots.plot,
-    sketch=plots.sketch,
-    simulate=simulator.simulate,
+    plot=deferred("gesturelab.sensors.wifi.plots:plot"),
+    sketch=deferred("gesturelab.sensors.wifi.plots:sketch"),
+    simulate=deferred("gesturelab.sensors.wifi.simulator:simulate"),
     synthetic=recording.synthetic,
     settings=Settings,
     flexible=conversion.FLEXIBLE,
     conversion=conversion.conversion,
     convert=conversion.convert,
-    diagnose=paper.diagnose,
+    diagnose=deferred("gesturelab.sensors.wifi.paper:diagnose"),
 )

@@ -11,8 +11,9 @@ from gesturelab.sensors.wifi.formats import DAMAGED, EMPTY, Kind, Packet, Packet
 from gesturelab.sensors.wifi.formats.framing import records
 
 HEADER = 23  # bytes: length, type, and the beamforming report's own 20
-# The 30 reported subcarriers of a 20 MHz channel.
+# The 30 reported subcarriers of a 20 MHz channel. Those of 40 MHz are evenly spaced.
 SUBCARRIERS = np.r_[-28:-1:2, -1, 1:28:2, 28]
+WIDE = "intel5300 at 40 MHz"
 RSSI_OFFSET_DB = 44  # the tool's constant between an RSSI and dBm
 NOISE_FLOOR_DBM = -92  # values are scaled against it
 SPARE_BITS = 3  # before each subcarrier's values
@@ -24,6 +25,9 @@ _FRAMES = (0xC1, 0xC3)
 _REPORT_START = re.compile(rb"\xbb(?=.{8}[\x01-\x03]{2}.{10})", re.DOTALL)
 # Places in a report.
 _RECEIVE, _TRANSMIT, _RSSI, _GAIN, _SELECTION = 11, 12, slice(13, 16), 17, 18
+_CLOCK, _RATE_FLAGS = slice(3, 7), 22
+_FRAMING = [0, 1, 2, _RECEIVE, _TRANSMIT, 19, 20]  # the bytes that `_report_length` reads
+_FORTY_MHZ = 0x08  # among the rate's flags
 
 
 def recognises(head: bytes) -> bool:
@@ -36,27 +40,53 @@ def recognises(head: bytes) -> bool:
     return len(types) == 2 and second <= MAX_FRAME_BYTES and set(types) <= {0xC0, *_FRAMES}
 
 
-def packets(file: BinaryIO) -> Packets:
+def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
     """Reports, still packed: `values` decodes many in one step."""
     for record in records(file, HEADER, _length, _report_length):
         if isinstance(record, str):
             yield record
         elif record[2] == _REPORT:
             receive, transmit = record[_RECEIVE], record[_TRANSMIT]
-            kind = _kind(receive, transmit, record[_SELECTION])
+            is_wide = bool(record[_RATE_FLAGS] & _FORTY_MHZ) and not as_0_2
+            kind = _kind(receive, transmit, record[_SELECTION], is_wide)
             bits = int.from_bytes(record[HEADER:], "little") & _value_bits(receive * transmit)
             if kind is None:
                 yield DAMAGED
             elif not bits or not any(record[_RSSI]):
                 yield EMPTY
             else:
-                yield Packet(record, int.from_bytes(record[3:7], "little"), kind)
+                yield Packet(record, int.from_bytes(record[_CLOCK], "little"), kind)
+
+
+def flawless(log: bytes) -> tuple[np.ndarray, np.ndarray] | None:
+    """The values and the clock of a log that holds only sound 20 MHz reports of one kind.
+
+    Most logs do, and are then read in one step. Of any other, `packets` says what is wrong.
+    """
+    size = _report_length(log) if len(log) > HEADER else None
+    if not size or len(log) % size:
+        return None
+    rows = np.frombuffer(log, np.uint8).reshape(-1, size)
+    used = {antennas(int(one), log[_RECEIVE]) for one in np.unique(rows[:, _SELECTION])}
+    mask = _value_bits(log[_RECEIVE] * log[_TRANSMIT]).to_bytes(size - HEADER, "little")
+    is_flawless = (
+        (rows[:, _FRAMING] == rows[0, _FRAMING]).all()
+        and len(used) == 1
+        and None not in used
+        and not (rows[:, _RATE_FLAGS] & _FORTY_MHZ).any()
+        and rows[:, _RSSI].any(axis=1).all()
+        and (rows[:, HEADER:] & np.frombuffer(mask, np.uint8)).max(axis=1).all()
+    )
+    return (_scaled(rows), rows[:, _CLOCK].copy().view("<u4")[:, 0]) if is_flawless else None
 
 
 def values(reports: list[bytes]) -> np.ndarray:
+    return _scaled(np.frombuffer(b"".join(reports), np.uint8).reshape(len(reports), -1))
+
+
+def _scaled(rows: np.ndarray) -> np.ndarray:
     """Reports of one kind, scaled to the received power, which undoes the card's gain control."""
-    rows = np.frombuffer(b"".join(reports), np.uint8).reshape(len(reports), -1)
-    receive, transmit = reports[0][_RECEIVE], reports[0][_TRANSMIT]
+    receive, transmit = rows[0, [_RECEIVE, _TRANSMIT]].tolist()
     csi = unpack(rows[:, HEADER:], rows[:, _SELECTION], receive, transmit)
     parts = csi.reshape(len(csi), -1).view(np.float32)
     power = np.einsum("ij,ij->i", parts, parts).astype(float) / len(SUBCARRIERS)
@@ -65,7 +95,8 @@ def values(reports: list[bytes]) -> np.ndarray:
     snr = np.sum(10 ** (snr_db / 10), axis=1, where=rssi > 0)
     scale = np.sqrt(snr / power)
     # Rounded once. Stored runs know a recording by the digest of exactly these values.
-    return (csi * scale[:, None, None, None]).astype(np.complex64)
+    np.multiply(parts, scale[:, None], out=parts, casting="same_kind")
+    return csi
 
 
 def antennas(selection: int, receive: int) -> tuple[int, ...] | None:
@@ -81,22 +112,23 @@ def packed_size(receive: int, transmit: int) -> int:
 
 def unpack(packed: np.ndarray, selections: np.ndarray, receive: int, transmit: int) -> np.ndarray:
     """Packets × bytes, as packets × 30 × receive × transmit values, in the antennas' order."""
-    size = 2 * receive * transmit  # bytes of one subcarrier
-    parts = np.empty((len(packed), len(SUBCARRIERS), size), np.uint8)
     words = packed[:, :-1] | packed[:, 1:].astype(np.uint16) << 8
-    for subcarrier in range(len(SUBCARRIERS)):
-        byte, bit = divmod(SPARE_BITS + subcarrier * (SPARE_BITS + 8 * size), 8)
-        if bit == 0:
-            parts[:, subcarrier] = packed[:, byte : byte + size]
-        else:
-            parts[:, subcarrier] = words[:, byte : byte + size] >> bit
-    numbers = parts.view(np.int8).astype(np.float32)
-    csi = numbers.view(np.complex64).reshape(len(packed), len(SUBCARRIERS), receive, transmit)
-    for selection in np.unique(selections):  # the card lists the strongest antenna first
-        order = np.argsort(selection >> 2 * np.arange(receive) & 3)
+    numbers = np.empty((len(packed), len(SUBCARRIERS), receive, 2 * transmit), np.int8)
+    for selection in np.unique(selections).tolist():
+        places, shifts = _places(selection, receive, transmit)
         chosen = selections == selection
-        csi[chosen] = csi[chosen].take(order, axis=2)
-    return csi
+        numbers[chosen] = words[chosen].take(places, axis=1) >> shifts
+    return numbers.astype(np.float32).view(np.complex64)
+
+
+@cache
+def _places(selection: int, receive: int, transmit: int) -> tuple[np.ndarray, np.ndarray]:
+    """The byte and the bit at which each number begins: 30 × receive × (2 · transmit)."""
+    order = np.argsort(selection >> 2 * np.arange(receive) & 3)  # the strongest is listed first
+    within = 8 * np.arange(2 * receive * transmit).reshape(receive, -1)[order]
+    starts = SPARE_BITS + np.arange(len(SUBCARRIERS)) * (SPARE_BITS + 8 * within.size)
+    places, shifts = np.divmod(starts[:, None, None] + within, 8)
+    return places, shifts.astype(np.uint16)
 
 
 def encode(csi: np.ndarray, microseconds: np.ndarray, power_dbm: np.ndarray) -> bytes:
@@ -119,9 +151,10 @@ def encode(csi: np.ndarray, microseconds: np.ndarray, power_dbm: np.ndarray) -> 
 
 
 @cache
-def _kind(receive: int, transmit: int, selection: int) -> Kind | None:
+def _kind(receive: int, transmit: int, selection: int, is_wide: bool) -> Kind | None:
     used = antennas(selection, receive)
-    return Kind((len(SUBCARRIERS), receive, transmit), antennas=used) if used else None
+    shape = (len(SUBCARRIERS), receive, transmit)
+    return Kind(shape, antennas=used, encoding=WIDE if is_wide else "") if used else None
 
 
 @cache
