@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.recording import Recording
 from gesturelab.spotting.decisions import Event, Judge, Rejected
 from gesturelab.spotting.watch import STEP_S, StreamBuffer, overlap
 
 LENGTH_RATIO = 1.5  # between one length of window and the next
 MOST_LENGTHS = 5
 SHORTEST, LONGEST = 0.8, 1.25  # of a window, against the training clips of its gesture
-LEAST_FILLED = 0.6  # of a window, at the start of a stream
+LEAST_FILLED = 0.6  # of a window, when somebody has just come into view
+LONGEST_LOSS_S = 0.3  # for which a tracker may lose somebody who is still in view
 WAIT_S = 0.2  # after a gesture's best window, for a better one
 EVIDENCE = 0.25  # that an event needs: its votes' confidence above the threshold, times √seconds
 NEARLY_BEST = 0.05  # below the highest confidence; such votes give an event's range
@@ -51,9 +51,18 @@ def memory_s(judge: Judge) -> float:
 def find(judge: Judge, buffers: Iterable[StreamBuffer]) -> Iterator[Event]:
     lengths = window_lengths(judge.model.seconds)
     ballot, unnamed_since = Ballot(1 - judge.sensitivity, lengths[-1]), 0.0
+    left_at = -math.inf  # the end of the last stay that has been judged as a whole
     for buffer in buffers:
-        windows = _moving_windows(judge, buffer, lengths)
-        for found in ballot.count(buffer.now, _votes(judge, buffer, windows), buffer.final):
+        windows: list[float] = []
+        votes: list[Vote] = []
+        for stay in _stays_in_view(buffer):
+            if buffer.now - stay.now <= LONGEST_LOSS_S:
+                windows = _moving_windows(judge, stay, lengths)
+                votes += _votes(judge, stay, windows, SHORTEST)
+            elif stay.now - left_at > LONGEST_LOSS_S:
+                left_at = stay.now
+                votes += _votes_on_whole(judge, stay)
+        for found in ballot.count(buffer.now, votes, buffer.final):
             unnamed_since = buffer.now
             if isinstance(found, Event):
                 yield found
@@ -69,19 +78,34 @@ def find(judge: Judge, buffers: Iterable[StreamBuffer]) -> Iterator[Event]:
             unnamed_since = buffer.now
 
 
+def _stays_in_view(buffer: StreamBuffer) -> Iterator[StreamBuffer]:
+    """Each stretch from when somebody comes into view to when they leave. No window spans two."""
+    values, rate = buffer.recording.values, buffer.recording.rate
+    seen = np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))
+    lost_s = (np.diff(seen) - 1) / rate
+    for rows in np.split(seen, np.flatnonzero(lost_s > LONGEST_LOSS_S) + 1):
+        if len(rows):
+            stay = buffer.recording.rows(slice(rows[0], rows[-1] + 1))
+            yield StreamBuffer(stay, buffer.origin + rows[0] / rate)
+
+
 def _moving_windows(judge: Judge, buffer: StreamBuffer, lengths: Iterable[float]) -> list[float]:
     """The lengths of the windows that end now and hold some motion."""
     try:
         level = judge.model.extractor.motion(buffer.recording)
     except InputError:  # nobody is in view
         return []
-    rows_per_s = len(level) / buffer.recording.seconds
-    filled = sorted({min(one, buffer.now) for one in lengths if buffer.now >= LEAST_FILLED * one})
+    seconds = buffer.recording.seconds
+    rows_per_s = len(level) / seconds
+    filled = sorted({min(one, seconds) for one in lengths if seconds >= LEAST_FILLED * one})
     still_below = judge.spotting.still_below
     return [one for one in filled if level[-math.ceil(one * rows_per_s) :].max() > still_below]
 
 
-def _votes(judge: Judge, buffer: StreamBuffer, windows: Iterable[float]) -> list[Vote]:
+def _votes(
+    judge: Judge, buffer: StreamBuffer, windows: Iterable[float], least_share: float
+) -> list[Vote]:
+    """`least_share` is of the shortest training clip, that a window of its gesture must last."""
     clips = {seconds: buffer.between(buffer.now - seconds, buffer.now) for seconds in windows}
     found = {seconds: judge.sample(clip) for seconds, clip in clips.items()}
     samples = {seconds: one for seconds, one in found.items() if not isinstance(one, InputError)}
@@ -89,17 +113,15 @@ def _votes(judge: Judge, buffer: StreamBuffer, windows: Iterable[float]) -> list
     votes = []
     for seconds, verdict in zip(samples, verdicts, strict=True):
         shortest, _, longest = judge.model.seconds[verdict.label]
-        if verdict.objection is None and SHORTEST * shortest <= seconds <= LONGEST * longest:
-            start, end = buffer.now - seconds + _measured_range(clips[seconds])
-            votes.append(Vote(start, end, verdict.label, verdict.confidence))
+        if verdict.objection is None and least_share * shortest <= seconds <= LONGEST * longest:
+            votes.append(Vote(buffer.now - seconds, buffer.now, verdict.label, verdict.confidence))
     return votes
 
 
-def _measured_range(clip: Recording) -> np.ndarray:
-    """In seconds, without the rows at its ends in which nobody is in view."""
-    is_measured = np.isfinite(clip.values).reshape(len(clip.values), -1).any(axis=1)
-    first, after = is_measured.argmax(), len(is_measured) - is_measured[::-1].argmax()
-    return np.array([first, after]) * clip.seconds / len(is_measured)
+def _votes_on_whole(judge: Judge, stay: StreamBuffer) -> list[Vote]:
+    """A stay may be shorter than its gesture's takes, which also hold time with nobody in view."""
+    windows = _moving_windows(judge, stay, [stay.recording.seconds])
+    return _votes(judge, stay, windows, least_share=0)
 
 
 class Ballot:

@@ -30,6 +30,7 @@ FAST_HZ, FASTEST_HZ = 40, 240  # between these, a file's own clock gives its rat
 UTKINECT_NUMBERS_PER_S = 60
 UTKINECT_LONGEST_STEP = 12
 LONGEST_S = 86_400
+LONGEST_STEP_S = 0.35  # between two rows; in a longer one, the tracker saw nobody
 # Shares of the rows, from which a table with no frame numbers or no ids has a row for each body.
 LEAST_TURNS, LEAST_SHARED = 0.4, 0.1  # where the id changes; that repeat a time
 
@@ -160,7 +161,18 @@ class Framer:
         at = np.interp(grid, times, np.arange(len(times)))
         nearest, between = rows[at.round().astype(int)], sample_at(rows, at)
         # Two hands may trade places from piece to piece, and must not be blended.
-        return nearest if rows.shape[1] > 1 else np.where(np.isnan(between), nearest, between)
+        even = nearest if rows.shape[1] > 1 else np.where(np.isnan(between), nearest, between)
+        if self.description.readers != "0.2":
+            even[_is_in_a_gap(grid, times, self.rate)] = np.nan
+        return even
+
+
+def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray:
+    """Which moments have no row of their own, and lie between two that are far apart."""
+    later = np.searchsorted(times, grid).clip(0, len(times) - 1)
+    before, after = times[np.maximum(later - 1, 0)], times[later]
+    has_row = np.minimum(grid - before, after - grid) <= 0.5 / rate
+    return (after - before > LONGEST_STEP_S) & ~has_row
 
 
 def _rate_of(times: np.ndarray) -> float:
