@@ -39,7 +39,7 @@ def test_streams_with_fidgeting_are_scored_tracked_and_drawn(project, cli):
     assert "p3_stream_1.dat" in (project / "build" / "report.html").read_text()
 
     assert cli("run", *streams, "dataset.where.person=[1,2]", "out=two").status == 0
-    folder = next(project.glob("build/cache/sim_wifi_streams-*/"))
+    folder = next(project.glob("build/cache/*/simulated/sim_wifi_streams-*/"))
     scored = json.loads(
         cli("score", "two", folder, "dataset.background=nothing", "--spot", "--json").out
     )

@@ -1,5 +1,6 @@
 import io
 import json
+import subprocess
 import tracemalloc
 from dataclasses import replace
 from itertools import chain, repeat
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 from captures import intel
-from helpers import shell, take
+from helpers import environment, take, wait_until
 
 import gesturelab
 from gesturelab import InputError
@@ -36,21 +37,28 @@ def as_stream(sensor, takes):
         ("skeleton", ["kick_left", "point_up", "flip_hands"]),
     ],
 )
-def test_gestures_are_spotted_in_a_pipe(sensor, labels, trained, simulated, tmp_path):
-    trained(sensor).recognizer.save(tmp_path)
+def test_gestures_are_spotted_in_a_pipe_while_it_is_open(
+    sensor, labels, trained, simulated, tmp_path
+):
+    (model := trained(sensor).recognizer).save(tmp_path)
     takes = [take(simulated, sensor, label) for label in labels]
-    (tmp_path / "stream").write_bytes(as_stream(sensor, takes))
-    events = [
-        json.loads(line)
-        for line in shell("cat stream | gesturelab spot . - --json", tmp_path).stdout.splitlines()
-    ]
-    assert [event["label"] for event in events] == labels
-    ends = np.cumsum([one.seconds for one in takes])
-    assert np.searchsorted(ends, [(e["start"] + e["end"]) / 2 for e in events]).tolist() == [
-        0,
-        1,
-        2,
-    ]
+    command, out = ["gesturelab", "spot", tmp_path, "-", "--json"], tmp_path / "events"
+    with (
+        out.open("w") as file,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=file, env=environment()) as process,
+    ):
+        process.stdin.write(as_stream(sensor, takes))
+        process.stdin.flush()
+        wait_until(lambda: out.read_text().count("\n") >= 2, seconds=60)
+    events = [json.loads(line) for line in out.read_text().splitlines()]
+    assert process.returncode == 0 and [event["label"] for event in events] == labels
+
+    start = 0.0
+    for event, one in zip(events, takes, strict=True):
+        levels = model.extractor.motion(one)
+        fastest = start + one.seconds * np.nanargmax(levels) / len(levels)
+        assert start - 0.3 < event["start"] < fastest < event["end"] < start + one.seconds + 0.3
+        start += one.seconds
 
 
 def test_a_gesture_is_reported_within_a_second_and_stillness_takes_no_memory(trained, simulated):
