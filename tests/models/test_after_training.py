@@ -11,6 +11,8 @@ from helpers import recipe, runs_in, split
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.files import file_digest
+from gesturelab.evaluation.splits import make_folds
+from gesturelab.models.bank_ridge import BankRidge
 
 
 def copy_takes(dataset, folder, **where):
@@ -128,3 +130,44 @@ def test_adapt_teaches_background_to_a_model_that_knew_none(simulated):
         for name in ("cross", "swing")
     ]
     assert [[event.label for event in events] for events in found] == [[], ["swing"]]
+
+
+def test_predict_answers_with_the_background_label_for_the_models_own_takes_of_it(simulated):
+    dataset = simulated("wifi").where({"person": "1"})
+    rows = [row | {"label": row["label"].replace("cross", "nothing")} for row in dataset.rows]
+    dataset = replace(dataset, rows=rows).with_background("nothing")
+    model = gesturelab.train(dataset, recipe("wifi"))
+    answers = [model.predict(dataset.root / row["file"]) for row in rows]
+    assert [answer.label for answer in answers] == [row["label"] for row in rows]
+    assert not any(answer.unknown for answer in answers if answer.label == "nothing")
+
+
+def test_background_is_never_drawn_as_the_unknown_gesture():
+    labels = ["cross", "nothing", "slide", "swing"]
+    rows = [
+        {"file": f"{person}/{label}", "person": person, "label": label}
+        for person in "abcdefghijkl"
+        for label in labels
+    ]
+    for fold in make_folds(rows, split(by="person", unknown=0.3), 0, background="nothing"):
+        (unknown,) = set(labels) - {rows[i]["label"] for i in fold.train}
+        assert unknown != "nothing"
+
+
+def test_takes_of_a_new_gesture_do_not_make_the_new_person_its_mark():
+    """People differ in a few ways, and as much as gestures do. The worst of twelve tries counts."""
+    rng = np.random.default_rng(0)
+    gestures, ways = rng.normal(size=(5, 200)), rng.normal(size=(4, 200))
+
+    def takes(person, labels):
+        rows = rng.normal(gestures[labels] + person @ ways, 1.5)
+        return [[{"values": (128 + 8 * row[:, None]).astype(np.uint8)}] for row in rows]
+
+    old, new = np.arange(4).repeat(5), np.full(5, 4)
+    samples = [one for person in rng.normal(size=(8, 4)) for one in takes(person, old)]
+    model = BankRidge().fit(samples, np.tile(old, 8), np.arange(8).repeat(len(old)))
+    for person in rng.normal(size=(12, 4)):
+        mine = model.adapted(takes(person, new), new)
+        for labels in (old, new):
+            answers = mine.predict_proba(takes(person, labels)).argmax(axis=1)
+            assert np.mean(answers == labels) >= 0.8

@@ -19,6 +19,7 @@ FEW_ROWS = 6000  # up to which the Gram matrix is solved, even where the feature
 SPARE_SHARE = 0.2  # of a large set, that is held out once
 LEAST_SKILL, LEAST_ERROR = 0.05, 0.03  # so that no bank is silenced, and none drowns the rest
 BATCH_SAMPLES = 512
+OVERSHOOT = 0.6  # over the number of a new gesture's takes: later ones score less than those few
 
 
 @step(version=1)
@@ -38,7 +39,7 @@ class BankRidge(Classifier):
     def __init__(
         self,
         banks: Mapping[str, Mapping[str, Any]] | None = None,
-        count: int = 1000,
+        count: int | None = None,
         ridge: float = 0.1,
         weighed: Sequence[str] = (),
         random_state: int | None = None,
@@ -148,7 +149,8 @@ class BankRidge(Classifier):
     def adapted(self, X: Sequence[Sample], y: np.ndarray) -> Self:
         """A copy that has also learnt a few new takes, by a second ridge on its errors in them.
 
-        The mean of each gesture that has no new take joins in, to keep its scores as they are.
+        Gestures that have no new take should keep their scores. So their means join in with no
+        error, and so do the main directions in which the training recordings differ.
         """
         model, takes = self._with_classes(np.union1d(self.classes_, y)), self._features(X)
         codes, classes = np.searchsorted(model.classes_, y), len(model.classes_)
@@ -158,11 +160,15 @@ class BankRidge(Classifier):
             - (takes @ model.weights_ + model.intercept_)
         )
         anchors = self.class_means_[~np.isin(self.classes_, y)].astype(np.float32)
+        is_new = ~np.isin(model.classes_, self.classes_)
+        if len(anchors):
+            anchors = np.concatenate([anchors, self.directions_])
+            overshoot = OVERSHOOT * is_new[codes] / np.bincount(codes)[codes]
+            residuals *= 1 + overshoot[:, None]
         rows = np.concatenate([takes, anchors])
         residuals = np.concatenate([residuals, np.zeros((len(anchors), classes))])
         # Only takes of all gestures can show a shift that is the person's.
         offset = float(len(anchors) == 0)
-        is_new = ~np.isin(model.classes_, self.classes_)
         for columns, ridge in ((~is_new, self.adaptation_ridge_), (is_new, self.ridge)):
             coefficients = calibration.residual_coefficients(
                 rows @ rows.T, residuals[:, columns], ridge, offset
