@@ -12,9 +12,8 @@ REPAIR := for file in dvc.lock results/dvc.lock .dvc/tmp/rwlock; do test -s $$fi
 
 all: $(INSTALLED) ## install, run `dvc repro`, and print the results
 	@$(REPAIR)
-	$(BIN)/dvc repro
+	@if $(BIN)/dvc status --quiet dvc.yaml; then cat build/summary.txt; else $(BIN)/dvc repro; fi
 	@test -f build/report.html || $(BIN)/gesturelab report
-	@echo; cat build/summary.txt
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(or $(PYTHON),$(error gesturelab needs Python 3.11 to 3.13: name one with PYTHON=)) -m venv .venv
@@ -38,12 +37,14 @@ data: $(INSTALLED) ## fetch and verify the public data sets
 results: data ## rerun the stale studies (FORCE=1: all), and the tables of docs/results.md
 	GESTURELAB_REDO=$(FORCE) $(BIN)/dvc repro $(if $(FORCE),--force) results/dvc.yaml
 
-bench: $(INSTALLED) ## time the kernels and whole runs beside their peers
+bench: $(INSTALLED) ## time the kernels and whole runs beside their peers and beside 0.2.0
 	for name in hn_gestures ultra_digits utd_mhad; do $(BIN)/gesturelab fetch $$name || exit; done
 	test -x build/peers/bin/pip || $(PYTHON) -m venv build/peers
 	build/peers/bin/pip install --quiet --requirement benchmarks/peers.txt
 	PYTHONPATH=src build/peers/bin/python benchmarks/kernels.py
 	PYTHONPATH=src build/peers/bin/python benchmarks/end_to_end.py
+	$(BIN)/python benchmarks/release.py
+	$(BIN)/python benchmarks/scale.py growth
 
 ui: $(INSTALLED) ## serve the MLflow UI on loopback (PORT=... names the port)
 	$(BIN)/gesturelab ui $(if $(PORT),--port $(PORT))

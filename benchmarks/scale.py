@@ -77,7 +77,7 @@ def fixed_costs():
         for sensor in ("wifi", "acoustic", "skeleton"):
             small = [f"{sensor}.simulator.{key}=2" for key in ("people", "takes")]
             measured("gesturelab", "run", f"dataset=sim_{sensor}", *small, "out=out", cwd=folder)
-            file = next(Path(folder).glob(f"build/cache/sim_{sensor}-*/p1_*"))
+            file = next(Path(folder).glob(f"build/cache/*/simulated/sim_{sensor}-*/p1_*"))
             times[f"predict, {sensor}"] = best("gesturelab", "predict", "out/model", file)
         unit = best(sys.executable, "-c", "import gesturelab, mlflow")
     for name, seconds in times.items():

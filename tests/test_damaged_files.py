@@ -51,6 +51,20 @@ AT_30_HZ = FileDescription(rate_hz=30)
 PLACES = st.integers(0, 300) | st.integers(0, 10_000)  # headers matter most
 
 
+def loaded(name, data, folder):
+    """The values of a recording, or the rows of a manifest."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(data)
+    if sensor := VALID[name][0]:
+        return get_sensor(sensor).load(folder / name, AT_30_HZ).values
+    return open_folder(folder, "wifi").rows
+
+
+@pytest.mark.parametrize("name", VALID)
+def test_the_undamaged_file_is_read_whole(name, tmp_path):
+    assert len(loaded(name, VALID[name][1], tmp_path)) in (2, 8, len(JOINTS), len(SOUND))
+
+
 @pytest.mark.parametrize("name", VALID)
 @settings(max_examples=150)
 @given(
@@ -60,16 +74,11 @@ def test_a_damaged_file(name, scratch, changes, length):
     sensor, data = VALID[name][0], bytearray(VALID[name][1])
     for place, patch in changes:
         data[place % len(data) : place % len(data) + len(patch)] = patch
-    (folder := scratch / "damaged" / name).mkdir(parents=True, exist_ok=True)
-    (folder / name).write_bytes(data[:length])
     tracemalloc.start()
     try:
         with suppress(InputError):
-            assert (
-                get_sensor(sensor).load(folder / name, AT_30_HZ).values.size
-                if sensor
-                else open_folder(folder, "wifi").rows
-            )
+            found = loaded(name, data[:length], scratch / "damaged" / name)
+            assert len(found) > 0 and (not sensor or np.isfinite(found).all())
         with suppress(InputError):
             if sensor:
                 list(islice(get_sensor(sensor).stream(io.BytesIO(data[:length]), AT_30_HZ), 50))

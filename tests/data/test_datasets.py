@@ -52,7 +52,7 @@ def test_background_with_nobody_in_view_is_no_fault(shape, simulated, tmp_path):
     (tmp_path / "nothing").mkdir()
     np.save(tmp_path / "nothing" / "empty.npy", np.zeros(shape))
     model = gesturelab.train(
-        open_folder(tmp_path, "skeleton", background="nothing"), recipe("skeleton")
+        open_folder(tmp_path, "skeleton").with_background("nothing"), recipe("skeleton")
     )
     assert model.predict(tmp_path / "nothing" / "empty.npy").label == "nothing"
 

@@ -168,3 +168,9 @@ def test_the_spotter_trains_on_every_file(simulated, scratch):
     examples = extract(dataset, recipe("skeleton"), scratch)
     spotting = training_set(examples, np.arange(len(examples.rows)), for_spotting=True).spotting
     assert len(spotting.windows) == len(spotting.levels) == len(dataset.rows)
+
+
+@pytest.mark.parametrize("key", ["+model.estimator.count=20", "model.features=series"])
+def test_a_default_model_refuses_what_it_would_ignore(key, simulated, project):
+    with pytest.raises(InputError, match=r"model\.features\.count|RocketRidgeClassifier"):
+        gesturelab.train(simulated("wifi"), gesturelab.read_experiment(key).recipe)

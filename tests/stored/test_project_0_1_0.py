@@ -67,10 +67,9 @@ def test_its_manifest_gives_the_same_index(released):
     ]
 
 
-def test_its_pipeline_runs_as_it_is_and_init_upgrades_it(released, cli):
+def test_init_upgrades_its_pipeline(released, cli):
+    assert "gesturelab init ." in cli("stage", "settings", "sim_wifi").err
     small = {"experiments.datasets": {"sim_wifi": "wifi"}, "experiments.models": ["paper"]}
     (released / "params.yaml").write_text(yaml.safe_dump(params(small)))
-    shell("git init -q && dvc repro")
-    assert "sim_wifi (simulated)" in (released / "build" / "summary.txt").read_text()
-    assert "Kept the existing dvc.yaml" not in cli("init", ".").out
-    assert "always_changed" in (released / "dvc.yaml").read_text()
+    assert "Kept the existing params.yaml" in cli("init", ".").out
+    assert "sim_wifi (simulated)" in shell("dvc repro").stdout

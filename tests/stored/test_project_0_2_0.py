@@ -65,3 +65,14 @@ def test_its_runs_are_reported_and_its_logged_model_is_served(released, cli, mon
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{released}/mlflow.db")
     pyfunc = mlflow.pyfunc.load_model(f"{RUN}/model")
     assert pyfunc.predict([{"recording": SWING.read_bytes()}])["label"].tolist() == ["swing"]
+
+
+def test_init_replaces_its_pipeline_unless_that_was_edited(released, cli):
+    pipeline = released / "dvc.yaml"
+    original = pipeline.read_text()
+    pipeline.write_text(f"{original}# mine\n")
+    assert "Kept the existing dvc.yaml" in cli("init", ".").out
+    assert pipeline.read_text().endswith("# mine\n")
+    pipeline.write_text(original)
+    assert cli("init", ".").status == 0
+    assert "gesturelab stage recordings" in pipeline.read_text()

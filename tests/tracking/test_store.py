@@ -3,7 +3,6 @@ from contextlib import closing
 
 import pytest
 from helpers import runs_in
-from mlflow import MlflowClient, MlflowException
 
 import gesturelab
 from gesturelab.tracking.published import load_published
@@ -74,15 +73,3 @@ def test_our_runs_are_found_among_over_a_thousand_experiments(project):
         )
     assert gesturelab.tracked_runs()["run_id"].tolist() == [run_id]
     assert [run.info.run_id for run in project_store(project).runs(None, "")] == [run_id]
-
-
-def test_a_run_survives_losing_the_race_to_add_its_data_set(project, monkeypatch):
-    def lose_once(*arguments):
-        monkeypatch.setattr(MlflowClient, "log_inputs", original)
-        raise MlflowException("UNIQUE constraint failed: datasets.experiment_id")
-
-    original = MlflowClient.log_inputs
-    monkeypatch.setattr(MlflowClient, "log_inputs", lose_once)
-    gesturelab.run("model=paper")
-    (run,) = runs_in(project)
-    assert [one.dataset.name for one in run.inputs.dataset_inputs] == ["sim_wifi"]

@@ -10,6 +10,8 @@ from captures import atheros, nexmon, picoscenes, random_csi, read_log, stream_l
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gesturelab
+from gesturelab.sensors.wifi.channel import clean_channel
+from gesturelab.sensors.wifi.formats import intel
 
 AX_CAPTURE = "picoscenes/rx_8_211119_171706.csi"
 
@@ -141,3 +143,19 @@ def test_esp32_rows_in_one_cell_or_without_brackets(row, read):
     capture = read("\n".join(map(row, range(5))))
     assert_array_equal(capture.values[:, 2:, 0, 0], np.full((5, 62), -16 + 12j))
     assert capture.rate == pytest.approx(100) and not capture.skipped
+
+
+def test_an_intel_5300_at_40_mhz_has_evenly_spaced_subcarriers(tmp_path):
+    """A still channel under a drifting clock: the right positions leave nothing that moves."""
+    rng = np.random.default_rng(0)
+    still = 60 * np.exp(2j * np.pi * rng.random((1, 30, 3, 1)))
+    delays = rng.normal(0, 0.1, (60, 1, 1, 1)) * np.arange(-58, 59, 4)[:, None, None]
+    log = np.frombuffer(
+        intel.encode(still * np.exp(1j * delays), np.arange(60) * 1e4, np.full(60, -40)), np.uint8
+    )
+    reports = log.reshape(60, -1).copy()
+    reports[:, 22] |= 0x08  # RATE_MCS_HT40_MSK, bit 11 of the rate
+    (tmp_path / "wide.dat").write_bytes(reports.tobytes())
+    as_20_mhz = gesturelab.read(tmp_path / "wide.dat", readers="0.2")
+    wide = gesturelab.read(tmp_path / "wide.dat")
+    assert clean_channel(wide).std(axis=0).max() < 0.01 < clean_channel(as_20_mhz).std(axis=0).max()

@@ -54,7 +54,7 @@ def lab(installed, tmp_path, empty_store):
     run("gesturelab init 'my lab'", tmp_path)
     shutil.copy(empty_store, root)
     run.root, run.configure = root, configure
-    run.repro = lambda: set(re.findall(r"Running stage '(.*)'", run("dvc repro"))) - {"code"}
+    run.repro = lambda: set(re.findall(r"Running stage '(.*)'", run("dvc repro")))
     run.accuracy = lambda name, at=root: json.loads((at / "metrics" / f"{name}.json").read_text())[
         "accuracy"
     ]
@@ -68,7 +68,8 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     lab("dvc add -q recordings/mine")
     datasets = {"mine": "wifi", "sim_skeleton": "skeleton"}
     lab.configure(datasets)
-    assert len(lab.repro()) == 9 and lab.repro() == set()
+    assert "mine paper" in " ".join(lab("dvc repro").split())
+    assert json.loads(lab("dvc status --json")) == {} and (lab.root / "data.dvc").exists()
     commit(lab.root)
     assert (
         "Kept the existing params.yaml" in lab("gesturelab init .")
@@ -76,20 +77,18 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     )
 
     lab.configure(datasets, {"skeleton.dtw.alpha": 0.9})
-    assert lab.repro() == {
-        "settings@mine",
-        "settings@sim_skeleton",
-        "model@sim_skeleton-paper",
-        "report",
+    assert set(json.loads(lab("dvc status --json"))) == {
+        "features@sim_skeleton",
+        "model@sim_skeleton",
     }
     lab("git checkout -q . && dvc exp run -q -S wifi.subcarrier.rank=30")
     assert "mine-paper.json" in lab("dvc metrics diff") and "index.html" in lab("dvc plots show")
-    assert len(runs_in(lab.root)) == 4
+    assert len(runs_in(lab.root)) == 3
 
     lab(f"dvc remote add -q -d shelf '{tmp_path}/shelf' && dvc push -q")
     commit(lab.root)
     lab("git clone -q 'my lab' copy && cd copy && dvc pull -q", tmp_path)
-    assert list(json.loads(lab("dvc status --json", tmp_path / "copy"))) == ["code"]
+    assert json.loads(lab("dvc status --json", tmp_path / "copy")) == {}
     lab("dvc repro --force --single-item report", tmp_path / "copy")
     assert "mine paper" in (tmp_path / "copy" / "build" / "report.html").read_text()
     lab(
@@ -100,7 +99,7 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     assert round(direct["accuracy"], 4) == lab.accuracy("mine-paper")
 
 
-def test_an_edit_an_upgrade_and_a_temporary_experiment(lab, installed):
+def test_an_edit_and_a_temporary_experiment(lab):
     (lab.root / "src" / "mylab.py").write_text(
         "def mean(x): return abs(x.values).mean(0).ravel()\n"
     )
@@ -112,13 +111,9 @@ def test_an_edit_an_upgrade_and_a_temporary_experiment(lab, installed):
     lab.configure({"sim_wifi": "wifi"}, {"experiments.models": ["mine"]})
     lab.repro()
     (lab.root / "src" / "mylab.py").write_text("def mean(x): return abs(x.values).std(0).ravel()\n")
-    assert {"features@sim_wifi-mine", "model@sim_wifi-mine"} <= lab.repro()
-
-    training = Path(installed, "gesturelab", "training.py")
-    training.write_text(
-        training.read_text().replace("UNKNOWN_SHARE = 0.05", "UNKNOWN_SHARE = 0.051")
-    )
-    assert lab.repro() == {"settings@sim_wifi", "model@sim_wifi-mine", "report"}
+    before = lab.accuracy("sim_wifi-mine")
+    assert {"features@sim_wifi", "model@sim_wifi"} <= lab.repro()
+    assert lab.accuracy("sim_wifi-mine") != before
 
     commit(lab.root)
     lab("dvc exp run -q --temp -S split.by=time")
@@ -134,3 +129,12 @@ def test_real_wifi_captures_through_the_pipeline_and_a_sweep(lab, public):
     runs = [(run.data.params["wifi.subspace.m"], run.data.metrics) for run in runs_in(lab.root)]
     assert [(m, metrics["tested"]) for m, metrics in runs] == [("29", 288), ("2", 288), ("29", 288)]
     assert runs[0][1]["accuracy"] == runs[2][1]["accuracy"] != runs[1][1]["accuracy"]
+
+
+def test_no_study_and_no_model_depends_on_the_reports_code():
+    for pipeline in ("dvc.yaml", "results/dvc.yaml"):
+        for name, stage in yaml.safe_load((REPOSITORY / pipeline).read_text())["stages"].items():
+            if "foreach" in stage and name != "figure":
+                deps = [Path(dep).name for dep in stage["do"]["deps"]]
+                assert "models" in deps or name == "recordings"
+                assert not {"report", "gesturelab", "src"} & set(deps)

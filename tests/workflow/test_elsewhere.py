@@ -111,10 +111,10 @@ def test_a_logged_model_takes_an_array_and_lists_what_it_needs(project, simulate
     assert answer["label"].tolist() == ["kick_left"]
 
     folder = mlflow.artifacts.download_artifacts(uri, dst_path="copy")
-    *packages, wheel = Path(folder, "requirements.txt").read_text().split()
+    packages = Path(folder, "requirements.txt").read_text().splitlines()
+    assert packages[-1].startswith("gesturelab")
     assert f"numpy=={np.__version__}" in packages and not any("torch" in one for one in packages)
-    shell(f"pip install --quiet --no-index --target site {wheel}", folder)
-    assert Path(folder, "site/gesturelab/workflow/flavour.py").is_file()
+    assert not list(Path(folder).rglob("*.whl"))
 
 
 def test_the_ui_moves_to_a_free_port_unless_one_is_named(monkeypatch):

@@ -20,13 +20,12 @@ from gesturelab.core.files import file_digest
 ROUNDS = int(os.environ.get("GESTURELAB_FAULTS", 1))
 WORKERS = 4 if ROUNDS > 1 else 2
 DATASETS = {"mine": "wifi", "sim_wifi": "wifi"} if ROUNDS > 1 else {"mine": "wifi"}
-STAGES = [
-    "settings@mine",
-    "recordings@sim_wifi",
-    "features@mine-paper",
-    "model@mine-paper",
-    "report",
-]
+OUTPUTS = {  # of each stage, in build/
+    "model@mine": "models/mine",
+    "recordings@sim_wifi": "recordings/sim_wifi",
+    "features@mine": "features/mine",
+    "report": "summary.txt",
+}
 SWEEP = (
     "gesturelab run -m study=subspace dataset=sim_wifi split=random "
     "wifi.subspace.m=3,29 wifi.subspace.n=5 seed=0,1"
@@ -119,15 +118,15 @@ def state(root):
     return {file.relative_to(root): file_digest(file) for file in files}
 
 
-@pytest.mark.parametrize("stage", STAGES if ROUNDS > 1 else STAGES[3:4])
+@pytest.mark.parametrize("stage", OUTPUTS if ROUNDS > 1 else ["model@mine"])
 def test_a_killed_stage(stage, built, tmp_path, monkeypatch):
     monkeypatch.chdir(root := shutil.copytree(built[1], tmp_path / "lab"))
-    command, start = f"dvc repro --force --single-item {stage}", time.monotonic()
-    shell(command)
-    seconds, rng = time.monotonic() - start, random.Random(0)
+    output = root / "build" / OUTPUTS[stage]
     for _ in range(ROUNDS):
-        with started(command):
-            time.sleep(seconds * rng.random() ** 0.5)  # mostly late: imports come first
+        with started(f"dvc repro --force --single-item {stage}") as process:
+            wait_until(lambda: not output.exists())  # DVC has removed it
+            wait_until(output.exists)  # and the stage has begun to write it
+            assert process.poll() is None
         if not re.search("Running stage '(model|report)", shell(REPRO).stdout):
             shell("gesturelab report")  # DVC's cache had it all, so nothing has opened the store
         assert state(root) == state(built[1])
@@ -177,6 +176,7 @@ def test_two_parallel_sweeps_at_once_on_an_empty_store_and_cache(project, expect
     )
     with started(parallel) as first, started(parallel) as second:
         assert first.wait(400) == second.wait(400) == 0
+    assert all(run.inputs.dataset_inputs for run in runs_in(project, "subspace"))
     assert scores(runs_in(project, "subspace")) == expected
 
 

@@ -52,14 +52,15 @@ def test_saving_a_model_replaces_only_a_model(trained, tmp_path):
         trained("wifi").recognizer.save(tmp_path)
 
 
-@pytest.mark.parametrize("failing", ["write_bytes", "rename"])
+@pytest.mark.parametrize("failing", ["replace", "rename"])
 def test_a_run_that_fails_while_saving_leaves_the_earlier_one(failing, project, monkeypatch):
     gesturelab.run("model=paper", "out=out")
     Path("out", "notes.txt").write_text("mine")
     before, original = contents("out"), getattr(Path, failing)
 
     def fail(path, argument):
-        last = path.parent.name == "new" and (path.suffix == ".json" or failing == "write_bytes")
+        source = Path(argument) if failing == "replace" else path
+        last = source.parent.name == "new" and source.suffix == ".json"
         if last:
             raise OSError("the disk is full")
         return original(path, argument)

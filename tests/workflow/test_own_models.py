@@ -63,7 +63,7 @@ def test_an_edit_changes_the_score_and_stops_the_old_model(lab, swing, cli):
     assert gesturelab.load("old").predict(swing).label == "swing"
     edit("series(recording).ravel()", NOISE)
     assert gesturelab.run("model=mine", "split=random").metrics["accuracy"] < 0.6
-    assert "mylab.features has been edited" in cli("predict", "old", swing).err
+    assert "mylab.features no longer computes" in cli("predict", "old", swing).err
 
 
 @pytest.mark.parametrize("fault", ["open('missing')", "1 / 0"])

@@ -6,7 +6,8 @@ from pathlib import Path
 import mlflow
 import numpy as np
 import pytest
-from helpers import runs_in, shell
+import yaml
+from helpers import params, runs_in, shell
 
 import gesturelab
 
@@ -52,7 +53,10 @@ def test_a_run_is_tracked_whole_and_its_model_loads_every_way(project, cli, simu
     for model in ("é, [a] ${b}/model", uri, "models:/waves/1"):
         answer = json.loads(cli("predict", model, file, "--json").out)
         assert answer == {"file": file, "label": "swing", "confidence": 1.0, "unknown": False}
-    assert "+0.0 points" in cli("compare", "é, [a] ${b}", f"runs:/{run.info.run_id}").out
+    worse = gesturelab.run("model=paper", "wifi.subspace.m=1", "wifi.subspace.n=1", "out=worse")
+    gain = 100 * (metrics["accuracy"] - worse.metrics["accuracy"])
+    assert gain > 0
+    assert f"{gain:+.1f} points" in cli("compare", f"runs:/{run.info.run_id}", "worse").out
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_a_bad_setting_fails_by_name_before_any_work(arguments, message, project
 
 def test_a_sweep_over_a_column_of_the_index(project, cli):
     assert cli("run", "-m", "model=paper", "dataset.where.person=1,2").status == 0
-    assert [run.data.metrics["tested"] for run in runs_in(project)] == [6, 6]
+    assert [run.data.metrics["tested"] for run in runs_in(project)] == [15, 15]
 
 
 def test_a_moved_project_keeps_its_runs(project, simulated):
@@ -171,10 +175,12 @@ def test_init_keeps_a_gitignore_and_still_ignores_data(project, cli):
 
 
 def test_the_pipeline_refuses_recordings_that_dvc_cannot_see(project, cli, simulated):
-    (project / "params.yaml").write_text("experiments: {datasets: {mine: wifi}}")
+    (project / "params.yaml").write_text(
+        yaml.safe_dump(params({"experiments.datasets": {"mine": "wifi"}}))
+    )
     (project / "recordings").mkdir()
     (project / "recordings" / "mine").symlink_to(simulated("wifi").root)
-    assert "move it into recordings/" in cli("stage", "settings", "mine").err
+    assert "move it into recordings/" in cli("stage", "recordings", "mine").err
 
 
 def test_labels_stay_text_in_the_report_and_the_csv(project, cli, simulated):

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gesturelab.core.timeline import quantile
 
 SIGNATURE_SIZE = 256
+NOISE_SPAN = 4  # times the median size
 FULL_SCALE = 127  # of a signature, which is kept in bytes
 RUN_VALUES = 64  # so many equal values in a row are no coincidence
 RUNS = 32  # of each recording, that are compared
@@ -26,8 +27,8 @@ def noise_signature(fingerprint: np.ndarray, stride: int) -> np.ndarray:
         fingerprint: rows × channels, with `stride` rows between two independent ones.
     """
     detail = np.diff(np.nan_to_num(fingerprint[::stride]), 2, axis=0).ravel()
-    usual = quantile(np.append(np.abs(detail), 0), 0.5)  # a sharp edge must not drown the noise
-    detail = np.tanh(detail / (3 * usual + 1e-30))
+    detail = detail / (NOISE_SPAN * quantile(np.append(np.abs(detail), 0), 0.5) + 1e-12)
+    detail = detail / (1 + detail**2)  # what is far above the noise is motion, and counts little
     signed = np.zeros(-(-len(detail) // SIGNATURE_SIZE) * SIGNATURE_SIZE)
     signed[: len(detail)] = detail * np.resize(_signs(), len(detail))
     sums = signed.reshape(-1, SIGNATURE_SIZE).sum(axis=0)

@@ -1,5 +1,6 @@
 """The named arrays of .npy, .npz, .mat and .h5 files. Nothing is ever unpickled."""
 
+import io
 import math
 import zipfile
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from gesturelab.core.files import MAX_VALUES, check_count
 from gesturelab.io.kinds import PICKLE
 from gesturelab.io.matlab import read_mat
 
+LONGEST_NPY_HEADER = 2**14  # bytes; NumPy reads up to 10,000
 Variables = dict[str, np.ndarray]
 NUMBERS = "biufc"  # NumPy's kinds
 # Variables that show a file to hold something else than measurements.
@@ -75,10 +77,11 @@ def _npy(path: Path, limit: int) -> np.ndarray:
 
 
 def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
-    if np.lib.format.read_magic(file) == (1, 0):
-        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    head = io.BytesIO(file.read(LONGEST_NPY_HEADER))  # NumPy would allocate any length it states
+    if np.lib.format.read_magic(head) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(head)
     else:
-        shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+        shape, _, dtype = np.lib.format.read_array_header_2_0(head)
     return shape, dtype
 
 

@@ -11,6 +11,7 @@ from gesturelab.models.kernels import RandomKernels
 from gesturelab.models.rocket import as_copies, pooled
 
 FITTING_VIEWS = 400  # at most, from which the kernels' biases and the scales are taken
+USUAL_COUNT = 1000
 BATCH_VIEWS = 256
 SCALE_FLOOR = 0.1  # of a bank's mean spread; keeps a nearly constant feature from being blown up
 
@@ -29,7 +30,7 @@ class BankFeatures(HasParameters):
     def __init__(
         self,
         banks: Mapping[str, Mapping[str, Any]] | None,
-        count: int,
+        count: int | None,
         random_state: int,
         share: float = 1.0,
     ) -> None:
@@ -42,10 +43,9 @@ class BankFeatures(HasParameters):
         """Rows will have a squared length of 1 on average."""
         chosen = np.linspace(0, len(views) - 1, min(len(views), FITTING_VIEWS)).astype(int)
         some = [views[i] for i in chosen]
+        self._check_suits(some[0])
         self.kernels_ = self._fitted_kernels(some, self.banks) if self.banks else {}
         vectors = self.vectors(some)
-        if any(values.ndim != 2 for values in vectors[0].values()):
-            raise InputError("without `banks`, this estimator needs gesturelab's rocket_features")
         self.sizes_ = {
             name: max(1, round(self.share * len(values))) for name, values in vectors[0].items()
         }
@@ -57,6 +57,19 @@ class BankFeatures(HasParameters):
             spread[part] += SCALE_FLOOR * spread[part].mean() + 1e-6
         self.scale_ = spread * np.float32(len(spread) ** 0.5)
         return self
+
+    def _check_suits(self, view: Features) -> None:
+        has_kernel_features = any(bank.dtype == np.uint8 for bank in view.values())
+        if has_kernel_features and (self.banks or self.count):
+            raise InputError(
+                "this model's kernels belong to its features: set model.features.count or "
+                "model.features.kernels, in place of the estimator's count or banks"
+            )
+        if not has_kernel_features and not self.banks:
+            raise InputError(
+                "this estimator takes the default model's own features. For others, use "
+                "gesturelab.RocketRidgeClassifier, or give it `banks`"
+            )
 
     def _fitted_kernels(
         self, views: Sequence[Features], banks: Mapping[str, Mapping[str, Any]]
@@ -70,7 +83,7 @@ class BankFeatures(HasParameters):
         kernels = {}
         for number, name in enumerate(names):
             shape = dict(banks[name])
-            count = max(1, round(self.count * shape.pop("share")))
+            count = max(1, round((self.count or USUAL_COUNT) * shape.pop("share")))
             examples = np.array([as_copies(view[name])[0, 0] for view in views], np.float32)
             seed = (100 * self.random_state + number) % 2**32
             kernels[name] = RandomKernels(count, **shape, random_state=seed).fit(examples)

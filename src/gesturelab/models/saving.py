@@ -82,7 +82,10 @@ class Writer:
             data = skops.io.dumps(value)
         except Exception as error:  # whatever the object's own __getstate__ raises
             raise InputError(f"skops cannot store {name_of(type(value))} ({error})") from error
-        self.names.update(skops.io.get_untrusted_types(data=data))
+        names = skops.io.get_untrusted_types(data=data)
+        if nameless := [name for name in names if "<" in name]:
+            raise InputError(f"{nameless[0]} is not defined at the top of a module")
+        self.names.update(names)
         return {"skops": self._array(np.frombuffer(data, np.uint8)), "class": name_of(type(value))}
 
 

@@ -23,15 +23,33 @@ PROBABILITIES = "probabilities of the classifier"
 
 
 def behaviour_of(model: "Recognizer") -> Features:
+    features = _features(model)
+    return features | _answer(model, features)
+
+
+def behaves_as(model: "Recognizer", stored: Features) -> bool:
+    """The features come first: the classifier may not even take changed ones."""
+    features = _features(model)
+    stored_features = {name: values for name, values in stored.items() if name != PROBABILITIES}
+    return is_same(stored_features, features) and is_same(
+        stored, features | _answer(model, features)
+    )
+
+
+def _features(model: "Recognizer") -> Features:
     layout = {key: values[0] for key, values in model.layouts.items()}
     seconds = float(np.median([usual for _, usual, _ in model.seconds.values()]))
     preparation = model.extractor.preparation
     recording = model.sensor.synthetic(layout, seconds, model.description, **preparation)
     with np.errstate(all="ignore"):
-        features = view = model.extractor.for_model(recording, model.layouts)
-        if names := model.layouts.get("views"):
-            view = joined_views(dict.fromkeys(names, features), names)
-        return features | {PROBABILITIES: model.classifier.predict_proba([[view]])}
+        return model.extractor.for_model(recording, model.layouts)
+
+
+def _answer(model: "Recognizer", view: Features) -> Features:
+    if names := model.layouts.get("views"):
+        view = joined_views(dict.fromkeys(names, view), names)
+    with np.errstate(all="ignore"):
+        return {PROBABILITIES: model.classifier.predict_proba([[view]])}
 
 
 def repeatable_behaviour(model: "Recognizer") -> Features | None:

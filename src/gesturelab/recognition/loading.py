@@ -15,7 +15,7 @@ from gesturelab.core.project import find_root
 from gesturelab.core.user_code import is_user_module, passed_through_user_code, use_project
 from gesturelab.models.saving import Reader
 from gesturelab.models.trust import Trust
-from gesturelab.recognition.behaviour import behaviour_of, is_same, source_digests
+from gesturelab.recognition.behaviour import behaves_as, source_digests
 from gesturelab.recognition.recipe import Extractor
 from gesturelab.recognition.recognizer import FORMAT, Recognizer, Seen, Spotting
 from gesturelab.sensors import BUILT_IN, get_sensor, sensor_in
@@ -108,7 +108,7 @@ def _recognizer(
         Seen(**{name: steps[name] for name in Seen._fields if name in steps}),
         steps["spotting"] and Spotting(**steps["spotting"]),
     )
-    if steps.get("behaviour") and not is_same(steps["behaviour"], behaviour_of(model)):
+    if steps.get("behaviour") and not behaves_as(model, steps["behaviour"]):
         others = [
             name for name in saved["names"] if not name.startswith(("gesturelab.", "sklearn."))
         ]

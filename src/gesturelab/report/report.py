@@ -13,15 +13,13 @@ from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_text
 from gesturelab.core.project import conf_files
 from gesturelab.data.index import data_title
-from gesturelab.report.figures import figure_of
 from gesturelab.report.outputs import with_interval
 from gesturelab.report.pages import render
 from gesturelab.report.panels import CONTROLS
-from gesturelab.report.steps import simulated_steps
+from gesturelab.report.pictures import Pictures
 from gesturelab.report.studies import StudyResults, published, run_here
-from gesturelab.report.style import embedded
 from gesturelab.report.verdicts import against_controls
-from gesturelab.sensors import BUILT_IN, get_sensor
+from gesturelab.sensors import BUILT_IN
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE
 from gesturelab.tracking.runs import failure_of, read_mistakes
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
@@ -37,15 +35,16 @@ def write_report(root: Path, path: Path) -> None:
     newest = finished[:MAX_RUNS]
     runs = [_run_section(store, run, newest) for run in newest]
     own_studies, published_studies, faults = _studies(root, store)
+    pictures = Pictures(root)
     page = render(
         "report.html",
         faults=_failures(store, newest[0] if newest else None) + faults,
         runs=runs,
         older_runs=len(finished) - len(newest),
         summary=_summary(runs),
-        own_studies=[_study_section(one) for one in own_studies],
-        published_studies=[_study_section(one) for one in published_studies],
-        steps={name: embedded(simulated_steps(get_sensor(name))) for name in BUILT_IN},
+        own_studies=[_study_section(one, pictures) for one in own_studies],
+        published_studies=[_study_section(one, pictures) for one in published_studies],
+        steps={name: pictures.steps(name) for name in BUILT_IN},
     )
     write_text(path, page)
 
@@ -90,6 +89,9 @@ def _name(run: Run, runs: Sequence[Run]) -> str:
     others = [_settings(one) for one in runs if one is not run]
     others = [other for other in others if all(other[key] == own[key] for key in shown)]
     differing = [key for key in sorted(own) if any(other.get(key) != own[key] for other in others)]
+    # A model's arguments repeat the settings that they refer to.
+    typed = {own[key] for key in differing if not key.startswith("model.")}
+    differing = [key for key in differing if not (key.startswith("model.") and own[key] in typed)]
     words = [own["model"], *(f"{key}={own[key]}" for key in differing)]
     if own in others:  # the recordings, the code or a saved model have changed
         words.append(f"({datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M:%S})")
@@ -130,7 +132,7 @@ def _studies(root: Path, store: Store) -> tuple[list[StudyResults], list[StudyRe
     return own, others, faults
 
 
-def _study_section(results: StudyResults) -> dict[str, Any]:
+def _study_section(results: StudyResults, pictures: Pictures) -> dict[str, Any]:
     return {
         "name": results.name,
         "title": results.study.title,
@@ -138,7 +140,7 @@ def _study_section(results: StudyResults) -> dict[str, Any]:
         "count": len(results.rows),
         "splits": ", ".join(results.rows["params.split"].unique()),
         "verdicts": _tally(results.found["claims"]),
-        "charts": [(one.title, embedded(figure_of([one]))) for one in results.charts()],
+        "charts": pictures.charts(results),
         "caption": results.caption(),
         "tables": results.tables(),
     }

@@ -95,7 +95,7 @@ class _Task:
             point = " ".join(
                 f"{key}={value}"
                 for key, value in settings_of(overrides).items()
-                if key not in unnamed
+                if key not in unnamed and (self.sweep.study or experiment.uses(key))
             )
             tracked = Tracked(experiment, point, self.sweep)
             data = data_title(experiment.dataset_name, experiment.simulated)

@@ -172,7 +172,8 @@ def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray
     later = np.searchsorted(times, grid).clip(0, len(times) - 1)
     before, after = times[np.maximum(later - 1, 0)], times[later]
     has_row = np.minimum(grid - before, after - grid) <= 0.5 / rate
-    return (after - before > LONGEST_STEP_S) & ~has_row
+    usual = np.median(np.diff(times)) if len(times) > 2 else 0  # a slow tracker has no gaps
+    return (after - before > max(LONGEST_STEP_S, 2 * usual)) & ~has_row
 
 
 def _rate_of(times: np.ndarray) -> float:
