@@ -17,6 +17,7 @@ from scipy.io import savemat
 from gesturelab import InputError, open_folder
 from gesturelab.core.description import FileDescription
 from gesturelab.sensors import get_sensor
+from gesturelab.sensors.skeleton import simulator
 
 
 def written(write):
@@ -25,23 +26,24 @@ def written(write):
     return buffer.getvalue()
 
 
-JOINTS, SOUND = (
-    np.random.default_rng(0).random((12, 20, 3)).round(2),
-    np.sin(np.arange(6000) * 2.7) / 2,
-)
+JOINTS = (
+    simulator.perform(simulator.GESTURES["jab_right"], np.linspace(0, 1, 12)) + [0, 0, 2.5]
+).round(2)
+AMPLITUDES = np.abs(random_csi(40, 30))
+SOUND = np.sin(np.arange(6000) * 2.7) / 2
 VALID = {
     "intel.dat": ("wifi", intel(random_csi(8, 30, 3, 1))),
     "atheros.dat": ("wifi", atheros(random_csi(8, 56, 2, 1))),
     "nexmon.pcap": ("wifi", nexmon(random_csi(8, 64))),
     "floats.pcap": ("wifi", nexmon(random_csi(8, 64), chip=0x6A)),
     "esp32.csv": ("wifi", "\n".join(esp32_rows(random_csi(8, 64))).encode()),
-    "a.npy": ("wifi", written(lambda f: np.save(f, JOINTS[..., 0]))),
-    "a.mat": ("wifi", written(lambda f: savemat(f, {"note": "x", "a": JOINTS[..., 0]}))),
+    "a.npy": ("wifi", written(lambda f: np.save(f, AMPLITUDES))),
+    "a.mat": ("wifi", written(lambda f: savemat(f, {"note": "x", "a": AMPLITUDES}))),
     "packed.mat": ("skeleton", written(lambda f: savemat(f, {"a": JOINTS}, do_compression=True))),
     "a.json": ("skeleton", json.dumps({"skeletons": JOINTS.tolist()}).encode()),
     "a.txt": (
         "skeleton",
-        written(lambda f: np.savetxt(f, np.c_[range(0, 48, 4), JOINTS.reshape(12, -1)], "%g")),
+        written(lambda f: np.savetxt(f, np.c_[range(12), JOINTS.reshape(12, -1)], "%g")),
     ),
     "a.wav": ("acoustic", written(lambda f: soundfile.write(f, SOUND, 44_100, format="WAV"))),
     "a.flac": ("acoustic", written(lambda f: soundfile.write(f, SOUND, 44_100, format="FLAC"))),
@@ -62,7 +64,13 @@ def loaded(name, data, folder):
 
 @pytest.mark.parametrize("name", VALID)
 def test_the_undamaged_file_is_read_whole(name, tmp_path):
-    assert len(loaded(name, VALID[name][1], tmp_path)) in (2, 8, len(JOINTS), len(SOUND))
+    assert len(loaded(name, VALID[name][1], tmp_path)) in (
+        2,
+        8,
+        len(JOINTS),
+        len(AMPLITUDES),
+        len(SOUND),
+    )
 
 
 @pytest.mark.parametrize("name", VALID)

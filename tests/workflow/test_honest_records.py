@@ -1,6 +1,5 @@
 """What a run, a sweep and a saved model say of themselves is true."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -32,7 +31,7 @@ def write_lab(project):
     (project / "conf" / "model").mkdir()
     (project / "conf" / "model" / "mine.yaml").write_text(
         "name: mine\nfeatures: {_target_: mylab.features}\n"
-        "estimator: {_target_: sklearn.linear_model.LogisticRegression}"
+        "estimator: {_target_: sklearn.linear_model.RidgeClassifier}"
     )
     np.save("weights.npy", np.ones(90))
 
@@ -85,7 +84,7 @@ def test_a_key_that_the_model_never_reads_cannot_be_swept(project, cli):
 
 
 def test_a_sweep_with_a_failed_point_is_not_finished(project, takes, cli):
-    assert cli("run", "-m", *OWN, "split=person,room").status != 0
+    assert cli("run", "-m", *OWN, "dataset.where.person=1,3").status != 0
     assert [run.info.status for run in runs_in(project, parents=True)] == ["FAILED"]
 
 
@@ -134,7 +133,6 @@ def test_what_a_killed_write_left_is_removed_by_the_next(trained, tmp_path):
         "with scratch_in(pathlib.Path(sys.argv[1])): os.kill(os.getpid(), 9)"
     )
     shell(f"python -c '{program}' '{tmp_path}'", check=False)
-    (left,) = tmp_path.glob(".partial-*")
-    os.utime(left, (0, 0))
+    assert list(tmp_path.glob(".partial-*"))
     trained("wifi").recognizer.save(tmp_path)
     assert sorted(one.name for one in Path(tmp_path).iterdir()) == ["arrays.npz", "model.json"]
