@@ -27,7 +27,8 @@ def written(write):
 
 
 JOINTS = (
-    simulator.perform(simulator.GESTURES["jab_right"], np.linspace(0, 1, 12)) + [0, 0, 2.5]
+    simulator.perform(simulator.GESTURES["jab_right"], np.linspace(0, 1, 12))
+    + np.array([0, 0, 2.5])
 ).round(2)
 AMPLITUDES = np.abs(random_csi(40, 30))
 SOUND = np.sin(np.arange(6000) * 2.7) / 2

@@ -1,4 +1,4 @@
-from gesturelab.cli import main
+from gesturelab.cli import console
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(console())

@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs itself, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -11,6 +13,7 @@ from gesturelab.cli.common import complain
 from gesturelab.core.errors import describe
 
 INTERRUPTED, BROKEN_PIPE = 130, 141  # the shell's exit statuses for those signals
+GC_THRESHOLD = 100_000  # new objects between two searches for cycles
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -30,6 +33,13 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return args
+
+
+def console() -> int:
+    """`main` as a process of its own, which spends less time on the libraries' many objects."""
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # the last collection would search them all
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

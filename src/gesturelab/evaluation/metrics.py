@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
-from scipy.stats import binomtest
-from sklearn.metrics import confusion_matrix, f1_score
 
 from gesturelab.data.index import natural
 
@@ -20,6 +18,8 @@ BASELINES = {
 
 def wilson(hits: int, count: int) -> tuple[float, float]:
     """The 95% interval of a proportion of independent trials."""
+    from scipy.stats import binomtest  # slow to import, and the report needs none of it
+
     low, high = binomtest(hits, count).proportion_ci(method="wilson")
     return float(low), float(high)
 
@@ -53,6 +53,8 @@ def calibration_error(correct: np.ndarray, confidence: np.ndarray) -> float:
 
 
 def scores(true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray) -> dict[str, Any]:
+    from sklearn.metrics import confusion_matrix, f1_score
+
     labels = sorted({*true.tolist(), *predicted.tolist()}, key=natural)
     with warnings.catch_warnings(action="ignore"):  # of few recordings for each label
         confusion = confusion_matrix(true, predicted, labels=labels)
