@@ -8,7 +8,7 @@ INSTALLED := .venv/installed
 # DVC rewrites these in place, and refuses one that a kill or a full disk has left empty.
 REPAIR := for file in dvc.lock results/dvc.lock .dvc/tmp/rwlock; do test -s $$file || rm -f $$file; done
 
-.PHONY: all test lint data results bench ui cluster-test help
+.PHONY: all test lint data results bench ui cluster-test lowest-test help
 
 all: $(INSTALLED) ## install, run `dvc repro`, and print the results
 	@$(REPAIR)
@@ -45,6 +45,12 @@ bench: $(INSTALLED) ## time the kernels and whole runs beside their peers and be
 	PYTHONPATH=src build/peers/bin/python benchmarks/end_to_end.py
 	$(BIN)/python benchmarks/release.py
 	$(BIN)/python benchmarks/scale.py growth
+
+lowest-test: ## the core tests on the lowest versions that pyproject.toml allows, but for PyTorch
+	$(PYTHON) -m venv --clear build/lowest
+	build/lowest/bin/pip install --quiet --constraint constraints.txt uv torch pytest hypothesis
+	build/lowest/bin/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable .
+	OMP_NUM_THREADS=1 build/lowest/bin/pytest tests/data tests/io tests/models tests/report tests/stored
 
 ui: $(INSTALLED) ## serve the MLflow UI on loopback (PORT=... names the port)
 	$(BIN)/gesturelab ui $(if $(PORT),--port $(PORT))
