@@ -16,6 +16,7 @@ PREDICTION_COLUMNS = (
     "file,label,predicted,confidence,familiarity,learnt,scored,person,fold,group,content"
 )
 MAKER = "gesturelab"  # in the metadata of every figure
+_LEFTOVERS = (".partial-", ".DS_Store")  # of a killed write, and of the Finder
 _HEAD_BYTES = 4096  # a page's title and a figure's metadata stand within these
 _SIGNATURES = (
     f"<title>{MAKER}</title>".encode(),
@@ -28,7 +29,7 @@ def is_own_output(path: Path) -> bool:
     if path.is_symlink():
         return False
     if path.is_dir():
-        contents = [one for one in path.iterdir() if not one.name.startswith(".")]
+        contents = [one for one in path.iterdir() if not one.name.startswith(_LEFTOVERS)]
         return all(one.name in MODEL_FILES and is_own_output(one) for one in contents)
     if path.name in MODEL_FILES:
         return "arrays_sha256" in _json_object(path.with_name("model.json"))
