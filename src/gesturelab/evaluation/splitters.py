@@ -75,9 +75,10 @@ class IndexSplitter(BaseCrossValidator):
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The positions in X that train, and those that test.
 
-        X has an item for each row of the index. Inside another cross-validation it has fewer. It
-        must then show which: as their paths, as their rows, or by a pandas index. A splitter
-        that holds out one column also takes its values as `groups`, together with y.
+        X has an item for each row of the index. If it has fewer, as inside another
+        cross-validation, or another order, it must show which rows it holds: as their paths, as
+        the rows themselves, or by a pandas index. A splitter that holds out one column also takes
+        its values as `groups`, together with y.
         """
         return ((fold.train, fold.test) for fold in self._for(X, y, groups).named_folds())
 
@@ -89,7 +90,7 @@ class IndexSplitter(BaseCrossValidator):
         positions = None if X is None else _positions(X, self.rows)
         if positions is not None:
             rows, families = [self.rows[i] for i in positions], self.families[positions]
-        elif X is None or len(X) == len(self.rows):
+        elif X is None or self._is_in_order(len(X), y, groups):
             return self
         elif len(self.by) == 1 and y is not None and groups is not None:
             pairs = zip(y, groups, strict=True)
@@ -97,13 +98,23 @@ class IndexSplitter(BaseCrossValidator):
             families = None
         else:
             raise InputError(
-                f"X has {len(X)} items, and does not show which of the index's {len(self.rows)} "
-                "rows they are. Give X as their paths, or as a pandas frame that is indexed by the "
-                "rows' numbers"
+                f"X has {len(X)} items, which are not the index's {len(self.rows)} rows in their "
+                "order. Give X as their paths, or as a pandas frame that is indexed by the rows' "
+                "numbers"
             )
         part = copy(self)
         IndexSplitter.__init__(part, rows, families)
         return part
+
+    def _is_in_order(self, count: int, y: Any, groups: Any) -> bool:
+        """Whether y and `groups` agree with the index. They may rename or merge its values."""
+        if count != len(self.rows):
+            return False
+        if y is not None and not _is_nested(y, self.labels):
+            return False
+        if groups is None or len(self.by) != 1:
+            return True
+        return _is_nested(groups, column(self.rows, self.by[0]))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({len(self.rows)} rows)"
@@ -285,9 +296,17 @@ class CrossGroupSplitter(IndexSplitter):
         return early, late
 
 
+def _is_nested(first: Any, second: np.ndarray) -> bool:
+    """Whether one of two groupings only divides the other further."""
+    names = [str(one) for one in np.asarray(first).tolist()]
+    pairs = set(zip(names, second.tolist(), strict=True))
+    return len(pairs) in (len(set(names)), len(set(second.tolist())))
+
+
 def _positions(X: Any, rows: Sequence[Row]) -> list[int] | None:
     """Of the rows that X names, if it does."""
-    if hasattr(X, "iloc") and len(X) < len(rows) and X.index.dtype.kind in "iu":
+    is_numbered = hasattr(X, "iloc") and X.index.dtype.kind in "iu"
+    if is_numbered and X.index.tolist() != list(range(len(rows))):
         return X.index.tolist() if X.index.isin(range(len(rows))).all() else None
     items = X.tolist() if getattr(X, "ndim", None) == 1 else X
     if not isinstance(items, list | tuple):
