@@ -306,3 +306,13 @@ def test_a_row_of_units_is_no_header_and_a_lacking_z_is_named(read):
     assert_shows(read("\n".join([header, ",".join(["[m]"] * 63), rows])), HAND)
     with pytest.raises(InputError, match="lacks the z beside x9"):
         read(table.drop(columns="z9").to_csv())
+
+
+def test_flat_poses_under_people_and_gestures_are_not_taken_for_frames(tmp_path):
+    for name in ("oksana/fist/0", "oksana/fist/1", "taras/palm/0", "taras/palm/1"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(tmp_path / name, hand(np.array([[0.5, 0.7]])).ravel())
+    with pytest.raises(gesturelab.InputError, match="single frame"):
+        gesturelab.open_folder(tmp_path, "skeleton")
+    rows = gesturelab.open_folder(tmp_path, "skeleton", pattern="{person}/{label}/*.npy").rows
+    assert [row["label"] for row in rows] == ["fist", "fist", "palm", "palm"]

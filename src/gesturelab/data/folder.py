@@ -56,7 +56,7 @@ def open_folder(
         raise InputError(f"{path}: no such folder")
     description = UNDESCRIBED.updated(rate_hz=rate_hz, **keys)
     with error_context(path):
-        dataset = _open_bundle(path, description, columns) if _is_bundle(path, columns) else None
+        dataset = _open_bundle(path, description, columns) if is_bundle(path, columns) else None
     dataset = dataset or _open_files(path, get_sensor(sensor), description, pattern, columns)
     return settled(dataset, get_sensor(sensor))
 
@@ -68,7 +68,7 @@ def settled(dataset: Dataset, sensor: Sensor) -> Dataset:
     return replace(dataset, description=sensor.settle(sources, dataset.description))
 
 
-def _is_bundle(path: Path, columns: Mapping[str, str]) -> bool:
+def is_bundle(path: Path, columns: Mapping[str, str]) -> bool:
     if not path.is_file():
         return False
     if path.suffix.lower() in manifest.SUFFIXES:
@@ -210,6 +210,10 @@ def _folder(file: str) -> str:
     return file.rpartition("/")[0] or "."
 
 
+def _name(file: str) -> str:
+    return file.rpartition("/")[2]
+
+
 def recordings_among(files: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
     """The files that have one of a sensor's suffixes, but for a README and the like."""
     return [file for file in _without_remarks(files) if file.lower().endswith(suffixes)]
@@ -244,6 +248,12 @@ def _from_folders(
             f"each file in {loose[0]} is a single frame. If that folder is a take, put it in a "
             "folder named for its label, or give dataset.pattern='{label}_{take}'. If each file "
             "is a recording, give a pattern with their suffix, as in '{label}/*.npy'"
+        )
+    if unnumbered := sorted(take for take in takes if not any(map(str.isdecimal, _name(take)))):
+        raise InputError(
+            f"each file in {unnumbered[0]} is a single frame. If that folder is a take, give "
+            "dataset.pattern='{label}/{take}'. If each file is a recording, give a pattern with "
+            "their suffix, as in '{person}/{label}/*.npy'"
         )
     if not recordings:
         for file in nested[:1]:
