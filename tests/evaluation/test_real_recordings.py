@@ -34,3 +34,10 @@ def test_accuracy(name, sensor, method, how, floor, public, scratch):
 
 def test_the_sets_have_their_published_sizes(public):
     assert [len(public(name).rows) for name in ("wiar_distance", "utkinect")] == [480, 199]
+
+
+def test_a_small_set_calls_few_learnt_gestures_unknown(public):
+    dataset = public("utd_mhad").where({"label": [1, 2, 3], "person": [1, 2, 3, 4]})
+    model = recipe("skeleton", small=False)
+    metrics = gesturelab.evaluate(dataset, model, split(by="person"), refit=False).metrics
+    assert metrics["tested"] == 48 and metrics["unknown_share"] < 0.15

@@ -76,7 +76,10 @@ class BankRidge(Classifier):
         probe_rows = np.flatnonzero(np.isin(owners, probe) & [copy == 0 for _, copy in rows])
         counts = [len(X[i]) for i in probe]
         means = mean_per_sample(self._matrix(rows, probe_rows), counts)
+        apart = calibration.standardised_without_each_part(means, groups[probe])
+        unweighted = self.features_.scale_.copy()
         gram = self._weigh_banks(means, targets[probe], groups[probe])
+        apart = [one * (unweighted / self.features_.scale_) for one in apart]
 
         if len(probe) == len(rows):
             fit = fit_dual(means, gram, targets, groups, penalty)
@@ -91,7 +94,8 @@ class BankRidge(Classifier):
         scores = mean_per_sample(fit.held_out[probe_rows], counts)
         scores[~_is_in_several_groups(codes, groups)[probe]] = np.nan
         self.directions_ = (calibration.principal_axes(gram).T @ means).astype(np.float32)
-        found = Probe(gram, scores, codes[probe], groups[probe]).calibration(to_adapt)
+        part_grams = [one @ one.T for one in apart]
+        found = Probe(gram, scores, codes[probe], groups[probe], part_grams).calibration(to_adapt)
         self.temperatures_, self.familiarities_, self.adaptation_ridge_ = found
         self.shots_ = 0
         if to_adapt:

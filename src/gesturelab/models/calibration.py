@@ -1,5 +1,6 @@
 """What the default classifier learns from people that it was not trained on, inside one fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ ADAPTATION_RIDGES = (0.03, 0.3, 3.0, 30.0)  # from trusting new takes fully to h
 LEAST_TESTS = 40  # in a simulated adaptation, for its result to count
 LEAST_GAP = 5  # takes between its shots and its tests; neighbours share the room's state
 PARTS = 5  # of the probe, that are held out in turn
+FEW_SAMPLES = 200  # up to which it matters that a probe has helped to fit the scales
+LEAST_FLOOR = 0.02  # of a scale
 QUANTILES = np.linspace(0, 1, 201)  # at which the familiarity of held-out recordings is kept
 
 
@@ -62,6 +65,20 @@ def residual_coefficients(
     return np.linalg.solve(gram + offset + ridge * np.eye(len(gram)), residuals)
 
 
+def standardised_without_each_part(features: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+    """For each part of a small probe, its features as the other parts would standardise them.
+
+    A scale that is fitted to few samples suits those better than new ones, which then look strange.
+    """
+    parts = inner_folds(groups, PARTS)
+    if len(features) > FEW_SAMPLES or not parts.any():
+        return []
+    unit = features.shape[1] ** 0.5
+    floor = (1 - unit * features.std(axis=0)).clip(LEAST_FLOOR)
+    others = [features[parts != part] for part in np.unique(parts)]
+    return [(features - one.mean(axis=0)) / (unit * one.std(axis=0) + floor) for one in others]
+
+
 class Adapted(NamedTuple):
     """How a model does after adapting, on later takes of the same people."""
 
@@ -72,12 +89,17 @@ class Adapted(NamedTuple):
 
 @dataclass(frozen=True)
 class Probe:
-    """Some training samples in order, scored by a model that did not see their group."""
+    """Some training samples in order, scored by a model that did not see their group.
+
+    Attributes:
+        part_grams: for a few samples, the Gram matrices of `standardised_without_each_part`.
+    """
 
     gram: np.ndarray
     scores: np.ndarray
     codes: np.ndarray
     groups: np.ndarray
+    part_grams: Sequence[np.ndarray] = ()
 
     def calibration(self, to_adapt: bool) -> tuple[np.ndarray, np.ndarray, float]:
         """The temperatures, the quantiles of the familiarity, and the ridge of an adaptation.
@@ -103,10 +125,9 @@ class Probe:
         rest, parts = self.gram.copy(), inner_folds(self.groups, PARTS)
         for part in np.unique(parts) if parts.any() else ():
             own, others = np.flatnonzero(parts == part), np.flatnonzero(parts != part)
-            inside = self.gram[np.ix_(own, others)] @ principal_axes(
-                self.gram[np.ix_(others, others)]
-            )
-            rest[np.ix_(own, own)] -= inside @ inside.T
+            gram = self.part_grams[part] if self.part_grams else self.gram
+            inside = gram[np.ix_(own, others)] @ principal_axes(gram[np.ix_(others, others)])
+            rest[np.ix_(own, own)] = gram[np.ix_(own, own)] - inside @ inside.T
         return rest
 
     def adapted(self, unexplained: np.ndarray, shots: int, ridge: float) -> Adapted | None:
