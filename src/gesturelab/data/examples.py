@@ -175,6 +175,19 @@ class Examples:
         )
         return [[joined_views(one, layouts["views"])] for one in named]
 
+    def copied(self, chosen: Positions, layouts: Layouts, extractor: Extractor) -> np.ndarray:
+        """Those of the examples whose augmented copy is usable. A crop may hold no hand.
+
+        If most copies fail, the step itself is at fault. All are then returned, and `samples`
+        names the causes.
+        """
+        usable = []
+        for i in chosen:
+            requests = self.requests(self.members[i], layouts, extractor)
+            if not any(isinstance(one, InputError) for one in self.store.get(requests)):
+                usable.append(i)
+        return np.array(usable if 2 * len(usable) >= len(chosen) else chosen)
+
     def _views(self, example: int) -> list[str]:
         return [self.dataset.rows[row].get("view", "") for row in self.members[example]]
 

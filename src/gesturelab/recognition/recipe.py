@@ -37,10 +37,18 @@ def recording_of(sensor: Sensor, source: Any, description: FileDescription) -> R
     if isinstance(source, str | Path):
         return sensor.load(Path(source), description)
     if type(source) is Recording and sensor.name in BUILT_IN:
-        description, source = description.updated(rate_hz=source.rate_hz), source.values
+        description, source = _for_values(source, description), source.values
     if isinstance(source, Recording):
         return source if source.rate_hz else replace(source, rate_hz=description.rate_hz)
     return sensor.load(source if isinstance(source, Array) else as_array(source), description)
+
+
+def _for_values(recording: Recording, description: FileDescription) -> FileDescription:
+    """A recording's first axis is time, whatever the axes of the model's files were."""
+    axes = description.axes or ()
+    if axes[:1] != ("time",) or len(axes) != recording.values.ndim:
+        description = description.model_copy(update={"axes": None})
+    return description.updated(rate_hz=recording.rate_hz)
 
 
 def as_array(source: Any) -> Array:
@@ -103,8 +111,7 @@ def _after(step: Any, recording: Recording) -> Recording:
     """A step gets a copy. It returns a recording, or new values for the same moments."""
     values = recording.values
     if hasattr(step, "transform"):
-        series = np.abs(values) if np.iscomplexobj(values) else values
-        result = step.transform(series.reshape(len(values), -1).T[None])[0].T.reshape(values.shape)
+        result = _transformed(step, np.abs(values) if np.iscomplexobj(values) else values)
     else:
         result = step(replace(recording, values=values.copy()))
     if isinstance(result, type(recording)):
@@ -116,6 +123,17 @@ def _after(step: Any, recording: Recording) -> Recording:
             "given, or an array with as many rows"
         )
     return replace(recording, values=new.astype(np.complex64 if np.iscomplexobj(new) else "f4"))
+
+
+def _transformed(transformer: Any, values: np.ndarray) -> np.ndarray:
+    """Missing values are interpolated for the transformer, and are missing again afterwards."""
+    channels = values.reshape(len(values), -1).T.copy()
+    is_missing, rows = np.isnan(channels), np.arange(len(values))
+    for i in np.flatnonzero(is_missing.any(axis=1)):
+        known = ~is_missing[i]
+        channels[i] = np.interp(rows, rows[known], channels[i, known]) if known.any() else 0
+    result = transformer.transform(channels[None])[0]
+    return np.where(is_missing, np.nan, result).T.reshape(values.shape)
 
 
 def _as_features(result: Any) -> Features:

@@ -115,11 +115,15 @@ def training_set(
     groups = np.empty(len(examples.rows), int)
     groups[chosen] = _groups(examples, chosen)
     spotting = spotting_set(examples, chosen, layouts) if for_spotting else None
-    extractors = [examples.extractors.train, *augmented]
+    samples, owners = examples.samples(gestures, layouts, examples.extractors.train), gestures
+    for extractor in augmented:
+        copied = examples.copied(gestures, layouts, extractor)
+        samples += examples.samples(copied, layouts, extractor)
+        owners = np.concatenate([owners, copied])
     return TrainingSet(
-        [sample for one in extractors for sample in examples.samples(gestures, layouts, one)],
-        np.tile(examples.labels[gestures], len(extractors)),
-        np.tile(groups[gestures], len(extractors)),
+        samples,
+        examples.labels[owners],
+        groups[owners],
         np.array([one.seconds for one in info]),
         _seen(examples, chosen),
         examples.extractors.use,
