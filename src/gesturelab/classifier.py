@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from gesturelab.core.composer import Composer, as_overrides, quoted
 from gesturelab.core.description import UNDESCRIBED
+from gesturelab.core.errors import InputError
 from gesturelab.core.files import file_digest, folder_digest
 from gesturelab.core.project import find_root
 from gesturelab.core.steps import Sample
@@ -21,7 +22,14 @@ from gesturelab.core.user_code import use_project
 from gesturelab.data.cache import MemoryCache
 from gesturelab.data.examples import Examples
 from gesturelab.data.in_memory import InMemory
-from gesturelab.recognition.config import plain, recipe_of, resolved
+from gesturelab.recognition.config import (
+    is_referenced,
+    plain,
+    prepares,
+    recipe_of,
+    references,
+    resolved,
+)
 from gesturelab.recognition.recipe import Extractors, Recipe
 from gesturelab.training.fitting import extract, fit_all
 
@@ -40,7 +48,8 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         model: a file of conf/model/, such as "default", "paper" or "cnn".
         rate_hz: of arrays with no time stamps.
         kernels, ridge: of the default model. None leaves them as params.yaml has them.
-        settings: further keys of `gesturelab run`, as in `{"wifi.hampel.h": 3}`.
+        settings: further keys of `gesturelab run`, as in `{"wifi.hampel.h": 3}`. A key that
+            the model does not read is refused.
         features: in place of the model's: "series", "flat", or a function of a recording.
         estimator: in place of the model's: any scikit-learn classifier. It gets `features`, and
             by default "flat".
@@ -131,33 +140,51 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         return examples.samples(range(len(X)), model.layouts, model.extractor)
 
     def _recipe(self) -> Recipe:
-        keys: dict[str, Any] = {
-            "model": self.model,
-            "dataset": "folder",
-            "dataset.sensor": self.sensor,
-        }
         given = {
             f"{self.sensor}.kernels.count": self.kernels,
             f"{self.sensor}.kernels.ridge": self.ridge,
             "seed": self.random_state,
         }
-        keys |= {key: value for key, value in given.items() if value is not None}
-        arguments = [
-            f"{key}={_typed(value)}" for key, value in {**keys, **(self.settings or {})}.items()
-        ]
+        keys = {key: value for key, value in given.items() if value is not None}
+        keys |= self.settings or {}
+        chosen = {"model": self.model, "dataset": "folder", "dataset.sensor": self.sensor}
+        arguments = [f"{key}={_typed(value)}" for key, value in (chosen | keys).items()]
         root = find_root()
         use_project(root)
-        recipe = recipe_of(_config(root, _state_of(root), *arguments))
+        unresolved, values = _config(root, _state_of(root), *arguments)
+        own_parts = self._own_parts()
+        recipe = replace(recipe_of(values), **own_parts)
+
+        kept = {name: part for name, part in unresolved["model"].items() if name not in own_parts}
+        for key in keys:
+            if not _is_read(key.lstrip("+"), recipe, kept):
+                raise InputError(f"{key} changes nothing for this model")
+        return recipe
+
+    def _own_parts(self) -> dict[str, Any]:
+        """Those of the recipe's parts that the arguments replace."""
+        parts: dict[str, Any] = {}
         if self.estimator is not None:
-            features = "flat" if self.model == "default" else recipe.features
-            recipe = replace(recipe, features=features, estimator=self.estimator, spotter=None)
-        parts = {"features": self.features, "preprocess": self.preprocess, "augment": self.augment}
-        return replace(recipe, **{name: part for name, part in parts.items() if part is not None})
+            parts = {"estimator": self.estimator, "spotter": None}
+            if self.model == "default":
+                parts["features"] = "flat"
+        given = {"features": self.features, "preprocess": self.preprocess, "augment": self.augment}
+        return parts | {name: part for name, part in given.items() if part is not None}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = tags.input_tags.string = True
         return tags
+
+
+def _is_read(key: str, recipe: Recipe, parts: Mapping[str, Any]) -> bool:
+    """`parts` are those of the model's config that the recipe still has."""
+    section, name, *_ = f"{key}.".split(".")
+    if section == "model":
+        return name in parts
+    if section == "seed" or (section == recipe.sensor.name and prepares(recipe, name)):
+        return True
+    return is_referenced(key, references(parts))
 
 
 def _typed(value: Any) -> str:
@@ -177,7 +204,8 @@ def _state_of(root: Path) -> str:
 
 
 @lru_cache(maxsize=64)
-def _config(root: Path, _state: str, *arguments: str) -> dict[str, Any]:
-    """Composing takes longer than fitting a fold."""
+def _config(root: Path, _state: str, *arguments: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """As it is written, and resolved. Composing takes longer than fitting a fold."""
     composer, overrides = Composer(root), as_overrides(arguments)
-    return resolved(plain(composer.with_method(composer.compose(overrides), overrides)), root)
+    unresolved = plain(composer.with_method(composer.compose(overrides), overrides))
+    return unresolved, resolved(unresolved, root)

@@ -3,9 +3,11 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from helpers import recipe, split
+from poses import hand
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
@@ -90,3 +92,52 @@ def test_a_network_takes_a_loss_and_an_optimiser():
 def test_dir_lists_names_that_all_exist():
     assert {"GestureClassifier", "load", "read"} < set(dir(gesturelab))
     assert all(getattr(gesturelab, name) for name in dir(gesturelab))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"settings": {"wifi.hampel.h": 2}},
+        {"settings": {"dataset.background": "swing"}},
+        {"settings": {"skeleton.dtw.alpha": 0.5}},
+        {"kernels": 100, "estimator": LogisticRegression()},
+    ],
+)
+def test_a_key_that_the_model_never_reads_is_refused(takes, arguments):
+    with pytest.raises(gesturelab.InputError, match="changes nothing"):
+        GestureClassifier("wifi", **arguments).fit(*takes)
+
+
+def test_a_splitter_follows_or_refuses_shuffled_rows(takes, simulated):
+    _, labels, people = takes
+    splitter = gesturelab.CrossGroupSplitter(simulated("wifi").rows)
+    order = np.random.default_rng(0).permutation(len(labels))
+    X, frame = np.zeros((len(labels), 2)), pd.DataFrame(index=order)
+    for arguments in ((X, labels[order], people[order]), (frame,)):
+        folds = list(splitter.split(*arguments))
+        assert [set(people[order][test]) for _, test in folds] == [{"1"}, {"2"}]
+    with pytest.raises(gesturelab.InputError, match="in their order"):
+        list(splitter.split(X, labels[order]))
+
+
+def test_a_recording_has_time_first_whatever_the_training_files_had(takes):
+    files, labels, _ = takes
+    arrays = [gesturelab.read(file).amplitude[:, 0] for file in files]
+    axes = {"axes": ["subcarrier", "time"]}
+    model = GestureClassifier("wifi", rate_hz=100, kernels=100, description=axes)
+    model.fit([one.T for one in arrays], labels)
+    given = model.recognizer_.predict(gesturelab.Recording(arrays[0], rate_hz=100))
+    assert given == model.recognizer_.predict(arrays[0].T)
+
+
+def test_filters_and_crops_cope_with_a_hand_that_is_mostly_out_of_view():
+    rng, takes, labels = np.random.default_rng(0), [], ["left", "right"] * 6
+    for label in labels:
+        path = 0.5 + np.linspace(0, 0.3, 60)[:, None] * [1 if label == "right" else -1, 0]
+        takes.append(hand(path) + rng.normal(0, 0.001, (60, 21, 3)))
+    takes[0][:52] = takes[1][8:] = np.nan
+    crops = [partial(gesturelab.crop, share=0.5, seed=seed) for seed in range(3)]
+    model = GestureClassifier(
+        "skeleton", kernels=100, preprocess=[gesturelab.Hampel(h=2)], augment=crops
+    )
+    assert model.fit(takes, labels).score(takes[2:], labels[2:]) == 1

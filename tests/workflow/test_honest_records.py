@@ -136,3 +136,26 @@ def test_what_a_killed_write_left_is_removed_by_the_next(trained, tmp_path):
     assert list(tmp_path.glob(".partial-*"))
     trained("wifi").recognizer.save(tmp_path)
     assert sorted(one.name for one in Path(tmp_path).iterdir()) == ["arrays.npz", "model.json"]
+
+
+def test_a_hidden_file_in_a_model_folder_is_not_deleted(project):
+    gesturelab.run("model=paper", "out=out")
+    (notes := project / "out" / "model" / ".notes").write_text("mine")
+    with pytest.raises(InputError, match="in the way"):
+        gesturelab.run("model=paper", "out=out")
+    assert notes.read_text() == "mine"
+
+
+def test_a_setting_that_would_be_ignored_is_refused(project, cli):
+    assert "changes nothing" in cli("run", "-m", "split=person", "split.folds=3,4").err
+    with (project / "params.yaml").open("a") as file:
+        file.write("model: {augment: [{_target_: gesturelab.jitter}]}")
+    assert "`model` has no effect there" in cli("run").err
+
+
+def test_two_tables_of_takes_in_one_folder_have_their_own_names(project):
+    header = ",".join(["label", *(f"{axis}{joint}" for joint in range(21) for axis in "xyz")])
+    for name in ("first", "second"):
+        Path(f"{name}.csv").write_text(f"{header}\nfist,{','.join(['0.5'] * 63)}\n")
+        keys = ("dataset=folder", "dataset.sensor=skeleton", f"dataset.path={name}.csv")
+        assert gesturelab.read_experiment(*keys).dataset_name == name

@@ -25,6 +25,7 @@ VERSION_BASE = "1.3"
 _PRIMARY = (
     "gesturelab"  # Hydra finds a primary config in no added folder, so this stored one names it
 )
+_NOT_IN_PARAMS = ("dataset", "model", "out", "refit", "spotting", "sensitivity", "cache_gb")
 PATH_KEY = re.compile(r"out|dataset\.path|(?!dataset\.|model\.|hydra\.).*\.file")
 _TEXT_KEY = re.compile(r"dataset\.(pattern|variable|time_column|columns\.\w+)")
 # The columns of an index and the arguments of a class are not known beforehand.
@@ -38,12 +39,23 @@ def read_params(root: Path) -> dict[str, Any]:
     if (root / "conf").is_dir() and path.is_file():
         try:
             own = OmegaConf.load(path)
+            _check_sections(own, path)
             if OmegaConf.select(own, "experiments.datasets") is not None:
                 params.experiments.datasets = {}  # the project's list replaces ours
             params = OmegaConf.merge(params, own)
         except (yaml.YAMLError, OmegaConfBaseException, TypeError, UnicodeError) as error:
             raise InputError(f"{path}: {' '.join(str(error).split())}") from None
     return OmegaConf.to_container(params)  # type: ignore[return-value]
+
+
+def _check_sections(params: Any, path: Path) -> None:
+    """conf/config.yaml comes after params.yaml, and would overrule these."""
+    for key in _NOT_IN_PARAMS:
+        if key in params:
+            raise InputError(
+                f"{path}: `{key}` has no effect there. Give it on the command line, or in a file "
+                "of conf/model/ or conf/dataset/"
+            )
 
 
 def flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:

@@ -46,6 +46,16 @@ class Split(Section):
             title += f" ({self.held_out})"
         return title + (f" + {self.shots} shots" if self.shots else "")
 
+    def uses(self, name: str) -> bool:
+        """False for one of its keys that changes nothing in this split."""
+        is_in_folds = self.by in ("auto", "random", "clusters") or self.held_out == "folds"
+        used = {
+            "held_out": bool(self.columns),
+            "folds": is_in_folds,
+            "test_fraction": self.by == "time",
+        }
+        return used.get(name, True)
+
     def resolved(self, rows: Sequence[Row]) -> Self:
         """With `auto` replaced by the strictest split that the index allows."""
         if self.by != "auto":

@@ -1,7 +1,8 @@
 """From a composed config to an untrained model."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -69,3 +70,18 @@ def recipe_of(values: Mapping[str, Any]) -> Recipe:
     return Recipe(
         sensor, settings, seed=values["seed"], **{key: model[key] for key in (*_PARTS, *_STEPS)}
     )
+
+
+def references(unresolved: Any) -> frozenset[str]:
+    """The dotted keys that a config's interpolations name."""
+    return frozenset(re.findall(r"\$\{([\w.]+)\}", str(unresolved)))
+
+
+def is_referenced(key: str, referenced: Collection[str]) -> bool:
+    """Also true of a key's section, and of the keys within it."""
+    return any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in referenced)
+
+
+def prepares(recipe: Recipe, name: str) -> bool:
+    """Whether this key of the sensor's section changes the recordings before any model."""
+    return any(name in recipe.settings.preparation(phase) for phase in ("train", "test"))

@@ -108,7 +108,8 @@ def _summary(runs: Sequence[dict[str, Any]]) -> list[list[str]]:
     cells = [["Run", "Data", "Split", "Accuracy", "Verdict", *_CONTROL_COLUMNS.values()]]
     for run in runs:
         metrics = run["metrics"]
-        verdict = f"{against_controls(metrics)} its controls"
+        baseline = "its controls" if "control_onset" in metrics else "the majority"
+        verdict = f"{against_controls(metrics)} {baseline}"
         scores = [metrics["split"], with_interval(metrics), verdict]
         controls = [f"{metrics[key]:.0%}" if key in metrics else "-" for key in _CONTROL_COLUMNS]
         cells.append([run["name"], run["data"], *scores, *controls])

@@ -1,6 +1,5 @@
 """From a composed config to a checked experiment."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from gesturelab.core.composer import Composer, as_overrides
 from gesturelab.core.errors import InputError
 from gesturelab.core.project import find_root
 from gesturelab.core.user_code import is_user_module, use_project
-from gesturelab.recognition.config import plain, recipe_of, resolved
+from gesturelab.recognition.config import plain, recipe_of, references, resolved
 from gesturelab.sensors import BUILT_IN
 from gesturelab.workflow.experiment import Config, Experiment
 
@@ -50,8 +49,7 @@ def experiment_of(composer: Composer, composed: DictConfig, overrides: Sequence[
     _check_overrides(overrides, config, recipe.sensor.name)
     recipe.extractors()
     recipe.build()
-    referenced = frozenset(re.findall(r"\$\{([\w.]+)\}", str(unresolved)))
-    return Experiment(root, config, recipe, own, referenced)
+    return Experiment(root, config, recipe, own, references(unresolved))
 
 
 def _own_sections(

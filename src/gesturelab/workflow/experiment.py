@@ -12,17 +12,19 @@ from pydantic import Field, model_validator
 
 from gesturelab.core.composer import flat
 from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import error_context
 from gesturelab.core.files import digest_of, file_digest, folder_digest, printable
 from gesturelab.core.project import home_of
 from gesturelab.core.settings import Section
 from gesturelab.data.cache import DEFAULT_GB, DiskCache
 from gesturelab.data.columns import standard_rows
-from gesturelab.data.folder import open_folder
+from gesturelab.data.folder import is_bundle, open_folder
 from gesturelab.data.index import Dataset
 from gesturelab.data.public import open_public
 from gesturelab.data.simulated import open_simulated, read_simulated
 from gesturelab.data.store import clip_of
 from gesturelab.evaluation.splits import Split
+from gesturelab.recognition.config import is_referenced, prepares
 from gesturelab.recognition.recipe import FEATURE_CODE, Recipe, own_code, project_code, recording_of
 from gesturelab.sensors import BUILT_IN
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
@@ -87,10 +89,10 @@ class DatasetConfig(FileDescription):
         if self.name:
             return self.name
         path = Path(str(self.path)).resolve()
-        is_manifest = path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx")
-        return printable(
-            path.parent.name if is_manifest else path.stem if path.is_file() else path.name
-        )
+        with error_context(path):
+            if is_bundle(path, self._columns):
+                return printable(path.stem)
+        return printable(path.parent.name if path.is_file() else path.name)
 
 
 class ModelConfig(Section):
@@ -191,18 +193,14 @@ class Experiment:
         section, name, *_ = f"{key}.".split(".")
         if section == "sensitivity":
             return self.config.spotting
+        if section == "split" and name:
+            return self.config.split.uses(name)
         if section == self.recipe.sensor.name:
-            prepared = [
-                *self.recipe.settings.preparation("train"),
-                *self.recipe.settings.preparation("test"),
-            ]
-            if name in (*prepared, "simulator"):
+            if name == "simulator" or prepares(self.recipe, name):
                 return True
         elif section not in self.own_sections:
             return section not in ("experiments", "cache_gb")
-        return any(
-            f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in self.referenced
-        )
+        return is_referenced(key, self.referenced)
 
     def key(self, dataset: Dataset) -> str:
         """Equal for two experiments that have the same data, settings and code."""

@@ -75,6 +75,8 @@ def why_idle(key: str, experiments: Sequence[Experiment]) -> str | None:
     """A sentence, if none of the experiments reads this key."""
     if any(experiment.uses(key) for experiment in experiments):
         return None
+    if key.startswith("split."):
+        return f"{key} changes nothing for split={experiments[0].config.split.title}"
     models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
     return f"{key} changes nothing for model={models}"
 

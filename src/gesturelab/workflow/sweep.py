@@ -164,6 +164,8 @@ def _refuse_idle_keys(
         having = [i for i, one in enumerate(settings) if key in one]
         is_swept = len({settings[i][key] for i in having}) > 1
         if is_swept and (cause := why_idle(key, [experiments[i] for i in having])):
+            if key.startswith("split."):
+                raise InputError(f"{cause}, so it cannot be swept")
             models = ", ".join(_models_that_read(key, composer, points[having[0]]))
             readers = f"These models read it: {models}" if models else "No model reads it here"
             raise InputError(f"{cause}, so it cannot be swept. {readers}")
