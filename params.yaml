@@ -16,10 +16,15 @@ seed: 0
 split:
   by: auto                  # auto (the strictest that the data allows), clusters, time, random, or an index column
   held_out: each            # of that column's values: each in turn, the last, the even ones, or folds
+  test: null                # or these values only, as in office or [lab, hall]
+  train: null               # the values that train; null for all the others
+  pairs: false              # also train on each value alone, and test on each
   folds: 5                  # of a random split, and the most that auto makes of people
   test_fraction: 0.3        # time: the share of late takes
   shots: 0                  # early takes per gesture of the held-out group that join the training
   train_size: null          # train on this many recordings only
+  people: 1.0               # train on this share of the training people
+  takes: 1.0                # and on this share of their takes of each gesture
   max_folds: null           # stop after this many folds
   unknown: 0.0              # share of the gestures kept out of training, to score `unknown`
 

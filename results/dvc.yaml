@@ -47,7 +47,7 @@ stages:
         - results/${key}.json: {cache: false}
 
   all_sensors:
-    foreach: {leaderboard: "", unknown_gestures: "", spotting: ""}
+    foreach: {leaderboard: "", unknown_gestures: "", spotting: "", learning_curve: ""}
     do:
       wdir: ..
       cmd: gesturelab stage study ${key}
@@ -95,6 +95,7 @@ stages:
       - leaderboard
       - unknown_gestures
       - spotting
+      - learning_curve
     do:
       wdir: ..
       cmd: gesturelab stage figure ${item}
@@ -150,5 +151,7 @@ stages:
       - results/unknown_gestures.json
       - results/spotting.csv
       - results/spotting.json
+      - results/learning_curve.csv
+      - results/learning_curve.json
     outs:
       - docs/results.md: {cache: false, persist: true}

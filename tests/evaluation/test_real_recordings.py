@@ -1,5 +1,7 @@
 """The models on real people. The floors lie a little under docs/results.md."""
 
+import re
+
 import pytest
 from helpers import recipe, split
 
@@ -26,8 +28,9 @@ def test_accuracy(name, sensor, method, how, floor, public, scratch):
     assert metrics["accuracy"] >= floor
     assert method != "default" or metrics["calibration_error"] < 0.08
     assert len(metrics["duplicates"]) == (95 if name == "nw_ucla" else 0)
-    # Person 1's standing up and sitting down were cut from one stream, and share frames.
-    assert all("_s01_" in file for family in metrics["near_copies"] for file in family)
+    # A few neighbouring takes were cut from one stream, and share frames.
+    for family in metrics["near_copies"]:
+        assert len({re.search(r"_s\d+_", file)[0] for file in family}) == 1
     if name == "hn_gestures":
         assert "first tenth of a second" in metrics["notes"][0]
 

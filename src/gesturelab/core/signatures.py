@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gesturelab.core.timeline import quantile
 
 SIGNATURE_SIZE = 256
+SAME_TAKE = 0.85  # the cosine of two signatures, of which one may be rounded
 NOISE_SPAN = 4  # times the median size
 FULL_SCALE = 127  # of a signature, which is kept in bytes
 RUN_VALUES = 64  # so many equal values in a row are no coincidence

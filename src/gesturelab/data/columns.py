@@ -158,12 +158,16 @@ def _one_spelling(column: str, values: Sequence[str]) -> list[str]:
     return [usual[value] for value in values]
 
 
+def is_session_or_place(column: str) -> bool:
+    return bool(re.fullmatch(f"({SESSION_WORDS}|{PLACE_WORDS}){_ID_ENDING}", column))
+
+
 def default_group(rows: Sequence[Row]) -> str | None:
     """The column that an honest test holds out: the person, or else the session or the place."""
     if len({row.get("person") for row in rows}) > 1:
         return "person"
     for name in rows[0]:
-        if re.fullmatch(f"({SESSION_WORDS}|{PLACE_WORDS}){_ID_ENDING}", name):
+        if is_session_or_place(name):
             values = defaultdict(set)
             for row in rows:
                 values[row["label"]].add(row.get(name, ""))

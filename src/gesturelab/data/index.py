@@ -4,7 +4,7 @@ import hashlib
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +23,7 @@ from gesturelab.io.bundles import Bundle
 
 MOST_LISTED = 30  # names in a message
 _OWN_FOLDERS = ("mlruns", CACHE_NAME)
-_NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording")  # nor times, in `_s`
+_NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording")
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Dataset:
         for column in (
             "label",
             "person",
-            *(name for name in self.rows[0] if name not in _NO_GROUPS and not name.endswith("_s")),
+            *filter(is_condition, self.rows[0]),
         ):
             values = {row[column] for row in self.rows if row.get(column)}
             values -= {self.background} if column == "label" else set()
@@ -106,7 +106,7 @@ class Dataset:
         if label is None:
             return self
         return replace(
-            self, background=_match("label", str(label), self.rows, "dataset.background")
+            self, background=spelling_in(self.rows, "label", str(label), "dataset.background")
         )
 
     def where(self, conditions: Mapping[str, object]) -> Self:
@@ -118,7 +118,7 @@ class Dataset:
                     f"dataset.where.{column}: {self.name} has only {', '.join(self.rows[0])}"
                 )
             wanted = {
-                _match(column, str(one), self.rows)
+                spelling_in(self.rows, column, str(one), f"dataset.where.{column}")
                 for one in (value if isinstance(value, list) else [value])
             }
             rows = [row for row in rows if row[column] in wanted]
@@ -137,15 +137,18 @@ def _source_digest(source: Path | Array) -> str | None:
     return file_digest(source) if source.is_file() and os.access(source, os.R_OK) else None
 
 
-def _match(column: str, value: str, rows: list[Row], key: str = "") -> str:
+def spelling_in(rows: Sequence[Row], column: str, value: str, key: str) -> str:
     """The index's own spelling of a value. Hydra reads a typed `01` as the number 1."""
     present = {row[column] for row in rows}
     alike = [one for one in present if comparable("", one) == comparable("", value)]
     if value in present or len(alike) == 1:
         return value if value in present else alike[0]
-    raise InputError(
-        f"{key or f'dataset.where.{column}'}={value}: no row has that; there are {listed(present)}"
-    )
+    raise InputError(f"{key}={value}: no row has that; there are {listed(present)}")
+
+
+def is_condition(column: str) -> bool:
+    """Whether a column is such as the room or the day."""
+    return column not in _NO_GROUPS and not column.endswith("_s")
 
 
 def data_title(name: str, simulated: bool) -> str:

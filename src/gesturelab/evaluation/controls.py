@@ -1,6 +1,6 @@
 """What can be scored, under the same split, without seeing the gesture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gesturelab.data.examples import Examples
 from gesturelab.evaluation.metrics import wilson
-from gesturelab.evaluation.splits import Split
 from gesturelab.evaluation.splitters import Fold
 
 _MEANINGS = {
@@ -24,7 +23,9 @@ _MEANINGS = {
 }
 
 
-def controls(examples: Examples, folds: Sequence[Fold], split: Split) -> dict[str, float]:
+def controls(
+    examples: Examples, folds: Sequence[Fold], only_learnt: bool = False
+) -> dict[str, float]:
     """Scored on the same recordings as the accuracy is."""
     info, labels = examples.first_views(range(len(examples.rows))), examples.labels
     width = min(len(one.onset) for one in info)
@@ -39,16 +40,20 @@ def controls(examples: Examples, folds: Sequence[Fold], split: Split) -> dict[st
         for _, train, test, *_ in (fold for fold in folds if len(fold.test)):
             scaled = (X - X[train].mean(axis=0)) / (X[train].std(axis=0) + 1e-9)
             right = model.fit(scaled[train], labels[train]).predict(scaled[test]) == labels[test]
-            hits.append(right[np.isin(labels[test], labels[train])] if split.unknown else right)
+            hits.append(right[np.isin(labels[test], labels[train])] if only_learnt else right)
         found[name] = float(np.concatenate(hits).mean())
     return found
 
 
-def control_notes(metrics: dict[str, Any]) -> list[str]:
-    """A sentence for each control that surely beats always guessing one label by ten points."""
-    count = metrics["tested"]
+def gives_label_away(accuracy: float, metrics: Mapping[str, Any]) -> bool:
+    """Whether a control surely beats always guessing one label by ten points."""
+    count = int(metrics["tested"])
+    return wilson(round(accuracy * count), count)[0] > metrics["majority"] + 0.1
+
+
+def control_notes(metrics: Mapping[str, Any]) -> list[str]:
     return [
         meaning.format(metrics[name])
         for name, meaning in _MEANINGS.items()
-        if wilson(round(metrics[name] * count), count)[0] > metrics["majority"] + 0.1
+        if gives_label_away(metrics[name], metrics)
     ]

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from gesturelab.data.index import natural
 
+FEWEST_GROUPS = 4  # from which an interval says something of the next group
 BASELINES = {
     "majority": "always guessing the most common gesture",
     "control_onset": "the first 0.1 s alone",
@@ -33,12 +34,28 @@ def clustered_error(values: np.ndarray, clusters: np.ndarray) -> tuple[float, in
 
 
 def interval(correct: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
-    """95% for the accuracy: Student's over the held-out groups, never narrower than Wilson's."""
+    """95% for the accuracy: Student's over the held-out groups, never narrower than Wilson's.
+
+    So few groups that their spread cannot be estimated give the span of their own intervals.
+    """
     low, high = wilson(int(correct.sum()), len(correct))
+    if are_few(clusters):
+        own = [direction(correct[clusters == name]) for name in np.unique(clusters)]
+        return min(one["low"] for one in own), max(one["high"] for one in own)
     error, freedom = clustered_error(correct.astype(float), clusters)
     half = stdtrit(freedom, 0.975) * error if freedom else 0
     mean = correct.mean()
     return float(max(0, min(low, mean - half))), float(min(1, max(high, mean + half)))
+
+
+def are_few(groups: np.ndarray) -> bool:
+    return 1 < len(set(groups.tolist())) < FEWEST_GROUPS
+
+
+def direction(correct: np.ndarray) -> dict[str, Any]:
+    """The accuracy on one held-out group, with its interval over recordings."""
+    low, high = wilson(int(correct.sum()), len(correct))
+    return {"accuracy": float(correct.mean()), "low": low, "high": high, "tested": len(correct)}
 
 
 def accuracy_by(correct: np.ndarray, groups: np.ndarray) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.signatures import alike_pairs
+from gesturelab.core.signatures import SAME_TAKE, alike_pairs
 from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset, listed
 from gesturelab.evaluation.folds import TestSet, with_streams
@@ -13,8 +13,6 @@ from gesturelab.recognition.recipe import Extractors
 from gesturelab.recognition.recognizer import Recognizer
 from gesturelab.training.fitting import person_digests, short_digests
 from gesturelab.training.further_data import match_model_labels
-
-SAME_TAKE = 0.85  # the cosine of two signatures, of which one may be rounded
 
 
 def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None = None) -> Scores:

@@ -8,10 +8,16 @@ from sklearn.metrics import roc_auc_score
 
 from gesturelab.core.errors import InputError
 from gesturelab.data.examples import Examples
-from gesturelab.data.index import name_of
+from gesturelab.data.index import name_of, natural
 from gesturelab.evaluation.events import event_metrics, stream_notes
 from gesturelab.evaluation.folds import FoldResult
-from gesturelab.evaluation.metrics import accuracy_by, calibration_error, scores
+from gesturelab.evaluation.metrics import (
+    FEWEST_GROUPS,
+    accuracy_by,
+    calibration_error,
+    direction,
+    scores,
+)
 from gesturelab.evaluation.notes import near_copies, reading_notes
 
 PredictionRow = dict[str, Any]
@@ -36,6 +42,9 @@ def score_results(
     metrics |= {
         "chance": float(np.mean([1 / len(one.learnt) for one in results])),
         "held_out": {},
+        "recordings": len(examples.rows),
+        "gestures": len(set(examples.labels[examples.is_gesture])),
+        "people": len({row.get("person") for row in examples.rows} - {None, ""}),
         "dataset": dataset.name,
         "simulated": dataset.simulated,
         "data_digest": examples.digest,
@@ -44,6 +53,11 @@ def score_results(
         "near_copies": near_copies(examples),
         "notes": reading_notes(examples),
     }
+    if "directions" in metrics:
+        metrics["notes"].append(
+            f"Only {', '.join(metrics['directions'])} could be tested. The intervals cover other "
+            "recordings of those, and not another person, room or day."
+        )
     if results[0].streams is not None:
         streams = [stream for one in results for stream in one.streams or ()]
         metrics |= event_metrics(streams)
@@ -101,6 +115,9 @@ def metrics_of(predictions: Sequence[PredictionRow]) -> dict[str, Any]:
     found["calibration_error"] = calibration_error(correct, table["confidence"])
     found["per_person"] = accuracy_by(correct, table["person"]) if any(table["person"]) else {}
     found["per_fold"] = accuracy_by(correct, table["fold"])
+    if len(set(table["group"])) < FEWEST_GROUPS and all(table["group"]):
+        names = sorted(set(table["group"].tolist()), key=natural)
+        found["directions"] = {name: direction(correct[table["group"] == name]) for name in names}
     return scores(table["label"], table["predicted"], table["group"]) | found
 
 

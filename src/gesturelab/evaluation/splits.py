@@ -1,14 +1,16 @@
 """The `split` section of the config, and the folds that it asks for."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.settings import Section
-from gesturelab.data.columns import Row, default_group
+from gesturelab.data.columns import Row, comparable, default_group
+from gesturelab.data.index import is_condition, spelling_in
 from gesturelab.evaluation.splitters import (
     ClusterSplitter,
     CrossGroupSplitter,
@@ -21,6 +23,8 @@ from gesturelab.evaluation.splitters import (
     tested_parts,
 )
 
+Values = Annotated[list[str], Field(min_length=1)]
+
 
 class Split(Section):
     by: str | list[str] = Field(min_length=1)
@@ -31,6 +35,23 @@ class Split(Section):
     train_size: int | None = Field(ge=2)
     max_folds: int | None = Field(ge=1)
     unknown: float = Field(ge=0, lt=1)
+    train: Values | None = None
+    test: Values | None = None
+    pairs: bool = False
+    people: float = Field(default=1, gt=0, le=1)
+    takes: float = Field(default=1, gt=0, le=1)
+
+    @field_validator("train", "test", mode="before")
+    @classmethod
+    def _as_texts(cls, values: Any) -> list[str] | None:
+        if values is None:
+            return None
+        return [str(one) for one in (values if isinstance(values, list) else [values])]
+
+    @property
+    def names_values(self) -> bool:
+        """Whether it is one fold, of the values that `train` or `test` names."""
+        return bool(self.train or self.test)
 
     @property
     def columns(self) -> list[str]:
@@ -42,7 +63,10 @@ class Split(Section):
     @property
     def title(self) -> str:
         title = " and ".join(self.columns) or str(self.by)
-        if self.held_out in ("last", "even"):
+        if self.names_values:
+            train, test = (" ".join(some or ["others"]) for some in (self.train, self.test))
+            title += f" ({train} to {test})"
+        elif self.held_out in ("last", "even"):
             title += f" ({self.held_out})"
         return title + (f" + {self.shots} shots" if self.shots else "")
 
@@ -50,7 +74,7 @@ class Split(Section):
         """False for one of its keys that changes nothing in this split."""
         is_in_folds = self.by in ("auto", "random", "clusters") or self.held_out == "folds"
         used = {
-            "held_out": bool(self.columns),
+            "held_out": bool(self.columns) and not self.names_values,
             "folds": is_in_folds,
             "test_fraction": self.by == "time",
         }
@@ -60,6 +84,8 @@ class Split(Section):
         """With `auto` replaced by the strictest split that the index allows."""
         if self.by != "auto":
             return self
+        if self.names_values:
+            return self.model_copy(update={"by": self._column_of_values(rows)})
         group = default_group(rows)
         if group != "person" and tested_parts(list({row.get("part", "") for row in rows})):
             return self.model_copy(update={"by": "part"})
@@ -68,15 +94,54 @@ class Split(Section):
             return self.model_copy(update={"by": group, "held_out": held_out})
         return self.model_copy(update={"by": "clusters"})
 
+    def _column_of_values(self, rows: Sequence[Row]) -> str:
+        named = [*(self.train or ()), *(self.test or ())]
+        wanted = {comparable("", value) for value in named}
+        holding = [
+            name
+            for name in rows[0]
+            if (name == "person" or is_condition(name))
+            and wanted <= {comparable("", row[name]) for row in rows}
+        ]
+        if len(holding) != 1:
+            found = f"{' and '.join(holding)} both hold" if holding else "no column holds"
+            raise InputError(
+                f"split.train and split.test: {found} {', '.join(named)}. "
+                "Name the column, as in split.by=room"
+            )
+        return holding[0]
+
+    def _sides(self, rows: Sequence[Row]) -> tuple[list[str], list[str]]:
+        """The values that train and those that test, in the index's own spelling."""
+        (name,) = self.columns
+        train = {spelling_in(rows, name, one, "split.train") for one in self.train or ()}
+        test = {spelling_in(rows, name, one, "split.test") for one in self.test or ()}
+        others = {row[name] for row in rows} - train - test
+        if train & test:
+            raise InputError(f"split.train and split.test both name {min(train & test)}")
+        if not (others or (train and test)):
+            raise InputError(f"split.train and split.test must leave a {name} for each side")
+        return sorted(train or others), sorted(test or others)
+
     def check(self, rows: Sequence[Row]) -> None:
         """Name a fault that shows in the index, before any file is read."""
         if self.shots and not self.columns:
             raise InputError(
                 f"split.shots={self.shots} needs a held-out group, not split={self.by}"
             )
+        if self.pairs and self.unknown:
+            raise InputError("split.pairs cannot be combined with split.unknown")
+        if (self.names_values or self.pairs) and len(self.columns) != 1:
+            raise InputError(
+                "split.train, split.test and split.pairs need one column, as in split.by=room"
+            )
+        if self.people < 1:
+            column(rows, "person")
         for name in self.columns:
             if len(set(column(rows, name))) < 2:
                 raise InputError(f"split={name} needs two values of {name}, but there is only one")
+        if self.names_values:
+            self._sides(rows)
         if self.by == "time":
             column(rows, "take")
 
@@ -90,6 +155,7 @@ class Split(Section):
         if self.by == "time":
             return LateTakesSplitter(rows, families, fraction=self.test_fraction)
         if self.columns:
+            train, test = self._sides(rows) if self.names_values else (None, None)
             return CrossGroupSplitter(
                 rows,
                 families,
@@ -97,6 +163,8 @@ class Split(Section):
                 held_out=self.held_out,
                 folds=self.folds,
                 shots=self.shots,
+                train=train,
+                test=test,
             )
         at_random = RandomSplitter(rows, families, folds=self.folds, seed=seed)
         holds_streams = (at_random.labels != at_random.labels[at_random.families]).any()
@@ -131,6 +199,9 @@ def make_folds(
         if split.unknown:
             count = max(1, round(split.unknown * len(gestures)))
             train = train[~np.isin(labels[train], rng.permutation(gestures)[:count])]
+        if split.people < 1 or split.takes < 1:
+            others = np.setdiff1d(train, fold.shots)
+            train = np.union1d(_fewer(others, rows, split, rng), np.setdiff1d(train, others))
         if split.train_size:
             train = _subset(train, labels, split.train_size, rng)
         if len(set(labels[train]) - {background}) < 2:
@@ -142,6 +213,22 @@ def make_folds(
     if not folds:
         raise InputError(f"split={split.title} leaves nothing to test: more takes are needed{hint}")
     return folds[: split.max_folds]
+
+
+def _fewer(
+    train: np.ndarray, rows: Sequence[Row], split: Split, rng: np.random.Generator
+) -> np.ndarray:
+    """A random share of the people, and of each one's takes of each gesture."""
+
+    def share_of(items: Sequence, share: float) -> list:
+        return rng.permutation(items)[: max(1, round(share * len(items)))].tolist()
+
+    takes = defaultdict(list)
+    for i in train.tolist():
+        takes[rows[i].get("person", ""), rows[i]["label"]].append(i)
+    people = share_of(sorted({person for person, _ in takes}), split.people)
+    kept = [share_of(some, split.takes) for (person, _), some in takes.items() if person in people]
+    return np.concatenate(kept)
 
 
 def _subset(

@@ -228,6 +228,8 @@ class CrossGroupSplitter(IndexSplitter):
             none of them: a new person in a new room.
         held_out: "each" value in turn, the "last", the "even" ones, or all in `folds` turns.
         shots: so many early takes of each gesture of the held-out group train as well.
+        train, test: with one column, the values of a single fold. `test` replaces `held_out`,
+            and `train` is by default all the others.
 
     Example:
         >>> cross_val_score(classifier, features, labels, cv=CrossGroupSplitter(dataset.rows))
@@ -242,10 +244,13 @@ class CrossGroupSplitter(IndexSplitter):
         held_out: HeldOut = "each",
         folds: int = 5,
         shots: int = 0,
+        train: Sequence[str] | None = None,
+        test: Sequence[str] | None = None,
     ) -> None:
         self.by = [by] if isinstance(by, str) else list(by)
         super().__init__(rows, families)
         self.held_out, self.folds, self.shots = held_out, folds, shots
+        self.train, self.test = train, test
 
     def _proposed(self) -> Iterator[Fold]:
         columns = [column(self.rows, name) for name in self.by]
@@ -256,6 +261,8 @@ class CrossGroupSplitter(IndexSplitter):
                 [np.isin(values, some) for values, some in zip(columns, turn, strict=True)]
             )
             held_out, others = inside.all(axis=0), ~inside.any(axis=0)
+            if self.train:
+                others &= np.isin(columns[0], self.train)
             name = ", ".join(" ".join(some) for some in turn)
             parts = (
                 others | held_out & early,
@@ -269,6 +276,8 @@ class CrossGroupSplitter(IndexSplitter):
         groups = sorted(set(values.tolist()), key=natural)
         if len(groups) < 2:
             raise InputError(f"split={name} needs two values of {name}, but there is only one")
+        if self.test:
+            return [list(self.test)]
         if name == "part" and (given := tested_parts(groups)):
             return [given]
         return {

@@ -15,6 +15,7 @@ from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.folds import FoldResult, cross_validate
 from gesturelab.evaluation.metrics import accuracy_by
 from gesturelab.evaluation.notes import split_notes
+from gesturelab.evaluation.pairs import check_pairs, pairs_matrix
 from gesturelab.evaluation.scoring import PredictionRow, Scores, score_results
 from gesturelab.evaluation.splits import Split, make_folds
 from gesturelab.evaluation.splitters import Fold
@@ -34,6 +35,7 @@ class Result:
         recognizer: the model that was trained on all recordings.
         curves: a network's values per epoch.
         timings: kept apart from the metrics, which are the same at every run.
+        examples: the data set as it was read.
     """
 
     metrics: dict[str, Any]
@@ -41,6 +43,7 @@ class Result:
     recognizer: Recognizer
     curves: dict[str, np.ndarray]
     timings: dict[str, float]
+    examples: Examples
 
 
 def evaluate(
@@ -67,6 +70,8 @@ def evaluate(
     """
     split = split.resolved(dataset.rows)
     split.check(dataset.rows)
+    if split.pairs:
+        check_pairs(dataset.rows, split)
 
     examples = _extract(dataset, recipe, split, cache, for_spotting=refit or spotting)
     folds = _folds(examples, split, recipe.seed, whole_files=spotting)
@@ -75,13 +80,15 @@ def evaluate(
     )
     metrics, predictions = _score(examples, split, results)
 
+    if split.pairs:
+        metrics["pairs"] = pairs_matrix(recipe, examples, split, embedding(examples))
     model = results[-1].model or fit_all(recipe, examples)
     model.trained_on |= {"split": split.title, "accuracy": metrics["accuracy"]}
     metrics |= _diagnosis(examples, model)
     if split.shots and not model.classifier.can_adapt:
         metrics["notes"].append("This model cannot adapt, so it was trained anew with the shots.")
     curves = _curves(results, model if refit else None)
-    return Result(metrics, predictions, model, curves, _timings(results))
+    return Result(metrics, predictions, model, curves, _timings(results), examples)
 
 
 def _extract(
@@ -92,7 +99,7 @@ def _extract(
     for_spotting: bool,
 ) -> Examples:
     series = []
-    if split.by == "clusters":
+    if split.by == "clusters" or split.pairs:
         computation = extraction(series_extractor(recipe.extractors()))
         series = [(row, computation) for row in dataset.rows]
     fuse = "view" not in split.columns
@@ -110,7 +117,7 @@ def _score(examples: Examples, split: Split, results: Sequence[FoldResult]) -> S
     folds = [result.fold for result in results]
     units = _interval_units(examples, split, folds)
     metrics, predictions = score_results(examples, results, units, not split.unknown)
-    metrics |= controls(examples, folds, split)
+    metrics |= controls(examples, folds, only_learnt=bool(split.unknown))
     metrics |= {"split": split.title, "held_out": _held_out(examples, split, folds, predictions)}
     if "person" in split.columns and examples.dataset.other_reading:
         metrics["other_reading"] = examples.dataset.other_reading
@@ -125,7 +132,7 @@ def _score(examples: Examples, split: Split, results: Sequence[FoldResult]) -> S
 def _interval_units(examples: Examples, split: Split, folds: Sequence[Fold]) -> list[str]:
     """The held-out group or, where only one is tested, the person. A take's copies count as one."""
     rows = examples.rows
-    is_single = split.held_out == "last" or split.columns == ["part"]
+    is_single = split.columns == ["part"] or (split.held_out == "last" and not split.names_values)
     if split.columns and not is_single:
         return [row[split.columns[-1]] for row in rows]
     if split.columns and len({rows[i].get("person") for i in folds[0].test}) > 1:
