@@ -57,6 +57,7 @@ stages:
         - build/recordings/${key}
         - build/features/${key}
         - conf
+        - src/gesturelab/audit
         - src/gesturelab/core
         - src/gesturelab/data
         - src/gesturelab/evaluation

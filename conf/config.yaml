@@ -13,6 +13,7 @@ dataset:
   pattern: null       # what their paths mean, as in {person}/{label}/{take}.dat
   columns: {}         # which column holds what, as in dataset.columns.person=subject_id
   background: null    # the label of recordings that hold no gesture
+  exclude: null       # a text file that lists recordings to leave out, one a line
   where: {}           # keep only the rows with these values, as in dataset.where.room=lab
   # What the files do not say about themselves; docs/data.md explains each.
   rate_hz: null

@@ -25,6 +25,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw it")
     add_reading_flags(parser)
 
+    parser = add_command(commands, audit, "list what is wrong with a data set, the worst first")
+    parser.add_argument("folder", help="or a manifest, a bundle, or the name of a public set")
+    parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument("--out", type=Path, metavar="FILE.html", help="draw each suspect")
+
     parser = add_command(commands, record, "record acoustic takes with the speaker and microphone")
     parser.add_argument("folder", type=Path)
     parser.add_argument("gestures", nargs="+", metavar="gesture")
@@ -54,6 +60,27 @@ def inspect(args: argparse.Namespace) -> int:
         from gesturelab.sensors import get_sensor
 
         plot_recording(get_sensor(sensor), recording, args.file.name, args.plot)
+    return 0
+
+
+def audit(args: argparse.Namespace) -> int:
+    from gesturelab.workflow.audit import audit_folder
+
+    if args.out:
+        check_output(args.out, "--out", ".html", ".htm")
+    findings, dataset, sensor = audit_folder(args.folder, *args.settings)
+    for finding in findings:
+        line = f"{finding.kind:<12} {finding.file or 'the whole set'}: {finding.detail}"
+        print(json.dumps(finding.as_json()) if args.json else line)
+    files = {finding.file for finding in findings} - {None}
+    summary = f"{len(findings)} findings, in {len(files)} of {len(dataset.rows)} recordings."
+    if files:
+        summary += " To leave some out, list them in a file, and give dataset.exclude=FILE."
+    print(*dataset.notes, summary, sep="\n", file=sys.stderr if args.json else None)
+    if args.out:
+        from gesturelab.report.audit_page import write_audit
+
+        write_audit(findings, dataset, sensor, args.out)
     return 0
 
 

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,14 @@ Layout = dict[str, Any]  # what a model depends on, such as the number of subcar
 Layouts = dict[str, list[Any]]  # the sorted values that a training set has for each of those
 
 ONSET_S = 0.1  # the start of a recording, in which no gesture can have been made
+
+
+class Quality(NamedTuple):
+    """How well a recording was taken."""
+
+    sent_hz: float  # the rate that it would have had with no loss
+    lost: float  # the share of its time that has no measurements
+    clipped: float = 0.0  # the share of its values that are at full scale
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,22 @@ class Recording:
         """
         first_rows = self.values[: max(1, round(ONSET_S * self.rate))]
         return np.nan_to_num(first_rows).real.mean(axis=0).ravel()
+
+    def quality(self) -> Quality:
+        is_missing = np.isnan(self.values.reshape(len(self.values), -1)).all(axis=1)
+        return Quality(self.rate, float(is_missing.mean()))
+
+    def traits(self) -> dict[str, np.ndarray]:
+        """Named vectors that show the set-up more than the gesture. `audit` looks for odd ones.
+
+        They are on a scale like a logarithm's: a distance below 0.3 is never odd.
+        """
+        values = np.nan_to_num(np.abs(self.values) if np.iscomplexobj(self.values) else self.values)
+        return {"the channels' levels": np.arcsinh(np.median(values, axis=0)).ravel()}
+
+    def handedness(self) -> np.ndarray:
+        """A vector of length 1 that a mirror image negates, or zeros if there is no such image."""
+        return np.zeros(1)
 
     def cut(self, start_s: float, end_s: float) -> Self:
         """The part between two times, in seconds from the start."""

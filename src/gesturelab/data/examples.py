@@ -31,6 +31,7 @@ class Examples:
         fuse: whether the views of a performance are one example.
         also: further requests that will be made of `store`, to be met by the same reading.
         as_given: whether every row must be usable, and is kept even if it repeats another.
+        lenient: whether it goes on as long as any row is usable.
 
     Attributes:
         info: for each usable row of the index, by its position.
@@ -47,6 +48,7 @@ class Examples:
         fuse: bool = True,
         also: Sequence[Request] = (),
         as_given: bool = False,
+        lenient: bool = False,
     ) -> None:
         self.dataset, self.extractors, self.sensor = dataset, extractors, extractors.use.sensor
         self.digest = dataset.digest
@@ -54,7 +56,8 @@ class Examples:
         self.info, faults = self._read(also)
         self.unusable = {name_of(dataset.rows[i]): str(error) for i, error in faults.items()}
         self.refuse(self.unusable if as_given else {})
-        self._check_enough_are_left(faults)
+        if not (lenient and self.info):
+            self._check_enough_are_left(faults)
 
         usable = list(self.info)
         digests = [str(i) if as_given else info.digest for i, info in self.info.items()]

@@ -227,14 +227,14 @@ def _from_manifest(
     root: Path, name: str, files: Sequence[str], columns: Mapping[str, str]
 ) -> list[Row]:
     rows = manifest.read_manifest(root / name, columns)
-    by_spelling = {_loosely(file): file for file in files}
+    by_spelling = {loosely(file): file for file in files}
     for row in rows:  # written on a system that ignores case
         if not (root / row["file"]).exists():
-            row["file"] = by_spelling.get(_loosely(row["file"]), row["file"])
+            row["file"] = by_spelling.get(loosely(row["file"]), row["file"])
     return rows
 
 
-def _loosely(file: str) -> str:
+def loosely(file: str) -> str:
     return unicodedata.normalize("NFC", file).casefold()
 
 

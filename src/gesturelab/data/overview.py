@@ -27,7 +27,7 @@ def overview(
     """A data set is a folder, its manifest, or a bundle whose axes name `recording`."""
     is_set = path.is_dir() or manifest.is_named_manifest(path.name)
     if path.exists() and (is_set or "recording" in (description.axes or ())):
-        sensor = sensor or _sensor_of(path, description)
+        sensor = sensor or sensor_of(path, description)
         if not path.is_dir() or recordings_in(path, get_sensor(sensor)) != ["."]:
             return _of_data_set(path, sensor, description, pattern)
     sensor, recording = identify(path, sensor, description)
@@ -44,7 +44,7 @@ def overview(
     return Overview(facts | recording.details(), sensor, recording)
 
 
-def _sensor_of(path: Path, description: FileDescription) -> str:
+def sensor_of(path: Path, description: FileDescription) -> str:
     """That of the first file, in a sample of the commonest kinds, that shows its sensor."""
     if "recording" in (description.axes or ()):
         raise InputError(f"{path}: name the bundle's sensor, as in --sensor wifi")

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gesturelab.core.files import MAX_CLIP_S
-from gesturelab.core.recording import Layout, Recording
+from gesturelab.core.recording import Layout, Quality, Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.signatures import noise_signature, run_hashes
 from gesturelab.core.steps import Features
@@ -22,6 +22,7 @@ class RecordingInfo:
     layout: Layout
     skipped: dict[str, int]
     remarks: list[str]
+    quality: Quality
     onset: np.ndarray
     signature: np.ndarray
     runs: np.ndarray
@@ -29,7 +30,8 @@ class RecordingInfo:
     @classmethod
     def of(cls, surveyed: Features) -> Self:
         arrays: dict = {name: array for name, array in surveyed.items() if name != "json"}
-        return cls(**json.loads(surveyed["json"].tobytes()), **arrays)
+        plain = json.loads(surveyed["json"].tobytes())
+        return cls(**plain | {"quality": Quality(*plain["quality"])}, **arrays)
 
 
 def survey(sensor: Sensor, recording: Recording) -> Features:
@@ -41,6 +43,7 @@ def survey(sensor: Sensor, recording: Recording) -> Features:
         "layout": recording.layout,
         "skipped": dict(recording.skipped),
         "remarks": recording.remarks,
+        "quality": recording.quality(),
     }
     start = recording if recording.seconds <= MAX_CLIP_S else recording.cut(0, MAX_CLIP_S)
     return {

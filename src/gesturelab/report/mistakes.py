@@ -26,7 +26,7 @@ def draw_mistakes(
     dataset: Dataset, sensor: Sensor, metrics: Mapping[str, Any], predictions: Sequence[Prediction]
 ) -> list[Mistake]:
     rows = {name_of(row): row for row in dataset.rows}
-    picture = cache(lambda file: _picture(dataset, sensor, rows[file]))
+    picture = cache(lambda file: picture_of(dataset, sensor, rows[file]))
     return [
         [
             {key: one[key] for key in ("file", "label", "predicted")} | picture(one["file"])
@@ -57,7 +57,7 @@ def choose_mistakes(
     return mistakes
 
 
-def _picture(dataset: Dataset, sensor: Sensor, row: Row) -> dict[str, str]:
+def picture_of(dataset: Dataset, sensor: Sensor, row: Row) -> dict[str, str]:
     try:
         recording = clip_of(
             recording_of(sensor, dataset.source(row), dataset.description_of(row)), row

@@ -9,6 +9,7 @@ from typing import Any
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.data.columns import comparable
+from gesturelab.data.exclusion import without_listed
 from gesturelab.data.folder import open_folder
 from gesturelab.data.index import Dataset
 from gesturelab.recognition.recognizer import Recognizer
@@ -26,7 +27,7 @@ def dataset_keys(settings: Sequence[str]) -> dict[str, Any]:
         section, _, column = name.partition(".")
         if section in _SECTIONS and column:
             keys.setdefault(section, {})[column] = value
-        elif name in ("pattern", "background", *FileDescription.model_fields):
+        elif name in ("pattern", "background", "exclude", *FileDescription.model_fields):
             keys[name] = value
         else:
             raise InputError(f"{setting}: only dataset keys that describe the files apply here")
@@ -38,6 +39,7 @@ def open_for(
     path: str | Path,
     background: str | None = None,
     where: Mapping[str, Any] | None = None,
+    exclude: str | Path | None = None,
     **keys: Any,
 ) -> Dataset:
     """The training set's pattern, columns and axes are used if they fit, and `keys` leave room."""
@@ -50,7 +52,7 @@ def open_for(
         if {row["label"] for row in match_model_labels(model, alike).rows} & set(model.labels):
             dataset = alike
     dataset = dataset or open_folder(path, model.sensor.name, **described | given)
-    return dataset.with_background(background).where(where or {})
+    return without_listed(dataset, exclude).with_background(background).where(where or {})
 
 
 def match_model_labels(model: Recognizer, dataset: Dataset) -> Dataset:

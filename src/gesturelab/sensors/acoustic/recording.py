@@ -10,13 +10,15 @@ from scipy import fft
 from gesturelab.core.defaults import seeded_motion
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
-from gesturelab.core.recording import ONSET_S, Layout, Layouts, Recording
+from gesturelab.core.recording import ONSET_S, Layout, Layouts, Quality, Recording
 from gesturelab.core.timeline import quantile
 
 LOWEST_TONE_HZ = 15_000
 SYNTHETIC_TONE_HZ = 19_000
 TONE_MARGIN_DB = 15  # over the spectrum around it
 AROUND_HZ = 400
+SILENT_BLOCK = 64  # samples
+FULL_SCALE = 0.999
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,19 @@ class Clip(Recording):
         length = round(self.rate * 64 / 375)
         power = np.abs(fft.rfft(self.values[: round(ONSET_S * self.rate)], length)[1:]) ** 2
         return np.log(power[: len(power) // 64 * 64].reshape(-1, 64).mean(axis=1) + 1e-12)
+
+    def quality(self) -> Quality:
+        """A sound card fills a loss with zeros. A clipped wave may have been scaled since."""
+        sizes = np.abs(self.values)
+        blocks = sizes[: len(sizes) // SILENT_BLOCK * SILENT_BLOCK].reshape(-1, SILENT_BLOCK)
+        sounding = np.flatnonzero(blocks.any(axis=1))
+        lost = 1 - len(sounding) / (np.ptp(sounding) + 1) if len(sounding) else 1
+        clipped = np.mean(sizes >= min(FULL_SCALE, sizes.max()))
+        return Quality(self.rate, float(lost), float(clipped))
+
+    def traits(self) -> dict[str, np.ndarray]:
+        loudness = np.log(np.std(self.values) + 1e-9) / 2
+        return {"the loudness": np.array([loudness]), "the tone": np.array([self.tone() / 300])}
 
     def details(self) -> dict[str, Any]:
         try:

@@ -86,6 +86,7 @@ class Framer:
             skeleton=skeleton,
             dimensions=frames.shape[-1],
             remarks=remarks,
+            source_hz=None if times is None else _mean_rate(times),
         )
 
     def _settle(self, coordinates: Coordinates, skeleton: JointLayout, dimensions: int) -> None:
@@ -174,6 +175,13 @@ def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray
     has_row = np.minimum(grid - before, after - grid) <= 0.5 / rate
     usual = np.median(np.diff(times)) if len(times) > 2 else 0  # a slow tracker has no gaps
     return (after - before > max(LONGEST_STEP_S, 2 * usual)) & ~has_row
+
+
+def _mean_rate(times: np.ndarray) -> float | None:
+    """While somebody is in view."""
+    steps = np.diff(times)
+    steps = steps[(steps > 0) & (steps <= LONGEST_STEP_S)]
+    return float(1 / steps.mean()) if len(steps) else None
 
 
 def _rate_of(times: np.ndarray) -> float:

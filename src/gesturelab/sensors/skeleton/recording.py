@@ -6,8 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from gesturelab.core.errors import NobodyInView
-from gesturelab.core.recording import ONSET_S, Layout, Layouts, Recording
+from gesturelab.core.recording import ONSET_S, Layout, Layouts, Quality, Recording
 from gesturelab.sensors.skeleton.layouts import KINECT_V1, JointLayout
+
+VOLUMES, MOST_FRAMES = 128, 16  # from which a mirror image is told
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class SkeletonRecording(Recording):
     tracked: np.ndarray = field(kw_only=True)  # frames × joints; False if inferred or missing
     skeleton: JointLayout = field(default=KINECT_V1, kw_only=True)
     dimensions: int = field(default=3, kw_only=True)
+    source_hz: float | None = field(default=None, kw_only=True)  # before the frames were made even
 
     @property
     def hands(self) -> int:
@@ -64,6 +67,31 @@ class SkeletonRecording(Recording):
 
     def onset(self) -> np.ndarray:
         return self.joints[: max(1, round(ONSET_S * self.rate))].mean(axis=0).ravel()
+
+    def quality(self) -> Quality:
+        """Time before the first and after the last tracked frame is not lost."""
+        frames = np.flatnonzero(self.tracked.any(axis=1))
+        lost = 1 - len(frames) / (np.ptp(frames) + 1) if len(frames) else 1
+        return Quality(self.source_hz or self.rate, float(lost))
+
+    def traits(self) -> dict[str, np.ndarray]:
+        joints = self._one_skeleton()
+        bones = np.linalg.norm(joints - joints[:, list(self.skeleton.parents)], axis=2)
+        lengths = np.median(bones, axis=0) + 1e-9
+        return {"the size": np.log([lengths.sum()]), "the proportions": 2 * lengths / lengths.sum()}
+
+    def handedness(self) -> np.ndarray:
+        """Signed volumes, or in 2D areas, among fixed choices of joints. No turn changes them."""
+        joints = self._one_skeleton()[..., : self.dimensions]
+        corners = np.random.RandomState(0).randint(joints.shape[1], size=(VOLUMES, 4))
+        edges = joints[:, corners[:, 1 : self.dimensions + 1]] - joints[:, corners[:, :1]]
+        volumes = np.linalg.det(edges).mean(axis=0)
+        return volumes / (np.linalg.norm(volumes) + 1e-30)
+
+    def _one_skeleton(self) -> np.ndarray:
+        """In a few frames. Of two hands, the one that is seen more."""
+        joints = (convert(self, 1) if self.hands == 2 else self).joints
+        return joints[:: -(-len(joints) // MOST_FRAMES)]
 
     def rows(self, which: slice | np.ndarray) -> Self:
         return replace(super().rows(which), tracked=self.tracked[which])

@@ -7,8 +7,10 @@ import numpy as np
 
 from gesturelab.core.defaults import seeded_motion
 from gesturelab.core.description import FileDescription
-from gesturelab.core.recording import ONSET_S, Layout, Recording
+from gesturelab.core.recording import ONSET_S, Layout, Quality, Recording
 from gesturelab.sensors.wifi.timing import packet_rate
+
+GAP_STEPS = 1.5  # usual steps, from which a step has lost a packet
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,22 @@ class Capture(Recording):
 
     def onset(self) -> np.ndarray:
         return np.abs(self.values[self.times < ONSET_S]).mean(axis=0).T.ravel()
+
+    def quality(self) -> Quality:
+        steps = np.diff(self.times)
+        if not steps.any():
+            return Quality(self.rate, 0)
+        usual = float(np.median(steps[steps > 0]))
+        gaps = steps[steps > GAP_STEPS * usual]
+        return Quality(1 / usual, float((gaps - usual).sum() / steps.sum()))
+
+    def traits(self) -> dict[str, np.ndarray]:
+        level = np.log(self.amplitude.mean(axis=0) + 0.05 * self.amplitude.mean())
+        links = level.mean(axis=1, keepdims=True)
+        return {
+            "the antennas' strengths": (links - links.mean()).ravel(),
+            "the subcarriers' strengths": (level - links).ravel(),
+        }
 
     def cut(self, start_s: float, end_s: float) -> Self:
         return self.rows(slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9])))

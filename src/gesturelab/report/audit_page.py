@@ -1,0 +1,41 @@
+"""An audit as one page, with each suspect drawn beside a typical take of its gesture."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from gesturelab.audit.findings import Finding
+from gesturelab.core.files import write_text
+from gesturelab.core.sensor import Sensor
+from gesturelab.data.index import Dataset, Row, data_title, name_of
+from gesturelab.report.mistakes import picture_of
+from gesturelab.report.pages import render
+
+MOST_DRAWN = 60  # findings
+
+
+def write_audit(findings: Sequence[Finding], dataset: Dataset, sensor: Sensor, path: Path) -> None:
+    rows = {name_of(row): row for row in dataset.rows}
+    suspects, sound = {one.file for one in findings}, defaultdict(list)
+    for name, row in rows.items():
+        if name not in suspects:
+            sound[row["label"]].append(row)
+    picture = cache(lambda name: {"file": name} | picture_of(dataset, sensor, rows[name]))
+
+    shown = []
+    for number, finding in enumerate(findings):
+        names = []
+        if finding.file and finding.kind != "unreadable" and number < MOST_DRAWN:
+            row = rows[finding.file]
+            names = [finding.file, *_typical(sound[row["label"]], row)]
+        shown.append(finding.as_json() | {"pictures": [picture(name) for name in names]})
+    title = data_title(dataset.name, dataset.simulated)
+    write_text(path, render("audit.html", title=title, count=len(rows), findings=shown))
+
+
+def _typical(sound: list[Row], suspect: Row) -> list[str]:
+    """The middle one of the takes with no finding, from the same person and view if possible."""
+    for column in ("person", "view"):
+        sound = [row for row in sound if row.get(column) == suspect.get(column)] or sound
+    return [name_of(sound[len(sound) // 2])] if sound else []
