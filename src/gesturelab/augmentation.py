@@ -6,8 +6,10 @@ import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
+from gesturelab.core.steps import step
 
 
+@step(version=1)
 def jitter(recording: Recording, scale: float = 0.05, seed: int = 0) -> Recording:
     """The recording with Gaussian noise.
 
@@ -28,6 +30,7 @@ def jitter(recording: Recording, scale: float = 0.05, seed: int = 0) -> Recordin
     )
 
 
+@step(version=1)
 def crop(recording: Recording, share: float = 0.9, seed: int = 0) -> Recording:
     """A stretch of the recording, at a random place.
 

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from gesturelab.core.composer import Composer, as_overrides, quoted
+from gesturelab.core.composer import Composer, as_overrides, typed
 from gesturelab.core.description import UNDESCRIBED
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import file_digest, folder_digest
@@ -148,7 +148,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         keys = {key: value for key, value in given.items() if value is not None}
         keys |= self.settings or {}
         chosen = {"model": self.model, "dataset": "folder", "dataset.sensor": self.sensor}
-        arguments = [f"{key}={_typed(value)}" for key, value in (chosen | keys).items()]
+        arguments = [f"{key}={typed(value)}" for key, value in (chosen | keys).items()]
         root = find_root()
         use_project(root)
         unresolved, values = _config(root, _state_of(root), *arguments)
@@ -185,17 +185,6 @@ def _is_read(key: str, recipe: Recipe, parts: Mapping[str, Any]) -> bool:
     if section == "seed" or (section == recipe.sensor.name and prepares(recipe, name)):
         return True
     return is_referenced(key, references(parts))
-
-
-def _typed(value: Any) -> str:
-    """As one would type it on the command line."""
-    if isinstance(value, Mapping):
-        return "{" + ",".join(f"{key}:{_typed(one)}" for key, one in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(_typed, value))}]"
-    if isinstance(value, Path) or (isinstance(value, str) and not value.isidentifier()):
-        return quoted(value)
-    return "null" if value is None else str(value)
 
 
 def _state_of(root: Path) -> str:

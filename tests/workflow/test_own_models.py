@@ -125,7 +125,7 @@ def test_own_code_is_trusted_in_its_project_alone(lab, swing, monkeypatch, tmp_p
         "os.system",
         "mylab.system",
         "gesturelab.core.files.write_text",
-        "gesturelab.__main__.main",
+        "gesturelab.cli.main",
         "sklearn.datasets.fetch_openml",
         "sklearn.base.clone",
         "this.s",

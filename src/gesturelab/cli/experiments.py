@@ -1,6 +1,9 @@
 """The commands that run experiments and compare them."""
 
 import argparse
+import json
+import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from gesturelab.cli.common import Commands, add_command, complain, read_source
@@ -20,6 +23,13 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in interpolations")
     parser.add_argument("-p", "--package", help="with --cfg: print only this part")
+
+    parser = add_command(commands, rerun, "repeat a tracked run, and compare the predictions")
+    parser.add_argument("run", metavar="RUN", help="runs:/ID of a run or a sweep, or its folder")
+    parser.add_argument("--json", action="store_true", help="print one JSON object for each run")
+    parser.add_argument(
+        "--trust", action="append", default=[], metavar="MODULE", help="let its config name it"
+    )
 
     parser = add_command(commands, compare, "say whether two runs differ by more than noise")
     parser.add_argument("runs", nargs=2, metavar="RUN", help="a run's folder, or runs:/ID")
@@ -56,7 +66,9 @@ def _show_config(args: argparse.Namespace) -> int:
 
 def _sweep(settings: list[str]) -> int:
     from gesturelab.core.project import find_root
+    from gesturelab.evaluation.study import settings_of
     from gesturelab.report import outputs
+    from gesturelab.report.studies import claims_in_words
     from gesturelab.tracking import findings
     from gesturelab.workflow.sweep import sweep
 
@@ -70,10 +82,29 @@ def _sweep(settings: list[str]) -> int:
         if best := findings.sweep_winner(find_root(), [one.run_id for one in done]):
             print(best)
         folders = dict.fromkeys(str(one.folder.parent) for one in done if one.folder)
+        if study := settings_of(settings).get("study"):
+            print(*claims_in_words(find_root(), study), sep="\n")
         print(f"Outputs: {', '.join(folders) or 'in MLflow'}. See `gesturelab ui`.")
+        print(f"MLflow run of the sweep: runs:/{result.run_id}")
     for failure in result.failures:
         complain(f"{failure.name}: {failure.cause}")
     return int(bool(result.failures))
+
+
+def rerun(args: argparse.Namespace) -> int:
+    from gesturelab.workflow.rerun import rerun
+
+    def announce(difference: str) -> None:
+        print(f"Differs in {difference}", file=sys.stderr if args.json else None, flush=True)
+
+    for one in rerun(args.run, args.trust, announce):
+        if args.json:
+            print(json.dumps(asdict(one)))
+            continue
+        if not one.differences:
+            print("The data, the code and the versions are as they were.")
+        print(f"{one.summary}\nMLflow run: runs:/{one.run_id}")
+    return 0
 
 
 def compare(args: argparse.Namespace) -> int:

@@ -26,7 +26,7 @@ _PRIMARY = (
     "gesturelab"  # Hydra finds a primary config in no added folder, so this stored one names it
 )
 _NOT_IN_PARAMS = ("dataset", "model", "out", "refit", "spotting", "sensitivity", "cache_gb")
-PATH_KEY = re.compile(r"out|dataset\.path|(?!dataset\.|model\.|hydra\.).*\.file")
+PATH_KEY = re.compile(r"out|dataset\.(path|exclude)|(?!dataset\.|model\.|hydra\.).*\.file")
 _TEXT_KEY = re.compile(r"dataset\.(pattern|variable|time_column|columns\.\w+)")
 # The columns of an index and the arguments of a class are not known beforehand.
 _OPEN_KEY = re.compile(r"(dataset\.(where|columns|joints)|model\.(features|estimator|spotter))\.")
@@ -94,6 +94,17 @@ def quoted(text: str | Path) -> str:
     """A value that Hydra takes as it is, with no sweep and no interpolation in it."""
     literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(text))
     return QuotedString(literal, Quote.single).with_quotes()
+
+
+def typed(value: Any) -> str:
+    """As one would type it on the command line."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{typed(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(typed, value))}]"
+    if isinstance(value, Path) or (isinstance(value, str) and not value.isidentifier()):
+        return quoted(value)
+    return "null" if value is None else str(value)
 
 
 class Composer:

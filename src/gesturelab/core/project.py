@@ -32,6 +32,12 @@ def home_of(root: Path) -> Path:
     return root
 
 
+def from_root(path: Path, root: Path) -> str:
+    """A path that still holds when the project is moved, if it lies inside."""
+    path, root = path.resolve(), root.resolve()
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
 def conf_files(root: Path, group: str) -> dict[str, Path]:
     """A config group's options by name. The project's own hide gesturelab's."""
     folders = (SHIPPED / "conf" / group, root / "conf" / group)

@@ -1,8 +1,9 @@
 """From a composed config to an untrained model."""
 
-import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from copy import deepcopy
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -45,11 +46,16 @@ def resolved(values: Mapping[str, Any], root: Path) -> dict[str, Any]:
         found: Any = OmegaConf.to_container(OmegaConf.create(dict(values)), resolve=True)
     except OmegaConfBaseException as error:
         raise InputError(" ".join(str(error).split())) from None
-    for key, section, name in _leaves(found):
-        is_path = PATH_KEY.fullmatch(key) and section[name] is not None
-        if is_path and not Path(str(section[name])).is_absolute():
-            section[name] = os.path.relpath(root / str(section[name]))
-    return found
+    return with_paths(found, lambda path: path if path.is_absolute() else relpath(root / path))
+
+
+def with_paths(values: Mapping[str, Any], change: Callable[[Path], Any]) -> dict[str, Any]:
+    """A copy of a resolved config, with this change to each of its paths."""
+    changed = deepcopy(dict(values))
+    for key, section, name in _leaves(changed):
+        if PATH_KEY.fullmatch(key) and section[name] is not None:
+            section[name] = str(change(Path(str(section[name]))))
+    return changed
 
 
 def _leaves(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, dict[str, Any], str]]:

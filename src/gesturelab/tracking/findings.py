@@ -22,7 +22,7 @@ def findings(study: Study, rows: pd.DataFrame, store: Store) -> Findings:
     found: Findings = {"claims": [], "winners": []}
     if not study.claims and not study.winner:
         return found
-    rows = _with_predictions(rows, store)
+    rows = with_predictions(rows, store)
     for claim in study.claims:
         keys = point_settings(f"{claim.better} {claim.worse}")
         for data, _, runs in grouped(rows, by_split=SPLIT_KEYS.isdisjoint(keys)):
@@ -87,7 +87,7 @@ def _picked(runs: pd.DataFrame, conditions: str) -> pd.DataFrame:
 
 def _verdict(claim: Claim, better: pd.DataFrame, worse: pd.DataFrame) -> dict[str, Any]:
     same_data = set(better["tags.data_digest"]) == set(worse["tags.data_digest"])
-    comparison = compare(*(_pooled(runs, same_data) for runs in (better, worse)))
+    comparison = compare(*(pooled_predictions(runs, same_data) for runs in (better, worse)))
     if not comparison.more_than_noise:
         verdict = (
             "cannot be told apart from noise"
@@ -106,7 +106,7 @@ def _verdict(claim: Claim, better: pd.DataFrame, worse: pd.DataFrame) -> dict[st
     }
 
 
-def _pooled(runs: pd.DataFrame, same_data: bool) -> list[dict[str, str]]:
+def pooled_predictions(runs: pd.DataFrame, same_data: bool) -> list[dict[str, str]]:
     """Where a condition changes the recordings themselves, the n-th takes of a gesture pair up."""
     pooled = []
     for simulated, seed, predictions in runs[
@@ -151,13 +151,13 @@ def sweep_winner(root: Path, run_ids: Sequence[str]) -> str | None:
     conditions = runs.filter(regex=r"^params\.(dataset|split|\w+\.(simulator|noise|pad_s))")
     if runs["setting"].nunique() < 2 or (conditions.nunique(dropna=False) > 1).any():
         return None
-    best = winner(_with_predictions(runs, store))
+    best = winner(with_predictions(runs, store))
     return (
         f"Best: {best['setting']}, at {best['accuracy']:.1%}. Chosen without the test fold, the "
         f"best setting scores {best['chosen_blind']:.1%}: report that figure."
     )
 
 
-def _with_predictions(runs: pd.DataFrame, store: Store) -> pd.DataFrame:
+def with_predictions(runs: pd.DataFrame, store: Store) -> pd.DataFrame:
     uris = [f"runs:/{run_id}/predictions.csv" for run_id in runs["run_id"]]
     return runs.assign(predictions=[store.read(uri, read_predictions) for uri in uris])

@@ -1,13 +1,15 @@
 """The runs of a sweep as rows of a frame, grouped by their data, their split and their settings."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
 from gesturelab.data.index import data_title
 from gesturelab.evaluation.study import point_settings
 
-SPLIT_KEYS = frozenset({"split", "split.by", "split.held_out", "split.shots"})  # make its title
+SPLIT_KEYS = frozenset(  # those that make its title
+    {"split", "split.by", "split.held_out", "split.shots", "split.train", "split.test"}
+)
 DECIMALS = 6  # of a stored score; with fewer, a percentage would be rounded twice
 
 
@@ -40,3 +42,15 @@ def value_of(rows: pd.DataFrame, key: str) -> pd.Series:
     logged = rows.get(f"params.{key}", pd.Series("", rows.index))
     typed = rows["tags.point"].map(lambda point: point_settings(point).get(key))
     return typed.fillna(logged).fillna("").astype(str)
+
+
+def differing_keys(parameters: Sequence[Mapping[str, str]]) -> list[str]:
+    """Those in which some runs differ, but for a model's arguments that only repeat a setting."""
+    keys = sorted({key for one in parameters for key in one})
+    values = {key: tuple(one.get(key) for one in parameters) for key in keys}
+    settings = {values[key] for key in keys if not key.startswith("model.")}
+    return [
+        key
+        for key in keys
+        if len(set(values[key])) > 1 and not (key.startswith("model.") and values[key] in settings)
+    ]

@@ -15,7 +15,7 @@ from gesturelab.tracking.store import DESCRIPTION_TAG, Store, open_store, projec
 
 FINISHED_HERE = "attributes.status = 'FINISHED' and tags.origin = 'local'"
 FAILED_HERE = "attributes.status = 'FAILED' and tags.origin = 'local'"
-_KEPT_TAGS = ("simulated", "point", "data_digest", "profiles")
+_KEPT_TAGS = ("simulated", "point", "data_digest", "profiles", "versions")
 
 
 def row_of(run: Run) -> dict[str, object]:

@@ -18,7 +18,7 @@ from gesturelab.data.index import Dataset
 from gesturelab.evaluation.metrics import numbers
 from gesturelab.tracking.descriptions import as_markdown, description_of
 from gesturelab.tracking.pyfunc import write_mlflow_files
-from gesturelab.tracking.source import is_committed, source_tags
+from gesturelab.tracking.source import is_committed, source_tags, uncommitted_code
 from gesturelab.tracking.store import DESCRIPTION_TAG, Store, owner_tags, project_store
 
 LONGEST_TAG = 4000  # characters; MLflow refuses much more
@@ -49,6 +49,14 @@ class RunLog:
         except MlflowException:  # another worker added the data set at the same moment
             self.store.client.log_inputs(self.run_id, inputs)
 
+    def log_json(self, name: str, value: Any) -> None:
+        self.store.client.log_text(self.run_id, json.dumps(value, indent=1), name)
+
+    def log_uncommitted_code(self) -> None:
+        for file in uncommitted_code(self.root):
+            folder = file.parent.relative_to(self.root).as_posix()
+            self.store.client.log_artifact(self.run_id, str(file), f"uncommitted/{folder}")
+
     def log_scores(self, metrics: Mapping[str, Any], series: Mapping[str, Sequence[float]]) -> None:
         """`series` are further metrics, with a value for each step."""
         single = {name: [value] for name, value in numbers(metrics).items()}
@@ -68,7 +76,7 @@ class RunLog:
     def log_mistakes(self, mistakes: Sequence[Any]) -> None:
         """The pictures of misclassified recordings, for the report."""
         if mistakes:
-            self.store.client.log_text(self.run_id, json.dumps(mistakes), _MISTAKES)
+            self.log_json(_MISTAKES, mistakes)
 
     def log_files(self, folder: Path) -> None:
         """Those of a run's folder."""
@@ -120,6 +128,4 @@ def failure_of(run: entities.Run) -> str:
 
 
 def read_mistakes(store: Store, run_id: str) -> list[Any]:
-    if _MISTAKES not in [file.path for file in store.client.list_artifacts(run_id)]:
-        return []
-    return store.read(f"runs:/{run_id}/{_MISTAKES}", read_json)
+    return store.artifact(run_id, _MISTAKES, read_json) or []

@@ -8,10 +8,12 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from gesturelab.core.project import PACKAGE
 from gesturelab.data.index import Dataset
 
 # An untracked file counts as a change if it is one of these. Outputs do not.
 _INPUTS = ("src", "conf", "params.yaml", "*.py", "*.ipynb", "*.dvc")
+_CODE_SUFFIXES = (".py", ".yaml", ".yml")
 
 
 def source_tags(root: Path) -> dict[str, str]:
@@ -25,6 +27,33 @@ def source_tags(root: Path) -> dict[str, str]:
         tags["mlflow.source.git.commit"] = commit.strip()
         tags["uncommitted_changes"] = str(bool(changed or untracked)).lower()
     return tags
+
+
+def code_files(root: Path) -> list[Path]:
+    """The Python and YAML files in the project's src/ and conf/, but for gesturelab's own code."""
+    is_project = (root / "params.yaml").is_file() and (root / "conf").is_dir()
+    files = (file for name in ("src", "conf") if is_project for file in (root / name).rglob("*"))
+    return sorted(
+        file
+        for file in files
+        if file.suffix in _CODE_SUFFIXES
+        and file.is_file()
+        and not file.is_relative_to(PACKAGE)
+        and not any(part.startswith(".") for part in file.relative_to(root).parts)
+    )
+
+
+def uncommitted_code(root: Path) -> list[Path]:
+    """Those that the commit lacks or has otherwise. Links and what git ignores are left out."""
+    files = [file for file in code_files(root) if file.resolve().is_relative_to(root.resolve())]
+    new = _git(root, "ls-files", "-z", "--others", "--exclude-standard", "--", "src", "conf")
+    if not files or new is None:
+        return files
+    changed = _git(root, "diff", "-z", "--name-only", "--relative", "HEAD", "--", "src", "conf")
+    if changed is None:  # there is no commit yet
+        changed = _git(root, "ls-files", "-z", "--", "src", "conf")
+    names = set(f"{new}{changed}".split("\0"))
+    return [file for file in files if file.relative_to(root).as_posix() in names]
 
 
 def is_committed(root: Path, dataset: Dataset) -> bool:

@@ -161,6 +161,12 @@ class Store:
             if here and _process(int(owner.split()[0])) != owner:
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
+    def artifact(self, run_id: str, name: str, reader: Callable[[Path], T]) -> T | None:
+        """None if the run has no such file."""
+        if name not in [file.path for file in self.client.list_artifacts(run_id)]:
+            return None
+        return self.read(f"runs:/{run_id}/{name}", reader)
+
     def read(self, uri: str, reader: Callable[[Path], T]) -> T:
         """What `reader` makes of the file or folder that a `runs:/` or `models:/` URI names."""
         from mlflow.artifacts import download_artifacts

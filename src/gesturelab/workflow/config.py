@@ -36,27 +36,31 @@ def read_experiment(*arguments: str) -> Experiment:
 
 
 def experiment_of(composer: Composer, composed: DictConfig, overrides: Sequence[str]) -> Experiment:
-    """Check a config, and build its model once to check that too."""
     root = composer.root
     use_project(root)
     unresolved = plain(composer.with_method(composed, overrides))
     values = resolved(unresolved, root)
-    own = _own_sections(values, unresolved, root)
+    experiment = experiment_from(values, root, references(unresolved))
+    _check_own_sections(experiment.own_sections, unresolved, root)
+    _check_overrides(overrides, experiment.config, experiment.recipe.sensor.name)
+    return experiment
+
+
+def experiment_from(
+    values: dict[str, Any], root: Path, referenced: frozenset[str] = frozenset()
+) -> Experiment:
+    """Of a resolved config. Its model is built once, to check that too."""
     config = Config.checked({key: values[key] for key in values if key in Config.model_fields})
     if config.out and Path(config.out).is_file():
         raise InputError(f"out={config.out}: a file is in the way")
     recipe = recipe_of(values)
-    _check_overrides(overrides, config, recipe.sensor.name)
     recipe.extractors()
     recipe.build()
-    return Experiment(root, config, recipe, own, references(unresolved))
+    return Experiment(root, config, recipe, values, referenced)
 
 
-def _own_sections(
-    values: Mapping[str, Any], unresolved: Mapping[str, Any], root: Path
-) -> dict[str, Any]:
-    """The user's additions to the config. One that nothing refers to is a misspelling."""
-    own = {key: values[key] for key in values if key not in (*Config.model_fields, *BUILT_IN)}
+def _check_own_sections(own: Mapping[str, Any], unresolved: Mapping[str, Any], root: Path) -> None:
+    """One that nothing refers to is a misspelling."""
     texts = [
         str(unresolved),
         *(file.read_text("utf-8") for file in root.glob("conf/**/*.yaml") if own),
@@ -65,7 +69,6 @@ def _own_sections(
         referred = any(f"${{{key}" in text for text in texts)
         if not referred and not is_user_module(str(key)):
             raise InputError(f"{key}: no such key, and no file of conf/ refers to it as ${{{key}}}")
-    return own
 
 
 def _check_overrides(overrides: Sequence[str], config: Config, sensor: str) -> None:

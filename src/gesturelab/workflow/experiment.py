@@ -18,6 +18,7 @@ from gesturelab.core.project import home_of
 from gesturelab.core.settings import Section
 from gesturelab.data.cache import DEFAULT_GB, DiskCache
 from gesturelab.data.columns import standard_rows
+from gesturelab.data.exclusion import without_listed
 from gesturelab.data.folder import is_bundle, open_folder
 from gesturelab.data.index import Dataset
 from gesturelab.data.public import open_public
@@ -29,7 +30,7 @@ from gesturelab.recognition.recipe import FEATURE_CODE, Recipe, own_code, projec
 from gesturelab.sensors import BUILT_IN
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
 
-_RESULT_CODE = (*FEATURE_CODE, "training", "evaluation")
+RESULT_CODE = (*FEATURE_CODE, "training", "evaluation", "audit")
 
 
 class DatasetConfig(FileDescription):
@@ -40,6 +41,7 @@ class DatasetConfig(FileDescription):
     pattern: str | None = None
     columns: dict[str, str | None] = Field(default_factory=dict)
     background: str | int | None = None
+    exclude: str | None = None
     where: dict[str, str | int | float | list[str | int | float]]
 
     @property
@@ -133,15 +135,21 @@ class Experiment:
         root: the project's folder.
         config: the checked config. Its `split` is what `evaluate` takes.
         recipe: the untrained model.
-        own_sections: the sections of the config that the user has added.
+        values: the whole config, resolved.
         referenced: the dotted keys that the config refers to.
     """
 
     root: Path
     config: Config
     recipe: Recipe
-    own_sections: Mapping[str, Any]
+    values: Mapping[str, Any]
     referenced: frozenset[str]
+
+    @property
+    def own_sections(self) -> dict[str, Any]:
+        """Those that the user has added to the config."""
+        ours = (*Config.model_fields, *BUILT_IN)
+        return {key: value for key, value in self.values.items() if key not in ours}
 
     @property
     def dataset_name(self) -> str:
@@ -165,6 +173,7 @@ class Experiment:
         else:
             arguments = (recipe.sensor, recipe.settings, recipe.seed, self.cache.simulations)
             dataset = config.with_columns(open_simulated(config.title, *arguments))
+        dataset = without_listed(dataset, config.exclude)
         return dataset.with_background(config.background).where(config.where)
 
     def parameters(self) -> dict[str, Any]:
@@ -209,7 +218,7 @@ class Experiment:
         settings = self.config.model_dump(mode="json", include=keys)
         preparations = [recipe.settings.preparation(phase) for phase in ("train", "test")]
         files = [folder_digest(one) if one.is_dir() else file_digest(one) for one in recipe.files()]
-        code = [own_code(*_RESULT_CODE), project_code(), _installed()]
+        code = [own_code(*RESULT_CODE), project_code(), _installed()]
         trial = None if recipe.is_built_in else self._trial(dataset)
         return digest_of([dataset.name, dataset.digest, settings, preparations, files, code, trial])
 

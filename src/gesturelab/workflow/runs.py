@@ -1,5 +1,6 @@
 """Running one experiment as one MLflow run."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from mlflow.entities import Run
+
+from gesturelab.audit.audit import free_findings
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, read_json
 from gesturelab.core.outputs import RUN_FILES, check_replaceable
+from gesturelab.core.project import from_root
 from gesturelab.data.cache import Cache, CommandCache
 from gesturelab.data.index import Dataset, data_title
 from gesturelab.evaluation.comparison import read_predictions
@@ -26,6 +31,7 @@ from gesturelab.tracking.store import DEFAULT_EXPERIMENT, project_store
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment
 from gesturelab.workflow.names import run_name
+from gesturelab.workflow.record import RECORD, record_of
 
 LONGEST_FOLDER_NAME = 150  # characters; file systems allow 255 bytes
 _UNSAVEABLE = "The model cannot be saved, but its scores are kept: {}."
@@ -97,6 +103,7 @@ class Tracked:
     point: str = ""  # what a sweep varies, as in "wifi.hampel.h=3"
     sweep: Sweep | None = None
     typed: Sequence[str] = ()  # the arguments of a run that is no part of a sweep
+    repeats: Run | None = None  # for `rerun`
 
     @property
     def study(self) -> str | None:
@@ -104,6 +111,8 @@ class Tracked:
 
     def name(self, dataset: Dataset | None = None) -> str:
         """With the data set, it can say which split `auto` came to."""
+        if self.repeats:
+            return f"rerun {self.repeats.info.run_name.removeprefix('rerun ')}"
         config = self.experiment.config
         split = config.split.resolved(dataset.rows) if dataset else config.split
         data = data_title(self.experiment.dataset_name, self.experiment.simulated)
@@ -153,6 +162,8 @@ class Tracked:
         with self._running(dataset) as log:
             options = (config.refit, config.spotting, config.sensitivity)
             result = evaluate(dataset, recipe, config.split, cache, *options)
+            findings = free_findings(result.examples, result.metrics)
+            result.metrics["findings"] = [one.as_json() for one in findings]
             series = {name: [value] for name, value in result.timings.items()}
             log.log_scores(
                 result.metrics, series | {k: v.tolist() for k, v in result.curves.items()}
@@ -161,6 +172,8 @@ class Tracked:
             # Two runs may share a folder: neither may log the other's files.
             with experiment.cache.locked(digest_of(str(folder.absolute()))):
                 written = _write(result, mistakes, folder, log, unsaveable)
+            if written and not (self.study or self.repeats):
+                log.set_tag("out", from_root(written, experiment.root))
         return Outcome(config.model.name, self.point, log.run_id, result.metrics, written)
 
     def _log_mistakes(
@@ -178,7 +191,7 @@ class Tracked:
         return mistakes
 
     def _announce(self, dataset: Dataset) -> None:
-        if not (self.sweep and dataset.summary() in _announced):
+        if not (self.repeats or (self.sweep and dataset.summary() in _announced)):
             _announced.add(dataset.summary())
             print(dataset.summary().encode(errors="backslashreplace").decode(), flush=True)
 
@@ -191,6 +204,7 @@ class Tracked:
                 log.log_scores(metrics, read_json(folder / "curves.json"))
                 self._log_mistakes(log, dataset, metrics, read_predictions(folder))
                 log.log_files(folder)
+                log.set_tag("out", from_root(folder, self.experiment.root))
 
     def key(self, dataset: Dataset) -> str:
         """Equal for runs with equal results. A study also tells points by their idle settings."""
@@ -220,6 +234,10 @@ class Tracked:
             {"data_digest": dataset.digest, "key": self.key(dataset)},
         ) as log:
             log.log_dataset(dataset)
+            record = record_of(self.experiment, dataset)
+            log.log_json(RECORD, record)
+            log.set_tag("versions", json.dumps(record["versions"]))
+            log.log_uncommitted_code()
             yield log
 
     def _started(
@@ -240,6 +258,8 @@ class Tracked:
         )
 
     def _tags(self) -> dict[str, str]:
+        if self.repeats:
+            return {"point": self.point, "sweep": "", "rerun_of": self.repeats.info.run_id}
         if self.sweep is None:
             return {"point": self.point, "sweep": ""}
         return {

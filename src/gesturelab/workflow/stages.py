@@ -46,6 +46,8 @@ def recordings(name: str) -> None:
         dataset = _open(experiments[0])
     if not (dataset.simulated or dataset.is_pinned):
         _check_watched(dataset.root / file for file in {row["file"] for row in dataset.rows})
+    if listing := experiments[0].config.dataset.exclude:
+        _check_watched([Path(listing)])
     write_csv(
         folder / "index.csv",
         (row | {"sha256": dataset.content_digest(row)} for row in dataset.rows),

@@ -57,7 +57,7 @@ class _Grid:
 class SweepResult:
     outcomes: list[Outcome]
     failures: list[Failure]
-    is_search: bool
+    run_id: str  # of their parent
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
                 composer.main(task, [directory, *grid.overrides, "--multirun"])
         finally:
             shutil.rmtree(cache.home, ignore_errors=True)
-        result = _collected(folder / "points", is_search)
+        result = _collected(folder / "points", parent.run_id)
         if result.failures:
             parent.fail(f"{len(result.failures)} of its points failed")
     return result
@@ -214,7 +214,7 @@ def _parent_name(
     return f"sweep of {', '.join(varied) or experiments[0].dataset_name}"
 
 
-def _collected(folder: Path, is_search: bool) -> SweepResult:
+def _collected(folder: Path, parent: str) -> SweepResult:
     outcomes, failures = {}, []
     for fields in map(read_json, sorted(folder.glob("*.json"))):
         if "cause" in fields:
@@ -223,4 +223,4 @@ def _collected(folder: Path, is_search: bool) -> SweepResult:
             outcomes[fields["run_id"]] = Outcome(
                 **fields | {"folder": fields["folder"] and Path(fields["folder"])}
             )
-    return SweepResult(list(outcomes.values()), failures, is_search)
+    return SweepResult(list(outcomes.values()), failures, parent)
