@@ -51,9 +51,8 @@ def takes(project, simulated):
 
 
 def test_the_tutorial_leads_from_a_folder_to_spot(takes):
-    inspected, trained, predicted, spotted, adapted = (
-        shell(block).stdout for block in blocks("tutorial.md", "sh")
-    )
+    steps = blocks("tutorial.md", "sh")[:5]
+    inspected, trained, predicted, spotted, adapted = (shell(step).stdout for step in steps)
     assert "wifi" in inspected and Path("take.png").read_bytes().startswith(b"\x89PNG")
     metrics = json.loads(Path("waves/metrics.json").read_text())
     assert set(metrics["held_out"]["person"]) == {"1", "ann"} and metrics["tested"] == 25
@@ -70,6 +69,29 @@ def test_the_tutorial_leads_from_a_folder_to_spot(takes):
         gesturelab.load(folder).predict_proba(cys_takes) for folder in ("waves", "cys_waves")
     )
     assert after.argmax(axis=1).tolist() == [0, 1, 2] and not np.allclose(before, after)
+
+
+def test_the_tutorial_leads_from_planted_faults_to_a_table_and_a_rerun(takes, cli):
+    Path("takes/1/swing/1.dat").write_bytes(b"not a capture")
+    shutil.move("takes/1/slide/2.dat", "takes/1/cross/9.dat")
+    shutil.copy("takes/ann/cross/1.dat", "takes/ann/cross/10.dat")
+    audit, study = (block.splitlines() for block in blocks("tutorial.md", "sh")[5:7])
+    found = [line.split()[:2] for line in cli(*audit[0].split()[1:]).out.splitlines()]
+    planted = {"unreadable": "1/swing/1.dat", "label": "1/cross/9.dat", "copy": "ann/cross/10.dat"}
+    assert [[kind, f"{file}:"] for kind, file in planted.items()] == [
+        one for one in found if one[0] in planted
+    ]
+    assert Path("audit.html").read_text().count("<img") >= 4
+
+    Path("bad.txt").write_text("\n".join(planted.values()))
+    swept, exported, repeated = (cli(*line.split()[1:]) for line in study)
+    assert swept.status == exported.status == 0
+    table = Path("paper/runs-models.tex").read_text()
+    assert re.search(r"default & \d+\.\d \$\\pm\$", table) and "Control: length" in table
+    assert "23 wifi recordings of 3 gestures by 2 people" in " ".join(
+        Path("paper/runs-methods.tex").read_text().split()
+    )
+    assert "as they were" in repeated.out and "All 23 predictions are the same" in repeated.out
 
 
 def ntu_text(bodies):

@@ -76,3 +76,12 @@ def test_init_replaces_its_pipeline_unless_that_was_edited(released, cli):
     pipeline.write_text(original)
     assert cli("init", ".").status == 0
     assert "gesturelab stage recordings" in pipeline.read_text()
+
+
+def test_its_runs_are_repeated_from_their_parameters_and_exported(released, cli):
+    runs = gesturelab.tracked_runs()
+    run_id = runs.loc[runs["params.wifi.subspace.m"] == "9", "run_id"].item()
+    (again,) = gesturelab.rerun(f"runs:/{run_id}")
+    assert again.same and "only its parameters" in again.differences[0]
+    assert cli("export", *(f"runs:/{one}" for one in runs["run_id"]), "--out", "paper").status == 0
+    assert "wifi.subspace.m=9" in Path("paper/runs-models.csv").read_text()

@@ -23,8 +23,11 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, report, "write the HTML report of the tracked runs")
     parser.add_argument("--out", type=Path)
 
-    parser = add_command(commands, export, "write a study's figures and tables for a paper")
-    parser.add_argument("study", help="its name, as in mad_vs_mmad")
+    parser = add_command(commands, export, "write figures, tables and methods for a paper")
+    parser.add_argument(
+        "sources", nargs="+", metavar="SOURCE", help="a study, or runs: as runs:/ID or as folders"
+    )
+    parser.add_argument("--name", default="runs", help="of the files of runs (runs)")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--published", action="store_true", help="even if you have run it yourself")
 
@@ -50,20 +53,15 @@ def report(args: argparse.Namespace) -> int:
 
 
 def export(args: argparse.Namespace) -> int:
-    from gesturelab.evaluation.study import read_study
-    from gesturelab.report.export import check_outside_data, export_study
-    from gesturelab.report.studies import published, run_here
+    from gesturelab.report.export import check_outside_data, export_study, results_to_export
     from gesturelab.tracking.store import project_store
 
-    root, name = find_root(), args.study.removeprefix("study=")
-    read_study(root, name)  # a wrong name gets the list of studies
+    root = find_root()
     check_outside_data(args.out, root, project_store(root))
-    own = None if args.published else run_here(root, project_store(root), name)
-    results = own or published(root, name)
-    if results is None:
-        raise InputError(f"{name} has no results here: run `gesturelab run -m study={name}` first")
+    results = results_to_export(args.sources, args.name, root, args.published)
     files = export_study(results, args.out)
-    print(f"From {len(results.rows)} {'of your own' if own else 'published'} runs:")
+    origin = "of your own" if "run_id" in results.rows else "published"
+    print(f"From {len(results.rows)} {origin} runs:")
     print(*files, sep="\n")
     for note in results.notes:
         complain(note)

@@ -1,8 +1,10 @@
-"""`gesturelab export`: a study's figures and tables, as files for a paper."""
+"""`gesturelab export`: figures, tables and methods, as files for a paper."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from textwrap import fill
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import (
@@ -15,14 +17,39 @@ from gesturelab.core.files import (
     write_text,
 )
 from gesturelab.core.outputs import check_replaceable
+from gesturelab.core.project import conf_files
+from gesturelab.evaluation.study import read_study
 from gesturelab.report.figures import figure_of
-from gesturelab.report.latex import latex_figure, latex_table
-from gesturelab.report.studies import StudyResults
-from gesturelab.tracking.store import Store
+from gesturelab.report.latex import escaped, latex_figure, latex_table
+from gesturelab.report.methods_text import methods_paragraph
+from gesturelab.report.own_runs import results_of
+from gesturelab.report.studies import StudyResults, published, run_here
+from gesturelab.tracking.lookup import runs_at
+from gesturelab.tracking.store import Store, project_store
 
 VECTOR_FORMATS = ("pdf", "svg")
 _MANIFESTS = ("manifest.csv", "manifest.xlsx")
 _FILES = "gesturelab_exported"  # the key under which a listing holds them
+
+
+def results_to_export(
+    sources: Sequence[str], name: str, root: Path, only_published: bool
+) -> StudyResults:
+    """Of the study that the one source names, or else of the runs that the sources name."""
+    store, study = project_store(root), sources[0].removeprefix("study=")
+    names_runs = study not in conf_files(root, "study") and (
+        study.startswith("runs:/") or Path(study).exists()
+    )
+    if len(sources) > 1 or names_runs:
+        runs = {run.info.run_id: run for one in sources for run in runs_at(one, root, store)}
+        return results_of(list(runs.values()), name, store)
+    read_study(root, study)  # a wrong name gets the list of studies
+    results = (None if only_published else run_here(root, store, study)) or published(root, study)
+    if results is None:
+        raise InputError(
+            f"{study} has no results here: run `gesturelab run -m study={study}` first"
+        )
+    return results
 
 
 def export_study(results: StudyResults, folder: Path) -> list[Path]:
@@ -35,6 +62,11 @@ def export_study(results: StudyResults, folder: Path) -> list[Path]:
     with TemporaryDirectory() as scratch:
         _write_figures(results, name, Path(scratch))
         _write_tables(results, name, Path(scratch))
+        methods = escaped(methods_paragraph(results.rows))
+        write_text(
+            Path(scratch, f"{name}-methods.tex"),
+            fill(methods, 100, break_long_words=False, break_on_hyphens=False) + "\n",
+        )
         new = {file.name: file_digest(file) for file in sorted(Path(scratch).iterdir())}
         outdated = [file.name for file in folder.glob("*") if file.name in old.keys() - new.keys()]
         ours = {*old.values(), *new.values()}

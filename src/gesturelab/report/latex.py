@@ -23,6 +23,9 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
         ",": r",\allowbreak{}",  # a list of settings has no spaces to break at
         "\n": " ",
+        "±": r"$\pm$",
+        "†": r"\dag{}",
+        "×": r"$\times$",
     }
 )
 

@@ -1,5 +1,6 @@
 """A run's folder, and the table that ends a run."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import fill
@@ -10,6 +11,7 @@ from gesturelab.core.outputs import RUN_FILES, replace_together
 from gesturelab.data.index import data_title, listed
 from gesturelab.recognition.loading import load
 from gesturelab.report.pages import render
+from gesturelab.report.verdicts import with_own_interval
 
 if TYPE_CHECKING:
     from gesturelab.evaluation.validation import Result
@@ -61,10 +63,13 @@ def table_rows(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> list[list[str]]
     return rows
 
 
-def table(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
-    rows = table_rows(runs)
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)) for row in rows]
+    return ["  ".join(map(str.ljust, row, widths)) for row in rows]
+
+
+def table(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
+    lines = aligned(table_rows(runs))
     remarks = ["", *(_convention(metrics) for _, metrics in runs)]
     return "\n".join(
         f"{line}  {remark}".rstrip() for line, remark in zip(lines, remarks, strict=True)
@@ -106,7 +111,29 @@ def details(metrics: Mapping[str, Any]) -> str:
             lines.append(
                 f"{title}  " + ", ".join(f"{name}: {score:.0%}" for name, score in scores.items())
             )
-    return "\n".join(fill(line, 100, subsequent_indent="  ") for line in lines + metrics["notes"])
+    if directions := metrics.get("directions"):
+        scores = ", ".join(f"{name}: {with_own_interval(one)}" for name, one in directions.items())
+        lines.append(f"each with its interval over recordings  {scores}")
+    if findings := metrics.get("findings"):
+        lines.append(findings_sentence(findings))
+    lines = [fill(line, 100, subsequent_indent="  ") for line in lines + metrics["notes"]]
+    if "pairs" in metrics:
+        lines += aligned(pairs_cells(metrics["pairs"]))
+    return "\n".join(lines)
+
+
+def pairs_cells(pairs: Mapping[str, Any]) -> list[list[str]]:
+    """A header, and a row for each training value."""
+    rows = [[f"{pairs['column']}: trained on", *(f"tested on {one}" for one in pairs["values"])]]
+    for name, cells in zip(pairs["values"], pairs["cells"], strict=True):
+        rows.append([name, *(with_own_interval(cell) if cell else "-" for cell in cells)])
+    return rows
+
+
+def findings_sentence(findings: Sequence[Mapping[str, Any]]) -> str:
+    counts = Counter(finding["kind"] for finding in findings)
+    kinds = ", ".join(f"{count} {kind}" for kind, count in counts.items())
+    return f"Findings in the data: {kinds}. `gesturelab audit` lists them, and looks for more."
 
 
 def events_sentence(metrics: Mapping[str, Any]) -> str:

@@ -12,7 +12,6 @@ from mlflow.exceptions import MlflowException
 from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_text
 from gesturelab.core.project import conf_files
-from gesturelab.data.index import data_title
 from gesturelab.report.outputs import with_interval
 from gesturelab.report.pages import render
 from gesturelab.report.panels import CONTROLS
@@ -20,6 +19,7 @@ from gesturelab.report.pictures import Pictures
 from gesturelab.report.studies import StudyResults, published, run_here
 from gesturelab.report.verdicts import against_controls
 from gesturelab.sensors import BUILT_IN
+from gesturelab.tracking.points import differing_keys
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE
 from gesturelab.tracking.runs import failure_of, read_mistakes
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
@@ -76,26 +76,22 @@ def _failures(store: Store, last: Run | None) -> list[str]:
 def _run_section(store: Store, run: Run, runs: Sequence[Run]) -> dict[str, Any]:
     metrics = store.read(f"runs:/{run.info.run_id}/metrics.json", read_json)
     return {
-        "name": _name(run, runs),
-        "data": data_title(metrics["dataset"], metrics["simulated"]),
+        "name": run.info.run_name + _remark(run, runs),
         "metrics": metrics,
         "mistakes": read_mistakes(store, run.info.run_id),
     }
 
 
-def _name(run: Run, runs: Sequence[Run]) -> str:
-    """The model, and what tells the run from others of that data set, model and split."""
-    own, shown = _settings(run), ("dataset", "model", "split")
-    others = [_settings(one) for one in runs if one is not run]
-    others = [other for other in others if all(other[key] == own[key] for key in shown)]
-    differing = [key for key in sorted(own) if any(other.get(key) != own[key] for other in others)]
-    # A model's arguments repeat the settings that they refer to.
-    typed = {own[key] for key in differing if not key.startswith("model.")}
-    differing = [key for key in differing if not (key.startswith("model.") and own[key] in typed)]
-    words = [own["model"], *(f"{key}={own[key]}" for key in differing)]
+def _remark(run: Run, runs: Sequence[Run]) -> str:
+    """What tells the run from others that have the same name."""
+    own = _settings(run)
+    alike = (one for one in runs if one is not run and one.info.run_name == run.info.run_name)
+    others = [_settings(one) for one in alike]
+    differing = (key for key in differing_keys([own, *others]) if key in own and key != "split")
+    words = [f"{key}={own[key]}" for key in differing]
     if own in others:  # the recordings, the code or a saved model have changed
-        words.append(f"({datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M:%S})")
-    return " ".join(words)
+        words.append(f"{datetime.fromtimestamp(run.info.start_time / 1000):%Y-%m-%d %H:%M:%S}")
+    return f" ({' '.join(words)})" if words else ""
 
 
 def _settings(run: Run) -> dict[str, str]:
@@ -105,14 +101,14 @@ def _settings(run: Run) -> dict[str, str]:
 
 
 def _summary(runs: Sequence[dict[str, Any]]) -> list[list[str]]:
-    cells = [["Run", "Data", "Split", "Accuracy", "Verdict", *_CONTROL_COLUMNS.values()]]
+    cells = [["Run", "Split", "Accuracy", "Verdict", *_CONTROL_COLUMNS.values()]]
     for run in runs:
         metrics = run["metrics"]
         baseline = "its controls" if "control_onset" in metrics else "the majority"
         verdict = f"{against_controls(metrics)} {baseline}"
         scores = [metrics["split"], with_interval(metrics), verdict]
         controls = [f"{metrics[key]:.0%}" if key in metrics else "-" for key in _CONTROL_COLUMNS]
-        cells.append([run["name"], run["data"], *scores, *controls])
+        cells.append([run["name"], *scores, *controls])
     return cells
 
 

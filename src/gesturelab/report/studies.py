@@ -17,7 +17,7 @@ from gesturelab.tracking.findings import Findings, context_of, findings
 from gesturelab.tracking.points import with_points
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE, published_rows, row_of
 from gesturelab.tracking.runs import failure_of
-from gesturelab.tracking.store import Store
+from gesturelab.tracking.store import Store, project_store
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,13 @@ class StudyResults:
     rows: pd.DataFrame  # one for each run
     found: Findings
     notes: tuple[str, ...] = ()  # on all that is missing from them
+    further_tables: tuple[Table, ...] = ()
 
     def charts(self) -> list[Chart]:
         return charts_of(self.study, self.rows)
 
     def tables(self) -> list[Table]:
-        return study_tables(self.study, self.rows, self.found)
+        return [*study_tables(self.study, self.rows, self.found), *self.further_tables]
 
     def caption(self) -> str:
         """Of the charts."""
@@ -64,6 +65,17 @@ def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
     failed = list(filter(is_current, store.runs(name, FAILED_HERE)))
     notes = _notes(study, rows, found, failed, earlier=len(finished) - len(runs))
     return StudyResults(name, study, rows, found, tuple(notes))
+
+
+def claims_in_words(root: Path, name: str) -> Iterator[str]:
+    """A line for each claim of a study that has just been run."""
+    results = run_here(root, project_store(root), name) if read_study(root, name).claims else None
+    for one in results.found["claims"] if results else ():
+        low, high = (100 * one[f"difference_{end}"] for end in ("low", "high"))
+        yield (
+            f"{one['says']} ({one['data']}): {one['verdict']}; {one['better']:.1%} against "
+            f"{one['worse']:.1%}, a difference of {low:+.1f} to {high:+.1f} points"
+        )
 
 
 def _notes(

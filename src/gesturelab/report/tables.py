@@ -35,7 +35,7 @@ _EVENT_COLUMNS = {  # each metric's title and format
 class Table:
     """
     Attributes:
-        name: "scores", "claims" or "best".
+        name: such as "scores" or "claims". It ends the name of an exported file.
         cells: as text. The first row is the header.
         records: the same as numbers, for a CSV file.
     """

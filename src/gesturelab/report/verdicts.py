@@ -56,3 +56,8 @@ def verdict(metrics: Metrics) -> str:
 def _best_baseline(metrics: Metrics) -> str:
     """A saved model's score has no controls."""
     return max((key for key in BASELINES if key in metrics), key=metrics.__getitem__)
+
+
+def with_own_interval(score: Metrics) -> str:
+    """Of a direction, or of a cell of the train × test matrix."""
+    return f"{score['accuracy']:.1%} ({100 * score['low']:.0f}-{100 * score['high']:.0f})"

@@ -1,0 +1,98 @@
+"""Any tracked runs as the results of a study, so that they are exported in the same way."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from mlflow.entities import Run
+
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import read_json
+from gesturelab.evaluation.study import Study
+from gesturelab.report.model_table import model_table
+from gesturelab.report.outputs import pairs_cells
+from gesturelab.report.studies import StudyResults
+from gesturelab.report.tables import Table
+from gesturelab.tracking.findings import with_predictions
+from gesturelab.tracking.points import SPLIT_KEYS, differing_keys, with_points
+from gesturelab.tracking.published import row_of
+from gesturelab.tracking.store import Store
+
+_STUDY = Study(
+    title="Gesture recognition", grids=[""], x=["split"], series="model", labels={"split": "Split"}
+)
+_NO_SETTINGS = ("dataset", "dataset.path", "model", "seed", "refit", "split.pairs", *SPLIT_KEYS)
+
+
+def results_of(runs: Sequence[Run], name: str, store: Store) -> StudyResults:
+    """Of runs with the same settings and seed, the last counts."""
+    if scored := [run for run in runs if "control_onset" not in run.data.metrics]:
+        raise InputError(f"“{scored[0].info.run_name}” is no finished run with controls")
+    if published := [run for run in runs if run.data.tags.get("origin") == "published"]:
+        raise InputError(f"“{published[0].info.run_name}” is published: export its study by name")
+    every = pd.DataFrame(map(row_of, runs)).assign(**{"tags.point": _points(runs)})
+    same = ["params.dataset", "params.split", "params.model", "params.seed", "tags.point"]
+    rows = every.drop_duplicates(same, keep="last")
+    notes = list(_notes(rows, repeated=len(every) - len(rows)))
+    tables = [model_table(with_predictions(rows, store)), *_pairs_tables(rows, store)]
+    found: dict[str, list] = {"claims": [], "winners": []}
+    return StudyResults(name, _STUDY, rows, found, tuple(notes), tuple(tables))
+
+
+def _points(runs: Sequence[Run]) -> list[str]:
+    """Each run's settings in which another run of its model and data set differs."""
+    points = []
+    for run in runs:
+        own = run.data.params
+        alike = [
+            other.data.params
+            for other in runs
+            if all(other.data.params[key] == own[key] for key in ("dataset", "model"))
+        ]
+        keys = (key for key in differing_keys(alike) if key in own and key not in _NO_SETTINGS)
+        points.append(" ".join(f"{key}={own[key]}" for key in keys))
+    return points
+
+
+def _notes(rows: pd.DataFrame, repeated: int) -> Iterator[str]:
+    if repeated:
+        yield f"{repeated} runs are left out, since later ones have the same settings and seed."
+    real = rows[rows["tags.simulated"] != "true"]
+    for name, digests in real.groupby("params.dataset")["tags.data_digest"]:
+        if digests.nunique() > 1:
+            yield f"The runs on {name} did not all have the same recordings."
+
+
+def _pairs_tables(rows: pd.DataFrame, store: Store) -> Iterator[Table]:
+    """One for each model and setting, with the mean over its seeds."""
+    rows = rows[rows.get("params.split.pairs", pd.Series("", rows.index)) == "True"]
+    groups = rows.groupby(["params.dataset", "params.model", "params.split", "tags.point"])
+    for number, (_, runs) in enumerate(groups, 1):
+        uris = (f"runs:/{run_id}/metrics.json" for run_id in runs["run_id"])
+        matrices = [store.read(uri, read_json)["pairs"] for uri in uris]
+        pairs = matrices[0] | {"cells": _mean_cells([one["cells"] for one in matrices])}
+        records = [
+            {"train": train, "test": test, **cell}
+            for train, cells in zip(pairs["values"], pairs["cells"], strict=True)
+            for test, cell in zip(pairs["values"], cells, strict=True)
+            if cell
+        ]
+        name = "pairs" if len(groups) == 1 else f"pairs-{number}"
+        yield Table(name, _pairs_caption(runs, pairs["column"]), pairs_cells(pairs), records)
+
+
+def _pairs_caption(runs: pd.DataFrame, column: str) -> str:
+    first = with_points(runs).iloc[0]
+    model = f"{first['params.model']} {first['setting']}".strip()
+    seeds = f", as the mean over {len(runs)} seeds" if len(runs) > 1 else ""
+    return (
+        f"The model {model} on {first['data']}, trained on one {column} and tested on each{seeds}. "
+        "Brackets are 95% intervals over recordings. On the diagonal, people, sessions or else "
+        "clusters are held out."
+    )
+
+
+def _mean_cells(matrices: Sequence[list[list[dict | None]]]) -> list[list[dict | None]]:
+    def mean(cells: Sequence[dict | None]) -> dict | None:
+        return pd.DataFrame(cells).mean().to_dict() if all(cells) else None
+
+    return [list(map(mean, zip(*rows, strict=True))) for rows in zip(*matrices, strict=True)]
