@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from gesturelab.core.cache import MemoryCache
 from gesturelab.core.composer import Composer, as_overrides, typed
 from gesturelab.core.description import UNDESCRIBED
 from gesturelab.core.errors import InputError
@@ -19,7 +20,6 @@ from gesturelab.core.files import file_digest, folder_digest
 from gesturelab.core.project import find_root
 from gesturelab.core.steps import Sample
 from gesturelab.core.user_code import use_project
-from gesturelab.data.cache import MemoryCache
 from gesturelab.data.examples import Examples
 from gesturelab.data.in_memory import InMemory
 from gesturelab.recognition.config import (

@@ -9,7 +9,7 @@ from scipy import signal
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.data.cache import DiskCache
+from gesturelab.core.cache import DiskCache
 from gesturelab.data.examples import Examples
 from gesturelab.sensors.acoustic import readers, simulator
 from gesturelab.sensors.acoustic.doppler import SPEEDS, doppler

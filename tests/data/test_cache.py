@@ -13,7 +13,7 @@ from sklearn.linear_model import RidgeClassifier
 import gesturelab
 from gesturelab import open_folder
 from gesturelab.core import filters, parallel
-from gesturelab.data.cache import DiskCache
+from gesturelab.core.cache import DiskCache
 from gesturelab.data.examples import Examples, extraction
 from gesturelab.sensors.wifi import captures
 

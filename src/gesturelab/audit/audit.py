@@ -11,7 +11,7 @@ from gesturelab.audit.measures import Takes, measuring
 from gesturelab.audit.motion import cut_takes, still_takes
 from gesturelab.audit.outliers import mirror_images, odd_traits, strangers
 from gesturelab.audit.signals import signal_findings
-from gesturelab.data.cache import Cache
+from gesturelab.core.cache import Cache
 from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset
 from gesturelab.evaluation.controls import controls

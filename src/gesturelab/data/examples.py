@@ -8,10 +8,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from gesturelab.core.cache import Cache
 from gesturelab.core.errors import InputError, NobodyInView
 from gesturelab.core.recording import Layouts
 from gesturelab.core.steps import Features, Sample, joined_views
-from gesturelab.data.cache import Cache
 from gesturelab.data.copies import copy_pairs, equal_pairs, families_of
 from gesturelab.data.index import Dataset, file_of, listed, name_of, natural
 from gesturelab.data.performances import gather

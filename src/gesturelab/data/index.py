@@ -12,11 +12,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from gesturelab.core.cache import CACHE_NAME
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, file_digest, printable
 from gesturelab.core.outputs import MODEL_FILES, RUN_FILES, is_own_output
-from gesturelab.data.cache import CACHE_NAME
 from gesturelab.data.columns import Row, comparable
 from gesturelab.io.arrays import Array
 from gesturelab.io.bundles import Bundle

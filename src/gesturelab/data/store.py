@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from gesturelab.core.cache import Cache
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of
@@ -15,7 +16,6 @@ from gesturelab.core.parallel import on_all_cores
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.steps import Features
-from gesturelab.data.cache import Cache
 from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
 from gesturelab.recognition.recipe import feature_code, recording_of
 

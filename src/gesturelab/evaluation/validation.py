@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.data.cache import Cache
+from gesturelab.core.cache import Cache
 from gesturelab.data.examples import Examples, extraction
 from gesturelab.data.index import Dataset, name_of
 from gesturelab.evaluation.clusters import embedding, series_extractor

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gesturelab.core.cache import DiskCache
 from gesturelab.core.composer import read_params
 from gesturelab.core.files import digest_of
 from gesturelab.core.project import conf_files, home_of
-from gesturelab.data.cache import DiskCache
 from gesturelab.recognition.recipe import own_code
 from gesturelab.report.figures import figure_of
 from gesturelab.report.steps import simulated_steps

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from gesturelab.core.cache import Cache, CommandCache, DiskCache
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of
 from gesturelab.core.recording import Layouts
 from gesturelab.core.steps import Sample
-from gesturelab.data.cache import Cache, CommandCache, DiskCache
 from gesturelab.data.columns import comparable, default_group
 from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset

@@ -10,13 +10,13 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from gesturelab.core.cache import DEFAULT_GB, DiskCache
 from gesturelab.core.composer import flat
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import error_context
 from gesturelab.core.files import digest_of, file_digest, folder_digest, printable
 from gesturelab.core.project import home_of
 from gesturelab.core.settings import Section
-from gesturelab.data.cache import DEFAULT_GB, DiskCache
 from gesturelab.data.columns import standard_rows
 from gesturelab.data.exclusion import without_listed
 from gesturelab.data.folder import is_bundle, open_folder

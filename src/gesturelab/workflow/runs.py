@@ -13,11 +13,11 @@ from typing import Any
 from mlflow.entities import Run
 
 from gesturelab.audit.audit import free_findings
+from gesturelab.core.cache import Cache, CommandCache
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, read_json
 from gesturelab.core.outputs import RUN_FILES, check_replaceable
 from gesturelab.core.project import from_root
-from gesturelab.data.cache import Cache, CommandCache
 from gesturelab.data.index import Dataset, data_title
 from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.study import settings_of

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from gesturelab.core.cache import CommandCache, FinishedCache
 from gesturelab.core.composer import flat, read_params
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import (
@@ -20,7 +21,6 @@ from gesturelab.core.files import (
 )
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.core.user_code import current_project
-from gesturelab.data.cache import CommandCache, FinishedCache
 from gesturelab.data.examples import extraction
 from gesturelab.data.index import Dataset, data_title, name_of
 from gesturelab.data.simulated import simulate

@@ -16,11 +16,11 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from gesturelab.core.cache import CommandCache
 from gesturelab.core.composer import Composer, as_overrides, quoted
 from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_json
 from gesturelab.core.project import conf_files, find_root
-from gesturelab.data.cache import CommandCache
 from gesturelab.data.index import data_title
 from gesturelab.evaluation.study import read_study, settings_of
 from gesturelab.tracking.runs import tracked_run
