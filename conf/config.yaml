@@ -25,6 +25,8 @@ dataset:
   up: null
   joints: null
   aspect: null
+  tracker: null       # of video: hands (the default), pose or holistic
+  tracker_model: null # a file, in place of the one that `gesturelab fetch` gets
 model:
   method: null
   features: null

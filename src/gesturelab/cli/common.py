@@ -33,12 +33,19 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--up", help="a skeleton's vertical axis, as in z or --up=-y")
     group.add_argument("--joints", help="a skeleton's layout, as in mediapipe_hand")
     group.add_argument("--aspect", type=positive, help="of MediaPipe's image: width over height")
+    add_tracker_flags(parser)
+
+
+def add_tracker_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("for video and cameras")
+    group.add_argument("--tracker", choices=["hands", "pose", "holistic"], help="(hands)")
+    group.add_argument("--tracker-model", metavar="FILE", help="in place of the fetched one")
 
 
 def file_keys(args: argparse.Namespace) -> dict[str, Any]:
     """The values of the flags that `add_reading_flags` adds."""
     keys = ("rate_hz", "variable", "axes", "units", "time_column", "time_unit", "up", "joints")
-    return {key: getattr(args, key) for key in (*keys, "aspect")}
+    return {key: getattr(args, key) for key in (*keys, "aspect", "tracker", "tracker_model")}
 
 
 def _names(text: str) -> list[str]:

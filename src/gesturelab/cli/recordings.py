@@ -42,8 +42,8 @@ def add_commands(commands: Commands) -> None:
     )
     add_sound_flags(parser)
 
-    parser = add_command(commands, fetch, "download and verify a public data set")
-    parser.add_argument("name", help="or all")
+    parser = add_command(commands, fetch, "download a public data set, or a tracker's model")
+    parser.add_argument("name", help="such as hn_gestures or hand_landmarker; all gets all sets")
 
 
 def inspect(args: argparse.Namespace) -> int:
@@ -55,7 +55,11 @@ def inspect(args: argparse.Namespace) -> int:
     description = UNDESCRIBED.updated(**file_keys(args))
     found, sensor, recording = overview(args.file, args.sensor, description, args.pattern)
     print(json.dumps(found) if args.json else "\n".join(f"{k}: {v}" for k, v in found.items()))
-    if args.plot:
+    if args.plot and found.get("format") == "video":
+        from gesturelab.report.video_plot import plot_video
+
+        plot_video(args.file, recording, args.plot)  # type: ignore[arg-type]
+    elif args.plot:
         from gesturelab.report.steps import plot_recording
         from gesturelab.sensors import get_sensor
 
@@ -102,7 +106,11 @@ def fetch(args: argparse.Namespace) -> int:
     from gesturelab.core.project import find_root
     from gesturelab.data.fetch import fetch
     from gesturelab.data.public import SOURCES
+    from gesturelab.sensors.skeleton.tracker_models import FETCHED_AS, fetch_models
 
+    if args.name in FETCHED_AS.values():
+        print(*fetch_models(args.name), sep="\n")
+        return 0
     root = find_root()
     for name in SOURCES if args.name == "all" else [args.name]:
         print(f"Fetching {name}", file=sys.stderr)

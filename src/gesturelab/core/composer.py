@@ -26,7 +26,9 @@ _PRIMARY = (
     "gesturelab"  # Hydra finds a primary config in no added folder, so this stored one names it
 )
 _NOT_IN_PARAMS = ("dataset", "model", "out", "refit", "spotting", "sensitivity", "cache_gb")
-PATH_KEY = re.compile(r"out|dataset\.(path|exclude)|(?!dataset\.|model\.|hydra\.).*\.file")
+PATH_KEY = re.compile(
+    r"out|dataset\.(path|exclude|tracker_model)|(?!dataset\.|model\.|hydra\.).*\.file"
+)
 _TEXT_KEY = re.compile(r"dataset\.(pattern|variable|time_column|columns\.\w+)")
 # The columns of an index and the arguments of a class are not known beforehand.
 _OPEN_KEY = re.compile(r"(dataset\.(where|columns|joints)|model\.(features|estimator|spotter))\.")

@@ -34,6 +34,9 @@ class FileDescription(Section):
         up: the axis of a skeleton that points up, such as "z" or "-y".
         joints: the name of a skeleton's layout, or a layout's definition.
         aspect: the width over the height of the image whose shares a skeleton's x and y are.
+        tracker: what finds the landmarks in a video.
+        tracker_model: the file of its model, in place of the fetched one.
+        tracker_digest: of the model that made a training set's landmarks.
         settled: what the sensor found a data set's files to hold. The keys above overrule it.
         readers: "0.2" reads files as that release did, for the models that it saved.
     """
@@ -47,10 +50,13 @@ class FileDescription(Section):
     up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
     joints: str | dict[str, Any] | None = None
     aspect: float | None = Field(default=None, ge=0.1, le=10)
+    tracker: Literal["hands", "pose", "holistic"] | None = None
+    tracker_model: str | None = None
+    tracker_digest: str | None = None
     settled: dict[str, Any] | None = None
     readers: Literal["0.2"] | None = None
 
-    @field_validator("units", "time_unit", "up", mode="before")
+    @field_validator("units", "time_unit", "up", "tracker", mode="before")
     @classmethod
     def _in_lower_case(cls, value: Any) -> Any:
         return value.lower().replace("µ", "u") if isinstance(value, str) else value

@@ -8,6 +8,12 @@ from gesturelab.core.user_code import passed_through_user_code
 
 # What a light install leaves out: each module, and the package that brings it.
 _OPTIONAL = {
+    "av": "av",
+    "flask": "flask",
+    "mediapipe": "mediapipe==0.10.31",
+    "paho": "paho-mqtt",
+    "pythonosc": "python-osc",
+    "serial": "pyserial",
     "dvc": "dvc",
     "hydra": "hydra-core",
     "jinja2": "jinja2",
@@ -61,7 +67,7 @@ def install_advice(error: BaseException) -> str | None:
         return None
     return (
         f"this needs a package that is not installed: run `pip install {_OPTIONAL[error.name]}`, "
-        "or install gesturelab again without --no-deps to get all that it uses"
+        "or install gesturelab with all that it uses, and its extras `live` and `video`"
     )
 
 

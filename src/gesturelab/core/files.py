@@ -17,6 +17,8 @@ from typing import Any, BinaryIO
 from gesturelab.core.errors import InputError
 
 MAX_BYTES = 512 * 2**20  # of one file
+MAX_VIDEO_BYTES = 16 * 2**30
+VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm")
 MAX_VALUES = 100_000_000  # in one recording
 MAX_CLIP_S = 120  # of one gesture; `spot` takes recordings of any length
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
@@ -25,7 +27,8 @@ _SCRATCH = re.compile(r"(\.partial-[0-9a-f]{32})(\.\w+)?")
 _FORMULA = tuple("=+-@\t\r")  # what a spreadsheet would run begins so
 
 
-def check_size(path: Path, limit: int = MAX_BYTES) -> None:
+def check_size(path: Path, limit: int | None = None) -> None:
+    limit = limit or (MAX_VIDEO_BYTES if path.suffix.lower() in VIDEO_SUFFIXES else MAX_BYTES)
     if not path.is_file():
         raise InputError("no such file")
     size = path.stat().st_size

@@ -32,6 +32,10 @@ def home_of(root: Path) -> Path:
     return root
 
 
+def cache_folder(root: Path) -> Path:
+    return home_of(root) / "build" / "cache"
+
+
 def from_root(path: Path, root: Path) -> str:
     """A path that still holds when the project is moved, if it lies inside."""
     path, root = path.resolve(), root.resolve()

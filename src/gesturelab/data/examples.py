@@ -10,10 +10,11 @@ import numpy as np
 
 from gesturelab.core.cache import Cache
 from gesturelab.core.errors import InputError, NobodyInView
+from gesturelab.core.files import VIDEO_SUFFIXES
 from gesturelab.core.recording import Layouts
 from gesturelab.core.steps import Features, Sample, joined_views
 from gesturelab.data.copies import copy_pairs, equal_pairs, families_of
-from gesturelab.data.index import Dataset, file_of, listed, name_of, natural
+from gesturelab.data.index import Dataset, Row, file_of, listed, name_of, natural
 from gesturelab.data.performances import gather
 from gesturelab.data.store import Computation, FeatureStore, Request
 from gesturelab.data.survey import RecordingInfo, survey
@@ -21,6 +22,7 @@ from gesturelab.recognition.recipe import Extractor, Extractors
 
 MOST_UNUSABLE = 0.05  # the share of the recordings that may be left out
 
+MOST_UNTRACKED = 0.25  # and of video, in which the tracker finds nobody
 Positions = Sequence[int] | np.ndarray
 
 
@@ -36,6 +38,7 @@ class Examples:
     Attributes:
         info: for each usable row of the index, by its position.
         unusable: why each of the others is left out, by its name.
+        untracked_share: of the gestures, that are video in which the tracker finds nobody.
         rows, members, labels: for each example, its columns, its rows of the index and its label.
         is_gesture: for each example, False if it is background, which has no features.
     """
@@ -55,6 +58,9 @@ class Examples:
         self.store = FeatureStore(dataset, self.sensor, cache or Cache())
         self.info, faults = self._read(also)
         self.unusable = {name_of(dataset.rows[i]): str(error) for i, error in faults.items()}
+        untracked = sum(self._is_untracked(dataset.rows[i], one) for i, one in faults.items())
+        gestures = sum(row["label"] != dataset.background for row in dataset.rows)
+        self.untracked_share = untracked / max(gestures, 1)
         self.refuse(self.unusable if as_given else {})
         if not (lenient and self.info):
             self._check_enough_are_left(faults)
@@ -100,12 +106,20 @@ class Examples:
             if not (isinstance(error, NobodyInView) and rows[i]["label"] == background)
         }
         causes = {name_of(rows[i]): str(error) for i, error in counted.items()}
-        if len(counted) > MOST_UNUSABLE * len(rows) or not self.info:
+        untracked = {i for i in counted if self._is_untracked(rows[i], counted[i])}
+        if len(untracked) > MOST_UNTRACKED * len(rows):
+            self.refuse(causes, f"and the tracker misses more than {MOST_UNTRACKED:.0%}")
+        if len(counted) - len(untracked) > MOST_UNUSABLE * len(rows) or not self.info:
             self.refuse(causes or self.unusable, f"which is more than {MOST_UNUSABLE:.0%}")
         for column in ("label", "person"):
             left = {rows[i].get(column) for i in self.info}
             if lost := {rows[i].get(column, "") for i in counted} - left - {""}:
                 self.refuse(causes, f"which leaves none of {listed(lost)}")
+
+    def _is_untracked(self, row: Row, fault: InputError) -> bool:
+        is_video = row["file"].lower().endswith(VIDEO_SUFFIXES)
+        is_gesture = row["label"] != self.dataset.background
+        return is_video and is_gesture and isinstance(fault, NobodyInView)
 
     def refuse(self, causes: Mapping[str, str], why: str = "") -> None:
         """If there are any, raise one InputError that lists each recording with its cause."""

@@ -15,6 +15,7 @@ from filelock import FileLock
 from gesturelab.core.errors import InputError, error_context
 from gesturelab.core.files import file_digest
 from gesturelab.data.public import SOURCES, is_whole, matching_rows
+from gesturelab.sensors.skeleton.tracker_models import FETCHED_AS
 
 URL = "https://github.com/{}.git"
 
@@ -22,7 +23,8 @@ URL = "https://github.com/{}.git"
 def fetch(name: str, target: Path, scratch: Path) -> None:
     """Make `target` hold the verified set. Nothing reaches it before the whole set is verified."""
     if name not in SOURCES:
-        raise InputError(f"no public set {name!r}; there are {', '.join(SOURCES)}")
+        names = ", ".join([*SOURCES, *FETCHED_AS.values()])
+        raise InputError(f"no public set or tracker model {name!r}; there are {names}")
     scratch.mkdir(parents=True, exist_ok=True)
     with FileLock(scratch / f"{name}.lock"), error_context(name):
         if is_whole(name, target):

@@ -22,6 +22,7 @@ from gesturelab.io.arrays import Array
 from gesturelab.io.bundles import Bundle
 
 MOST_LISTED = 30  # names in a message
+_NO_CONTENT = {"rate_hz", "settled", "tracker_model"}  # keys that the digest treats apart
 _OWN_FOLDERS = ("mlruns", CACHE_NAME)
 _NO_GROUPS = ("file", "bundle_item", "label", "person", "take", "recording")
 
@@ -53,7 +54,7 @@ class Dataset:
     def digest(self) -> str:
         """Changes with any file's bytes or any row, but not with where the set is kept."""
         contents = [self.content_digest(row) for row in self.rows]
-        keys = self.description.model_dump(exclude={"rate_hz", "settled"}, exclude_none=True)
+        keys = self.description.model_dump(exclude=_NO_CONTENT, exclude_none=True)
         keys |= {"background": self.background} if self.background else {}
         return digest_of([self.rows, contents, self.description.rate_hz, *([keys] if keys else [])])
 

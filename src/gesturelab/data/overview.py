@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError, error_context
-from gesturelab.core.files import printable
+from gesturelab.core.files import VIDEO_SUFFIXES, printable
 from gesturelab.core.recording import Recording
 from gesturelab.data import manifest
 from gesturelab.data.folder import SAMPLE, open_folder, recordings_in, sources_at
@@ -54,6 +54,8 @@ def sensor_of(path: Path, description: FileDescription) -> str:
         raise InputError(f"{root}: it holds no files")
     causes = []
     for suffix, _ in Counter(file.suffix for file in files).most_common(3):
+        if suffix.lower() in VIDEO_SUFFIXES:  # tracking one would take seconds
+            return "skeleton"
         for file in _sample([file for file in files if file.suffix == suffix]):
             try:
                 return identify(file, None, description)[0]

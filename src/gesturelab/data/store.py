@@ -6,13 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from gesturelab.core.cache import Cache
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of
 from gesturelab.core.parallel import on_all_cores
+from gesturelab.core.progress import progress
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.steps import Features
@@ -80,8 +79,8 @@ class FeatureStore:
         groups = list(by_source.values())
         jobs = (self._job([missing[key] for key in keys]) for keys in groups)
         results = on_all_cores(_Job.run, jobs, len(groups))
-        progress = tqdm(results, "features", len(groups), unit="file", leave=False, disable=None)
-        for keys, answers in zip(groups, progress, strict=True):
+        results = progress(results, "reading", len(groups), "file")
+        for keys, answers in zip(groups, results, strict=True):
             for key, answer in zip(keys, answers, strict=True):
                 self._keep(key, answer)
                 if not isinstance(answer, InputError):

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from tqdm import tqdm
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.parallel import on_all_cores
+from gesturelab.core.progress import progress
 from gesturelab.core.recording import Layouts
 from gesturelab.core.steps import Sample
 from gesturelab.data.examples import Examples
@@ -117,8 +117,7 @@ def cross_validate(
         results: Iterator[FoldResult] = map(_Job.run, jobs)
     else:
         results = on_all_cores(_Job.run, jobs, len(folds))
-    progress = tqdm(results, "folds", len(folds), leave=False, disable=None)
-    for fold, result in zip(folds, progress, strict=True):
+    for fold, result in zip(folds, progress(results, "testing", len(folds), "fold"), strict=True):
         if sensitivity is not None:
             result = with_streams(result, examples, fold, sensitivity)
         yield result if keep_last and fold is folds[-1] else replace(result, model=None)

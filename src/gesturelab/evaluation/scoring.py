@@ -53,6 +53,8 @@ def score_results(
         "near_copies": near_copies(examples),
         "notes": reading_notes(examples),
     }
+    if dataset.description.tracker_digest:
+        metrics["untracked_share"] = examples.untracked_share
     if "directions" in metrics:
         metrics["notes"].append(
             f"Only {', '.join(metrics['directions'])} could be tested. The intervals cover other "

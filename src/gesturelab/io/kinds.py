@@ -8,12 +8,13 @@ from gesturelab.core.errors import InputError
 
 HEAD_BYTES = 1024
 CONTAINERS = ("npy", "npz", "h5", "mat", "mat73")  # of named arrays
+VIDEOS = ("mp4", "webm", "avi")
 OTHER = "other"  # text, or the log of a WiFi card
 PICKLE = (
     "it is a pickle, which could run code, and so is never opened. If you trust it, load it in "
     "Python and save its array with numpy.save"
 )
-_TO_WAV = (
+TO_WAV = (
     "convert to WAV, as by `ffmpeg -i IN OUT.wav`, though a lossy codec may have removed the tone"
 )
 _PCM = (
@@ -49,10 +50,12 @@ _KINDS = (
     _Kind("pose", suffixes=(".pose",)),
     _Kind("json", suffixes=(".json",)),
     _Kind("ntu", suffixes=(".skeleton",)),
-    _Kind("mp4", rb"....ftyp", refusal=f"M4A, MP4 and MOV files are not read: {_TO_WAV}"),
-    _Kind("webm", rb"\x1aE\xdf\xa3", refusal=f"WebM and Matroska files are not read: {_TO_WAV}"),
-    _Kind("mpeg", rb"G\x40.{186}(G.{187}){3}", refusal=f"MPEG .ts files are not read: {_TO_WAV}"),
-    _Kind("amr", rb"#!AMR", refusal=f"AMR files are not read: {_TO_WAV}"),
+    _Kind("m4a", rb"....ftypM4[AB] ", refusal=f"M4A files are not read: {TO_WAV}"),
+    _Kind("mp4", rb"....(ftyp|moov|wide)", (".mp4", ".mov", ".m4v")),
+    _Kind("webm", rb"\x1aE\xdf\xa3", (".webm", ".mkv")),
+    _Kind("avi", rb"RIFF....AVI ", (".avi",)),
+    _Kind("mpeg", rb"G\x40.{186}(G.{187}){3}", refusal=f"MPEG .ts files are not read: {TO_WAV}"),
+    _Kind("amr", rb"#!AMR", refusal=f"AMR files are not read: {TO_WAV}"),
     _Kind("pcm", suffixes=(".pcm", ".raw"), refusal=_PCM),
     _Kind("ts", rb"(?i)([#%][^\n]*\n|\s)*@problemname", (".ts",), _TIME_SERIES),
     _Kind(

@@ -70,9 +70,16 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def table(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
     lines = aligned(table_rows(runs))
-    remarks = ["", *(_convention(metrics) for _, metrics in runs)]
+    remarks = ["", *(_untracked(metrics) + _convention(metrics) for _, metrics in runs)]
     return "\n".join(
         f"{line}  {remark}".rstrip() for line, remark in zip(lines, remarks, strict=True)
+    )
+
+
+def _untracked(metrics: Mapping[str, Any]) -> str:
+    share = metrics.get("untracked_share")
+    return (
+        f"without the {share:.0%} of the clips in which the tracker finds nobody. " if share else ""
     )
 
 

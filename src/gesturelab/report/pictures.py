@@ -10,7 +10,7 @@ import numpy as np
 from gesturelab.core.cache import DiskCache
 from gesturelab.core.composer import read_params
 from gesturelab.core.files import digest_of
-from gesturelab.core.project import conf_files, home_of
+from gesturelab.core.project import cache_folder, conf_files
 from gesturelab.recognition.recipe import own_code
 from gesturelab.report.figures import figure_of
 from gesturelab.report.steps import simulated_steps
@@ -25,7 +25,7 @@ class Pictures:
     """Each is given as the `src` of an image."""
 
     def __init__(self, root: Path) -> None:
-        self._cache = DiskCache(home_of(root) / "build" / "cache")
+        self._cache = DiskCache(cache_folder(root))
         self._params = read_params(root)
         models = sorted(conf_files(root, "model"))  # their names choose their colours
         self._style = [own_code(*DRAWING_CODE), version("matplotlib"), models]

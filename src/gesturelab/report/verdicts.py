@@ -50,6 +50,8 @@ def verdict(metrics: Metrics) -> str:
         sentence += (
             f"; the most frequent error is “{pairs[0].label}” taken for “{pairs[0].predicted}”"
         )
+    if share := metrics.get("untracked_share"):
+        sentence += f". That leaves out {share:.0%} of the clips, in which the tracker finds nobody"
     return sentence + "."
 
 

@@ -6,6 +6,7 @@ import re
 import sys
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import yaml
 from mlflow.models import Model, ModelSignature
@@ -47,9 +48,9 @@ def write_mlflow_files(folder: Path, run_id: str, model_id: str) -> None:
     )
     model.save(str(folder / "MLmodel"))
 
-    names = read_json(folder / "model.json")["names"]
+    packages = _packages(read_json(folder / "model.json"))
     # A local version, such as PyTorch's +cpu, is on no usual index.
-    versions = {one: metadata.version(one).partition("+")[0] for one in _packages(names)}
+    versions = {one: metadata.version(one).partition("+")[0] for one in packages}
     requirements = [*(f"{one}=={version}" for one, version in versions.items()), *_own_source()]
     files = {
         "requirements.txt": "\n".join([*requirements, ""]),
@@ -82,10 +83,13 @@ def _own_source() -> list[str]:
     return [f"gesturelab @ {origin['url']}"]
 
 
-def _packages(names: list[str]) -> list[str]:
+def _packages(saved: dict[str, Any]) -> list[str]:
     """Those of a light install, and those that hold the classes that a model names."""
     light = (SHIPPED / "requirements-predict.txt").read_text("utf-8")
     packages = {"mlflow", *re.findall(r"^[\w-]+", light, re.MULTILINE)}
+    names = saved["names"]
+    if "tracker_digest" in saved["files"]:
+        packages |= {"av", "mediapipe"}
     if any(name.startswith(_NETWORK) for name in names):
         packages |= {"torch", "pytorch-lightning"}
     modules = {name.partition(".")[0] for name in names} - {

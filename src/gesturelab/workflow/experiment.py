@@ -15,7 +15,7 @@ from gesturelab.core.composer import flat
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import error_context
 from gesturelab.core.files import digest_of, file_digest, folder_digest, printable
-from gesturelab.core.project import home_of
+from gesturelab.core.project import cache_folder, home_of
 from gesturelab.core.settings import Section
 from gesturelab.data.columns import standard_rows
 from gesturelab.data.exclusion import without_listed
@@ -161,7 +161,7 @@ class Experiment:
 
     @property
     def cache(self) -> DiskCache:
-        return DiskCache(home_of(self.root) / "build" / "cache", self.config.cache_gb)
+        return DiskCache(cache_folder(self.root), self.config.cache_gb)
 
     def open_dataset(self, simulated: Path | None = None) -> Dataset:
         """The index. A simulated set is written to the cache first, unless its folder is given."""

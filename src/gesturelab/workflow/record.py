@@ -26,7 +26,7 @@ def record_of(experiment: Experiment, dataset: Dataset) -> Record:
         named.append(Path(listing))
     return {
         "config": with_paths(experiment.values, lambda path: from_root(path, root)),
-        "versions": versions_for(experiment),
+        "versions": versions_for(experiment, dataset),
         "gesturelab_code": own_code(*RESULT_CODE),
         "code": {from_root(file, root): file_digest(file) for file in code_files(root)},
         "files": {from_root(path, root): _digest(path) for path in named},
@@ -40,7 +40,7 @@ def _digest(path: Path) -> str:
     return folder_digest(path) if path.is_dir() else file_digest(path)
 
 
-def versions_for(experiment: Experiment) -> dict[str, str]:
+def versions_for(experiment: Experiment, dataset: Dataset) -> dict[str, str]:
     """Of the libraries that every run uses, and of those that this model names."""
     targets = targets_in(experiment.values["model"])
     modules = {target.partition(".")[0] for target in targets} - {"gesturelab", "sklearn"}
@@ -48,6 +48,7 @@ def versions_for(experiment: Experiment) -> dict[str, str]:
     packages = [package for module in sorted(modules) for package in owners.get(module, [])]
     if any(target.endswith(".Network") for target in targets):
         packages += ["torch", "pytorch-lightning"]
+    packages += ["mediapipe", "av"] if dataset.description.tracker_digest else []
     return library_versions() | {package: metadata.version(package) for package in packages}
 
 

@@ -17,7 +17,7 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.core.files import check_count, check_size
 from gesturelab.io.arrays import Array, in_order
-from gesturelab.io.kinds import kind_of
+from gesturelab.io.kinds import TO_WAV, VIDEOS, kind_of
 from gesturelab.sensors.acoustic.recording import LOWEST_TONE_HZ, Clip
 
 SUFFIXES = (".wav", ".flac", ".aiff", ".aif", ".ogg", ".mp3")
@@ -27,7 +27,8 @@ RATES_HZ = (4_000, 384_000)
 
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
     check_size(path)
-    kind_of(path)  # refuses M4A, raw PCM and the like, with what to do
+    if kind_of(path) in VIDEOS:  # that also refuses raw PCM and the like, with what to do
+        raise InputError(f"it is a video, whose sensor is skeleton. For its sound, {TO_WAV}")
     with path.open("rb") as file:
         if _is_wav(file.read(12)):
             format_chunk, declared = _wav_header(file)

@@ -11,13 +11,13 @@ import numpy as np
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, NobodyInView, Unrecognised
-from gesturelab.core.files import check_size, read_text
+from gesturelab.core.files import VIDEO_SUFFIXES, check_size, read_text
 from gesturelab.core.recording import Recording
 from gesturelab.io import arrays
 from gesturelab.io.arrays import Array
-from gesturelab.io.kinds import kind_of
+from gesturelab.io.kinds import VIDEOS, kind_of
 from gesturelab.io.streams import stream_table
-from gesturelab.sensors.skeleton import long_tables, openpose
+from gesturelab.sensors.skeleton import long_tables, openpose, video
 from gesturelab.sensors.skeleton.bvh import read_bvh
 from gesturelab.sensors.skeleton.coordinates import wrong_way_up
 from gesturelab.sensors.skeleton.frame_files import read_frames
@@ -29,7 +29,7 @@ from gesturelab.sensors.skeleton.recognition import AXES, usual_widths
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
 from gesturelab.sensors.skeleton.settled import most_usual
 
-SUFFIXES = (".json", ".skeleton", ".bvh", ".pose", *arrays.SUFFIXES)
+SUFFIXES = (".json", ".skeleton", ".bvh", ".pose", *arrays.SUFFIXES, *VIDEO_SUFFIXES)
 PIECE_FRAMES = 3  # of a stream
 _UTD_ORDER = [3, 2, 1, 0, *range(4, 20)]  # its first four joints are reversed
 
@@ -41,6 +41,8 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> SkeletonReco
 def _opened(path: Path, description: FileDescription) -> tuple[Array, FileDescription]:
     """A file's values, and their description. What its format states overrules the keys."""
     kind = kind_of(path)
+    if kind in VIDEOS:
+        return video.read_video(path, description), video.of_landmarks(description)
     if kind == "ntu":
         array = Array(read_ntu(read_text(path)), "ntu")
         return array, _as_kinect(description, "kinect_v2").updated(axes=AXES)
@@ -111,6 +113,8 @@ def _framed(array: Array, framer: Framer) -> SkeletonRecording:
 
 def settle(sources: Sequence[Path | Array], description: FileDescription) -> FileDescription:
     """With the layout, unit and aspect of most of these files, if most can be read."""
+    if any(isinstance(one, Path) and one.suffix.lower() in VIDEO_SUFFIXES for one in sources):
+        return video.settled_for_video(description)
     if description.settled or description.readers == "0.2":  # a model's own
         return description
     found = []

@@ -93,6 +93,12 @@ class SkeletonRecording(Recording):
         joints = (convert(self, 1) if self.hands == 2 else self).joints
         return joints[:: -(-len(joints) // MOST_FRAMES)]
 
+    def bones(self, frame: int) -> np.ndarray:
+        """Bones × 2 ends × (x, y) of one frame, where both ends are in view."""
+        pose = self.values[frame, :, :2].reshape(self.hands, -1, 2)
+        ends = np.stack([pose, pose[:, list(self.skeleton.parents)]], axis=2).reshape(-1, 2, 2)
+        return ends[np.isfinite(ends).all(axis=(1, 2))]
+
     def rows(self, which: slice | np.ndarray) -> Self:
         return replace(super().rows(which), tracked=self.tracked[which])
 

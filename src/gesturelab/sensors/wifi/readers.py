@@ -11,7 +11,7 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.core.files import check_size, peek, read_text
 from gesturelab.io import arrays
-from gesturelab.io.kinds import OTHER, kind_of
+from gesturelab.io.kinds import OTHER, VIDEOS, kind_of
 from gesturelab.io.streams import stream_table
 from gesturelab.sensors.wifi import captures
 from gesturelab.sensors.wifi.formats import DAMAGED
@@ -26,6 +26,8 @@ MOST_DAMAGED = 0.25  # as a share of an array's packets
 
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
     check_size(path)
+    if kind_of(path) in VIDEOS:
+        raise InputError("it is a video, whose sensor is skeleton")
     if format := card_format(path):
         with _opened(path) as file:
             return captures.read(format, file, description)
