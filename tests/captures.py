@@ -182,3 +182,34 @@ def stream_log(log):
     """Pieces of a log, from a stream that cannot seek."""
     head, pipe = peek(io.BytesIO(log), 4096)
     return captures.stream(captures.detect(head), pipe)
+
+
+NULLS = [0, *range(27, 38)]  # of 64 subcarriers: the carrier and the guard band
+PACKETS = 380  # of each simulated take
+
+
+def widened(csi, subcarriers):
+    return csi[:, np.linspace(0, csi.shape[1] - 1, subcarriers).round().astype(int)]
+
+
+def with_nulls(csi):
+    """One antenna, in the order of the card's Fourier transform."""
+    values = widened(csi, 64)[:, :, 0, 0]
+    values[:, NULLS] = 0
+    return values
+
+
+WRITERS = {
+    "intel": intel,
+    "atheros": lambda csi: atheros(widened(csi, 56)),
+    "feitcsi": lambda csi: feitcsi(widened(csi, 56)[:, :, :2]),
+    "picoscenes": lambda csi: picoscenes(widened(csi, 56)[:, :, :2], 0x2100, format=2),
+    "nexmon": lambda csi: nexmon(with_nulls(csi)),
+    "esp32": lambda csi: "\n".join([*esp32_rows(with_nulls(csi)), ""]).encode(),
+}
+
+
+def as_bytes(capture):
+    """Its values, as whole numbers that fit in a byte."""
+    values = capture.values[:PACKETS]
+    return np.round(35 * values / np.sqrt(np.mean(np.abs(values) ** 2)))

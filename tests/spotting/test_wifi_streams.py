@@ -4,41 +4,12 @@ import io
 
 import numpy as np
 import pytest
-from captures import atheros, esp32_rows, feitcsi, intel, nexmon, picoscenes
+from captures import PACKETS, WRITERS, as_bytes, intel
 from helpers import recipe, take
 
 import gesturelab
 
 GESTURES = ["swing", "cross", "slide"]
-PACKETS = 380  # of each take
-NULLS = [0, *range(27, 38)]  # of 64 subcarriers: the carrier and the guard band
-
-
-def widened(csi, subcarriers):
-    return csi[:, np.linspace(0, csi.shape[1] - 1, subcarriers).round().astype(int)]
-
-
-def with_nulls(csi):
-    """One antenna, in the order of the card's Fourier transform."""
-    values = widened(csi, 64)[:, :, 0, 0]
-    values[:, NULLS] = 0
-    return values
-
-
-WRITERS = {
-    "intel": intel,
-    "atheros": lambda csi: atheros(widened(csi, 56)),
-    "feitcsi": lambda csi: feitcsi(widened(csi, 56)[:, :, :2]),
-    "picoscenes": lambda csi: picoscenes(widened(csi, 56)[:, :, :2], 0x2100, format=2),
-    "nexmon": lambda csi: nexmon(with_nulls(csi)),
-    "esp32": lambda csi: "\n".join([*esp32_rows(with_nulls(csi)), ""]).encode(),
-}
-
-
-def as_bytes(capture):
-    """Its values, as whole numbers that fit in a byte."""
-    values = capture.values[:PACKETS]
-    return np.round(35 * values / np.sqrt(np.mean(np.abs(values) ** 2)))
 
 
 @pytest.mark.parametrize("card", WRITERS)
