@@ -1,1 +1,1 @@
-"""Events in long recordings, pipes and microphones."""
+"""Events in streams."""

@@ -9,6 +9,7 @@ from gesturelab.core.errors import InputError
 from gesturelab.spotting.decisions import Event, Judge, Rejected
 from gesturelab.spotting.watch import StreamBuffer
 
+STEP_S = 0.125  # between two looks at the stream
 CONTEXT_S = 1.0  # that the motion measure sees
 EDGE_S = 0.12  # at its end, where filters have not settled
 QUIET_S = 0.55  # ends a burst
@@ -46,11 +47,15 @@ class Segmenter:
             return []
         self._times.append(at)
         self._levels.append(0.0 if np.isnan(level) else level)
-        if at - self._last_motion >= QUIET_S:
+        if self.is_over(at):
             return self.close(at)
         if self._last_motion - self._times[0] > OVERLONG * self.longest_s:
             return self._take(self._pause(), at)
         return []
+
+    def is_over(self, now: float) -> bool:
+        """Whether a burst would have ended by then, if nothing more moves."""
+        return bool(self._times) and now - self._last_motion >= QUIET_S
 
     def close(self, now: float) -> list[Burst]:
         bursts = []
@@ -91,7 +96,9 @@ def find(judge: Judge, buffers: Iterable[StreamBuffer]) -> Iterator[Event]:
     segmenter, judged = Segmenter(judge.spotting.still_below, judge.spotting.longest_motion_s), 0.0
     for buffer in buffers:
         times, levels = _recent_levels(judge, buffer)
-        until = buffer.now - (0 if buffer.final else EDGE_S)
+        is_edge_still = (levels[times > buffer.now - EDGE_S] <= segmenter.still_below).all()
+        ends_now = buffer.final or (is_edge_still and segmenter.is_over(buffer.now))
+        until = max(judged, buffer.now - (0 if ends_now else EDGE_S))
         is_new = (judged < times) & (times <= until)
         judged = until
         bursts = [

@@ -18,9 +18,9 @@ from gesturelab.recognition.recognizer import Recognizer, Spotting
 from gesturelab.spotting import bursts, windows
 from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY, Event, Judge, Rejected
 from gesturelab.spotting.health import monitored
-from gesturelab.spotting.watch import STEP_S, watch
+from gesturelab.spotting.watch import watch
 
-PIECE_S = STEP_S / 2
+PIECE_S = 0.125
 PART_S = 60  # each cut of a capture passes over all of it, so a long one is cut in two steps
 
 
@@ -56,7 +56,7 @@ def spot(
     pieces = _pieces(model, source, model.description.updated(rate_hz=rate_hz, **keys))
     judge = Judge(model, spotting, sensitivity, on_rejected)
     method = windows if model.sensor.continuous else bursts
-    buffers = watch(_checked(model, pieces, on_notice), method.memory_s(judge))
+    buffers = watch(_checked(model, pieces, on_notice), method.memory_s(judge), method.STEP_S)
     yield from method.find(judge, monitored(model, buffers, on_notice))
 
 

@@ -1,11 +1,12 @@
 """The recent past of a stream, in constant memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from gesturelab.core.recording import Recording
 
-STEP_S = 0.25
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class StreamBuffer:
         return self.recording.cut(start - self.origin, end - self.origin)
 
 
-def watch(pieces: Iterable[Recording], keep_s: float) -> Iterator[StreamBuffer]:
-    """The last `keep_s` seconds, about every quarter of a second, and once more at the end."""
-    kept, fresh, origin, due = None, None, 0.0, STEP_S
+def watch(pieces: Iterable[Recording], keep_s: float, step_s: float) -> Iterator[StreamBuffer]:
+    """The last `keep_s` seconds, about every `step_s`, and once more at the end."""
+    kept, fresh, origin, due = None, None, 0.0, step_s
     for piece in pieces:
         fresh = fresh.followed_by(piece) if fresh else piece
         if fresh.rate_hz is None or origin + (kept.seconds if kept else 0) + fresh.seconds < due:
@@ -32,10 +33,23 @@ def watch(pieces: Iterable[Recording], keep_s: float) -> Iterator[StreamBuffer]:
         joined, fresh = kept.followed_by(fresh) if kept else fresh, None
         kept = joined.cut(joined.seconds - keep_s, joined.seconds + 1)
         origin += joined.seconds - kept.seconds
-        due = max(due, origin + kept.seconds - STEP_S / 2) + STEP_S
+        due = max(due, origin + kept.seconds - step_s / 2) + step_s
         yield StreamBuffer(kept, origin)
     if last := kept.followed_by(fresh) if kept and fresh else kept or fresh:
         yield StreamBuffer(last, origin, final=True)
+
+
+def timed(items: Iterable[T], piece_of: Callable[[T], Recording]) -> Iterator[tuple[float, T]]:
+    """Each item of a stream, with the stream's time at the end of its piece. Gaps count."""
+    seconds, last = 0.0, None
+    for item in items:
+        piece = piece_of(item)
+        if len(piece.values):
+            both = last.followed_by(piece) if last else piece
+            if both.rate_hz is not None:
+                seconds += both.seconds - (last.seconds if last and last.rate_hz else 0)
+            last = both if both.rate_hz is None else replace(piece, rate_hz=both.rate_hz)
+        yield seconds, item
 
 
 def overlap(a: Sequence, b: Sequence) -> float:

@@ -8,8 +8,9 @@ import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.spotting.decisions import Event, Judge, Rejected
-from gesturelab.spotting.watch import STEP_S, StreamBuffer, overlap
+from gesturelab.spotting.watch import StreamBuffer, overlap
 
+STEP_S = 0.25  # between two looks at the stream
 LENGTH_RATIO = 1.5  # between one length of window and the next
 MOST_LENGTHS = 5
 SHORTEST, LONGEST = 0.8, 1.25  # of a window, against the training clips of its gesture
