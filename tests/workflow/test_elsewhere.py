@@ -124,3 +124,24 @@ def test_the_ui_moves_to_a_free_port_unless_one_is_named(monkeypatch):
         with pytest.raises(InputError, match="in use"):
             ui.choose_port(taken)
     assert ui.choose_port(None) == taken
+
+
+def test_an_adapted_model_of_several_receivers_is_served(project, simulated, cli, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{project}/mlflow.db")
+    dataset, pattern = simulated("wifi"), "dataset.pattern={label}-{take}-r{view}.npy"
+    for row in dataset.rows:
+        Path(row["person"]).mkdir(exist_ok=True)
+        amplitude = gesturelab.read(dataset.source(row)).amplitude
+        for view in (0, 1):
+            np.save("{person}/{label}-{take}-r{0}".format(view, **row), amplitude[:, view])
+    data = ["dataset.sensor=wifi", "dataset.path=1", "dataset.rate_hz=100", pattern]
+    gesturelab.run("dataset=folder", *data, "out=out")
+    uri = cli("adapt", "out", "2", "--out", "mine").out.split()[-1]
+    served = mlflow.pyfunc.load_model(f"{uri}/model")
+    files = [Path(f"2/swing-1-r{view}.npy") for view in (0, 1)]
+    expected = gesturelab.load("mine").predict(*files)._asdict()
+    for views in (
+        [base64.b64encode(file.read_bytes()).decode() for file in files],
+        [np.load(file).tolist() for file in files],
+    ):
+        assert served.predict([{"views": views}]).to_dict("records") == [pytest.approx(expected)]

@@ -23,6 +23,7 @@ SIGNATURE = ModelSignature(
             ColSpec("binary", "recording", required=False),
             ColSpec("string", "suffix", required=False),
             ColSpec(AnyType(), "array", required=False),
+            ColSpec(AnyType(), "views", required=False),
             ColSpec(AnyType(), "rate_hz", required=False),  # JSON's 100 is no double to MLflow
         ]
     ),

@@ -12,6 +12,7 @@ from typing import Any
 from mlflow import entities
 from mlflow.exceptions import MlflowException
 
+from gesturelab.core.composer import flat
 from gesturelab.core.files import printable, read_json
 from gesturelab.core.outputs import MODEL_FILES
 from gesturelab.data.index import Dataset
@@ -19,7 +20,13 @@ from gesturelab.evaluation.metrics import numbers
 from gesturelab.tracking.descriptions import as_markdown, description_of
 from gesturelab.tracking.pyfunc import write_mlflow_files
 from gesturelab.tracking.source import is_committed, source_tags, uncommitted_code
-from gesturelab.tracking.store import DESCRIPTION_TAG, Store, owner_tags, project_store
+from gesturelab.tracking.store import (
+    DEFAULT_EXPERIMENT,
+    DESCRIPTION_TAG,
+    Store,
+    owner_tags,
+    project_store,
+)
 
 LONGEST_TAG = 4000  # characters; MLflow refuses much more
 _MISTAKES = "mistakes.json"
@@ -83,9 +90,9 @@ class RunLog:
         for name in ("metrics.json", "predictions.csv", "confusion.html"):
             self.store.client.log_artifact(self.run_id, str(folder / name))
         if (folder / "model").is_dir():
-            self._log_model(folder / "model")
+            self.log_model(folder / "model")
 
-    def _log_model(self, folder: Path) -> None:
+    def log_model(self, folder: Path) -> None:
         """Both under the run's model/, and as one of MLflow's logged models."""
         client = self.store.client
         model = client.create_logged_model(self.experiment_id, "model", self.run_id)
@@ -129,3 +136,12 @@ def failure_of(run: entities.Run) -> str:
 
 def read_mistakes(store: Store, run_id: str) -> list[Any]:
     return store.artifact(run_id, _MISTAKES, read_json) or []
+
+
+def log_adapted(root: Path, folder: Path, trained_on: Mapping[str, Any]) -> str:
+    """A run that holds the model of `adapt`, so that MLflow can serve it. Returns its id."""
+    name = f"adapt {trained_on['dataset']} {folder.name}"
+    parameters, tags = flat({"trained_on": trained_on}), {"origin": "adapt"}
+    with tracked_run(root, DEFAULT_EXPERIMENT, name, parameters, tags) as log:
+        log.log_model(folder)
+    return log.run_id

@@ -16,9 +16,10 @@ from gesturelab.core.errors import InputError, error_context
 from gesturelab.recognition.loading import load
 from gesturelab.recognition.recognizer import Prediction
 
+MOST_VIEWS = 64
 _EXPECTED = (
-    "give either `recording`, the bytes of a file (in JSON as base64), or `array`. "
-    "A path is never opened"
+    "give one of `recording`, the bytes of a file (in JSON as base64), `array`, and `views`, a "
+    "list of either. A path is never opened"
 )
 
 
@@ -27,7 +28,7 @@ class _Pyfunc:
         self.model = load(folder, os.environ.get("GESTURELAB_TRUST", "").replace(",", " ").split())
 
     def predict(self, model_input: Any, params: dict | None = None) -> pd.DataFrame:
-        """Takes rows with `recording` or `array`, and perhaps `suffix` and `rate_hz`."""
+        """Takes rows with `recording`, `array` or `views`, and perhaps `suffix` and `rate_hz`."""
         answers = []
         try:
             for number, row in enumerate(_rows(model_input), 1):
@@ -38,19 +39,26 @@ class _Pyfunc:
         return pd.DataFrame(answers, columns=Prediction._fields)
 
     def _answer(self, row: Mapping[str, Any]) -> Prediction:
-        if ("recording" in row) == ("array" in row):
+        if len(row.keys() & {"recording", "array", "views"}) != 1:
             raise InputError(_EXPECTED)
-        if "array" in row:
-            data, suffix = _as_npy(row["array"]), ".npy"
-        else:
-            data, suffix = _as_bytes(row["recording"]), self._suffix(row.get("suffix"))
+        views = row["views"] if "views" in row else [row.get("recording", row.get("array"))]
+        if not isinstance(views, list | tuple | np.ndarray) or not 0 < len(views) <= MOST_VIEWS:
+            raise InputError(f"`views` must list from 1 to {MOST_VIEWS} recordings or arrays")
         with TemporaryDirectory() as scratch:
-            file = Path(scratch, f"recording{suffix}")
-            file.write_bytes(data)
+            files = []
+            for number, view in enumerate(views, 1):
+                if "array" in row or ("views" in row and not isinstance(view, bytes | str)):
+                    data, suffix = _as_npy(view), ".npy"
+                else:
+                    data, suffix = _as_bytes(view), self._suffix(row.get("suffix"))
+                files.append(Path(scratch, f"view {number}{suffix}"))
+                files[-1].write_bytes(data)
             try:
-                return self.model.predict(file, rate_hz=row.get("rate_hz"))
+                return self.model.predict(*files, rate_hz=row.get("rate_hz"))
             except InputError as error:
-                raise InputError(str(error).replace(f"{file}: ", "")) from None
+                hidden = f"{files[0]}: " if len(files) == 1 else f"{scratch}{os.sep}"
+                message = str(error).replace(hidden, "").replace("with --views", "as `views`")
+                raise InputError(message) from None
 
     def _suffix(self, given: Any) -> str:
         """Most formats are told by their content, and need none."""
