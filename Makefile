@@ -26,7 +26,11 @@ lint: $(INSTALLED) ## ruff, mypy and the import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint ## lint and test; real recordings are tested if GESTURELAB_MIRROR holds them
+build/trackers: tests/tracker_models.py | $(INSTALLED)
+	$(BIN)/python $< $@
+	touch $@
+
+test: lint build/trackers ## lint and test; real recordings are tested if GESTURELAB_MIRROR holds them
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 data: $(INSTALLED) ## fetch and verify the public data sets

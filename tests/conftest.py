@@ -1,11 +1,12 @@
 import os
+import re
 import shutil
 from functools import cache
 from types import SimpleNamespace
 
 import pytest
 import yaml
-from helpers import MIRROR, params, recipe, settings, split
+from helpers import MIRROR, REPOSITORY, params, recipe, settings, split
 from hypothesis import settings as hypothesis_settings
 
 import gesturelab
@@ -65,6 +66,45 @@ def public(scratch):
         return open_public(name, scratch / "data" / name)
 
     return open_set
+
+
+@pytest.fixture
+def tracker_models(scratch, monkeypatch):
+    """Fetched as a user would, into a folder of the tests' own."""
+    from gesturelab.sensors.skeleton.tracker_models import fetch_models
+
+    if not (built := REPOSITORY / "build" / "trackers").is_dir():
+        pytest.skip("needs the tracker models that `make test` builds")
+    monkeypatch.setenv("XDG_DATA_HOME", str(scratch / "home"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GESTURELAB_MIRROR", str(built))
+        fetch_models("holistic_landmarker")
+    return built
+
+
+@pytest.fixture
+def clips(scratch, tracker_models):
+    """The folder of real videos of a hand."""
+    if not (MIRROR / "ego_gestures.tar").is_file():
+        pytest.skip("needs the real videos in GESTURELAB_MIRROR")
+    if not (scratch / "clips").is_dir():
+        shutil.unpack_archive(MIRROR / "ego_gestures.tar", scratch / "clips", filter="data")
+    return next((scratch / "clips").iterdir())
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.set_default_timeout(60_000)
+        page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+        yield page
+        browser.close()
 
 
 @pytest.fixture(scope="session")

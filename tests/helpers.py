@@ -1,6 +1,7 @@
 """Small projects and data sets for the tests."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -121,3 +122,15 @@ def runs_in(root, experiment="gesturelab", parents=False):
     found = client.get_experiment_by_name(experiment)
     runs = client.search_runs([found.experiment_id]) if found else []
     return [run for run in runs if (run.data.tags.get("origin") == "sweep") == parents]
+
+
+def keep(page, name):
+    """A picture of the page, if GESTURELAB_SCREENSHOTS names a folder for it."""
+    if folder := os.environ.get("GESTURELAB_SCREENSHOTS"):
+        page.wait_for_timeout(1000)
+        page.screenshot(path=REPOSITORY / folder / name)
+
+
+def blocks(page, language):
+    text = (REPOSITORY / "docs" / page).read_text()
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)

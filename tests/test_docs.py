@@ -11,17 +11,11 @@ import nbformat
 import numpy as np
 import pytest
 from captures import intel
-from helpers import REPOSITORY, runs_in, shell
+from helpers import REPOSITORY, blocks, runs_in, shell
 from nbclient import NotebookClient
 from poses import pose
 
 import gesturelab
-
-
-def blocks(page, language):
-    return re.findall(
-        rf"```{language}\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL
-    )
 
 
 def followed(page):

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import repeat
+from threading import Event
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,19 +14,31 @@ import soundfile
 from helpers import environment, shell, take, wait_until
 
 import gesturelab
+from gesturelab.live.feed import Arrival
+from gesturelab.live.links import of_sound
+from gesturelab.live.recorder import Plan, Recorder
+from gesturelab.live.sound import choose_devices, listen
 from gesturelab.sensors.acoustic.recording import Clip
-from gesturelab.spotting.recorder import record
-from gesturelab.spotting.sound import choose_devices, listen
+from gesturelab.spotting.watch import timed
+
+
+def record(folder, gestures, takes, clips, background=0):
+    link, prompts = of_sound(clips), []
+    arrivals = (Arrival(*one, link) for one in timed(link.pieces, lambda piece: piece.recording))
+    Recorder(
+        Plan(folder, "ann", gestures, takes, 1.0, background), arrivals, prompts.append
+    ).record()
+    return prompts
 
 
 def test_recorders_at_the_same_time_keep_every_take(simulated, tmp_path):
     sound = repeat(take(simulated, "acoustic", "nothing").cut(1, 1.5))
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: record(tmp_path, ["push"], "ann", 10, 0.5, sound), range(4)))
+        list(pool.map(lambda _: record(tmp_path, ["push"], 10, sound), range(4)))
     assert len(list(tmp_path.rglob("*.wav"))) == 40
 
 
-def test_a_take_with_an_overflow_is_recorded_again(tmp_path, monkeypatch, capsys):
+def test_a_take_with_an_overflow_is_recorded_again(tmp_path, monkeypatch):
     """PortAudio is replaced by a card that hears what it plays, and loses block 35."""
 
     @contextmanager
@@ -37,17 +50,17 @@ def test_a_take_with_an_overflow_is_recorded_again(tmp_path, monkeypatch, capsys
 
     card = SimpleNamespace(Stream=stream, PortAudioError=OSError)
     monkeypatch.setitem(sys.modules, "sounddevice", card)
-    record(tmp_path, ["push"], "ann", 1, 1.0, listen(19_000))
+    prompts = record(tmp_path, ["push"], 1, listen(19_000, None, Event()))
     (saved,) = tmp_path.rglob("*.wav")
     assert np.abs(gesturelab.read(saved).values).reshape(10, -1).max(axis=1).min() > 0.2
-    assert "lost samples" in capsys.readouterr().err
+    assert any("lost samples" in prompt.remark for prompt in prompts)
 
 
 def test_recording_never_overwrites(simulated, tmp_path):
     sound = repeat(take(simulated, "acoustic", "nothing").cut(1, 1.1))
     (tmp_path / "ann" / "push").mkdir(parents=True)
     (tmp_path / "ann" / "push" / "002.wav").write_text("precious")
-    record(tmp_path, ["push", "pull"], "ann", 2, 1.0, sound)
+    record(tmp_path, ["push", "pull"], 2, sound)
     names = sorted(
         file.relative_to(tmp_path / "ann").as_posix() for file in tmp_path.rglob("*.wav")
     )
@@ -135,8 +148,10 @@ def test_a_microphone_and_a_speaker_may_be_different_devices(wanted, pair):
         choose_devices("webcam", devices)
 
 
-def test_record_asks_for_background_too(simulated, tmp_path, capsys):
+def test_the_gestures_come_in_a_random_order_and_then_background(simulated, tmp_path):
     sound = repeat(take(simulated, "acoustic", "nothing").cut(1, 1.5))
-    record(tmp_path, ["push"], "ann", 1, 1.0, sound, background=2)
+    prompts = record(tmp_path, list("abcd"), 6, sound, background=2)
+    order = [prompt.label for prompt in prompts if prompt.state == "saved"]
+    rounds = ["".join(order[start : start + 4]) for start in range(0, 24, 4)]
+    assert len(set(rounds)) > 1 and all(sorted(one) == list("abcd") for one in rounds)
     assert len(list(tmp_path.glob("ann/nothing/*.wav"))) == 2
-    assert "No gesture" in capsys.readouterr().err

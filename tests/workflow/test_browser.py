@@ -7,29 +7,8 @@ import signal
 import subprocess
 
 import pytest
-from helpers import BIN, REPOSITORY, answers, free_port, wait_until
-from playwright.sync_api import expect, sync_playwright
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1400, "height": 900})
-        page.set_default_timeout(60_000)
-        page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
-        yield page
-        browser.close()
-
-
-def keep(page, name):
-    if folder := os.environ.get("GESTURELAB_SCREENSHOTS"):
-        page.wait_for_timeout(3000)
-        page.screenshot(
-            path=REPOSITORY / folder / name, clip={"x": 0, "y": 0, "width": 1040, "height": 700}
-        )
+from helpers import BIN, REPOSITORY, answers, free_port, keep, wait_until
+from playwright.sync_api import expect
 
 
 @pytest.fixture

@@ -153,9 +153,9 @@ def test_the_report_tells_runs_apart_by_their_settings(project, cli):
         assert cli("run", "model=paper", f"wifi.subspace.m={m}").err == ""
     cli("report")
     page = (project / "build" / "report.html").read_text()
-    assert re.findall('"Run">(paper.*?)</td>', page) == [
-        f"paper wifi.subspace.m={m}" for m in (29, 2)
-    ]
+    names = [run.info.run_name for run in runs_in(project)[:2]]
+    assert names == [f"m={m} paper sim_wifi (simulated)" for m in (29, 2)]
+    assert re.findall('"Run">(.*?)</td>', page) == names
 
 
 def test_a_setting_that_the_model_ignores_is_named(project, cli):

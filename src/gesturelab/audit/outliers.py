@@ -49,7 +49,8 @@ def mirror_images(takes: Takes) -> Iterator[Finding]:
 
 
 def strangers(takes: Takes, strangeness: np.ndarray) -> Iterator[Finding]:
-    for i in np.flatnonzero(strangeness > STRANGE):
+    has_spread = len(strangeness) >= 2 * FEWEST_TAKES
+    for i in np.flatnonzero(has_spread & (strangeness > STRANGE)):
         evidence = (
             f"A model of the other takes finds it {strangeness[i]:.0f} standard deviations "
             f"stranger than a usual take of {takes.labels[i]}"

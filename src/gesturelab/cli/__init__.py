@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from gesturelab.cli import experiments, models, projects, recordings
+from gesturelab.cli import experiments, live, models, projects, recordings
 from gesturelab.cli.common import complain
 from gesturelab.core.errors import describe
 
@@ -21,14 +21,14 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "gesturelab", description="Gesture recognition without wearables."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for group in (experiments, models, recordings, projects):
+    for group in (experiments, models, live, recordings, projects):
         group.add_commands(commands)
 
     # argparse stops filling an optional positional argument at the first flag.
     args, rest = parser.parse_known_args(argv)
     if hasattr(args, "settings") and not any(one.startswith("-") for one in rest):
         args.settings += rest
-    elif args.action is models.spot and not args.file and len(rest) == 1 and rest[0][:2] != "--":
+    elif args.action is live.spot and not args.file and len(rest) == 1 and rest[0][:2] != "--":
         args.file = rest[0]
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")

@@ -52,13 +52,6 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.strip("[]").split(",")]
 
 
-def add_sound_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--tone-hz", type=positive, default=19_000, help="to play (19000)")
-    parser.add_argument(
-        "--device", metavar="MICROPHONE[,SPEAKER]", help="each a number, or part of a name"
-    )
-
-
 def positive(text: str) -> float:
     if not 0 < float(text) < LARGEST_NUMBER:
         raise argparse.ArgumentTypeError("must be above zero")

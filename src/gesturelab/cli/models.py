@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,6 @@ from gesturelab.cli.common import (
     Commands,
     add_command,
     add_reading_flags,
-    add_sound_flags,
     complain,
     file_keys,
     positive,
@@ -26,48 +25,35 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, predict, "name the gesture in each file")
-    _add_model(parser)
+    add_model(parser)
     parser.add_argument("files", nargs="+", metavar="file", help="or a folder of them")
     parser.add_argument(
         "--views", action="store_true", help="the files are views of one performance"
     )
     add_reading_flags(parser)
 
-    parser = add_command(commands, spot, "find gestures in a long recording or a pipe")
-    _add_model(parser)
-    parser.add_argument("file", nargs="?", help="or - for standard input")
-    parser.add_argument("--mic", action="store_true", help="play the tone and listen")
-    add_reading_flags(parser)
-    add_sound_flags(parser)
-    _add_sensitivity(parser)
-    parser.add_argument(
-        "--rejected",
-        action="store_true",
-        help="print rejected motion too, with the reason, on standard error",
-    )
-
     parser = add_command(commands, score, "score a saved model on labelled recordings, tracked")
-    _add_model(parser)
+    add_model(parser)
     parser.add_argument("folder", help="or the name of a public set")
     parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
     parser.add_argument("--spot", action="store_true", help="also score the events that it finds")
     parser.add_argument("--json", action="store_true", help="print the metrics as one JSON object")
-    _add_sensitivity(parser)
+    add_sensitivity(parser)
 
     parser = add_command(commands, adapt, "make a personal model from a few labelled takes")
-    _add_model(parser)
+    add_model(parser)
     parser.add_argument("folder", type=Path)
     parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     add_reading_flags(parser)
 
 
-def _add_sensitivity(parser: argparse.ArgumentParser) -> None:
+def add_sensitivity(parser: argparse.ArgumentParser) -> None:
     help = "between 0 and 1: higher misses less, and raises more false alarms (0.5)"
     parser.add_argument("--sensitivity", type=positive, default=0.5, help=help)
 
 
-def _add_model(parser: argparse.ArgumentParser) -> None:
+def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a model's folder, or a runs:/ or models:/ URI")
     parser.add_argument(
         "--trust", action="append", default=[], metavar="MODULE", help="let the model import it"
@@ -107,31 +93,6 @@ def _view(model: "Recognizer", name: str, source: Any, description: Any) -> Any:
         return model.sensor.load(source, description)
 
 
-def spot(args: argparse.Namespace) -> int:
-    from gesturelab.spotting import streams
-
-    if args.mic == bool(args.file):
-        raise InputError("give a FILE, - for a pipe, or --mic")
-    model = load_model(args)
-    source = sys.stdin.buffer if args.file == "-" else args.file
-    if args.mic:
-        from gesturelab.spotting.sound import listen
-
-        source = listen(args.tone_hz, args.device)
-
-    def show(found: Any, file: Any = None) -> None:
-        line = json.dumps(found._asdict()) if args.json else "\t".join(map(str, found))
-        print(line, file=file, flush=True)
-
-    options = file_keys(args)
-    if args.rejected:
-        options["on_rejected"] = lambda motion: show(motion, sys.stderr)
-    with error_context(args.file or "the microphone"):
-        for event in streams.spot(model, source, sensitivity=args.sensitivity, **options):
-            show(event)
-    return 0
-
-
 def score(args: argparse.Namespace) -> int:
     from gesturelab.report import outputs
     from gesturelab.workflow.score import score
@@ -163,6 +124,11 @@ def adapt(args: argparse.Namespace) -> int:
     model.save(args.out)
     added = "".join(f"; new: {label}" for label in model.trained_on["new_labels"])
     print(f"{args.out}: adapted to {model.trained_on['takes']} takes{added}")
+    if find_spec("mlflow") and find_spec("hydra"):  # a light install has neither
+        from gesturelab.core.project import find_root
+        from gesturelab.tracking.runs import log_adapted
+
+        print(f"MLflow run: runs:/{log_adapted(find_root(), args.out, model.trained_on)}")
     return 0
 
 

@@ -1,19 +1,16 @@
-"""The commands that look at recordings, make them and fetch them."""
+"""The commands that look at recordings and fetch them."""
 
 import argparse
 import json
 import sys
-from contextlib import closing
 from pathlib import Path
 
 from gesturelab.cli.common import (
     Commands,
     add_command,
     add_reading_flags,
-    add_sound_flags,
     check_output,
     file_keys,
-    positive,
 )
 
 
@@ -30,17 +27,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--out", type=Path, metavar="FILE.html", help="draw each suspect")
-
-    parser = add_command(commands, record, "record acoustic takes with the speaker and microphone")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("gestures", nargs="+", metavar="gesture")
-    parser.add_argument("--person", default="me")
-    parser.add_argument("--takes", type=int, default=10, help="of each gesture (10)")
-    parser.add_argument("--seconds", type=positive, default=2.5, help="of each take (2.5)")
-    parser.add_argument(
-        "--background", type=int, metavar="TAKES", help="with no gesture (a third of --takes)"
-    )
-    add_sound_flags(parser)
 
     parser = add_command(commands, fetch, "download a public data set, or a tracker's model")
     parser.add_argument("name", help="such as hn_gestures or hand_landmarker; all gets all sets")
@@ -85,20 +71,6 @@ def audit(args: argparse.Namespace) -> int:
         from gesturelab.report.audit_page import write_audit
 
         write_audit(findings, dataset, sensor, args.out)
-    return 0
-
-
-def record(args: argparse.Namespace) -> int:
-    from gesturelab.spotting.recorder import BACKGROUND, record
-    from gesturelab.spotting.sound import listen
-
-    background = args.takes // 3 if args.background is None else args.background
-    with closing(listen(args.tone_hz, args.device)) as sound:
-        record(args.folder, args.gestures, args.person, args.takes, args.seconds, sound, background)
-    print(
-        f"Next: gesturelab run dataset=folder dataset.sensor=acoustic dataset.path={args.folder}",
-        *([f"dataset.background={BACKGROUND}"] if background else []),
-    )
     return 0
 
 

@@ -75,6 +75,10 @@ class NobodyInView(InputError):
     """A tracker's recording in which nobody is tracked. As background, it is no fault."""
 
 
+class Unplugged(InputError):
+    """A device that cannot be opened, or has gone. It may come back."""
+
+
 class Unrecognised(InputError):
     """A file that is not of the sensor that tried it. Another sensor may still read it."""
 

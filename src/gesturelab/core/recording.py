@@ -112,6 +112,10 @@ class Recording:
             memory[function, arguments] = function(self, *arguments)
         return memory[function, arguments]
 
+    def health(self) -> dict[str, str]:
+        """What the studio shows of the last moments of a stream."""
+        return {"rate": f"{self.rate:.0f} Hz"}
+
     def details(self) -> dict[str, Any]:
         """What `inspect` says beyond the shape and rate."""
         return {}

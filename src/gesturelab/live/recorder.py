@@ -1,83 +1,137 @@
-"""Recording prompted acoustic takes into `person/label/` folders."""
+"""Recording prompted takes from any source. It keeps the source's time, and not the clock's."""
 
-import io
-import re
-import sys
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
-import soundfile
-from filelock import FileLock
 
-from gesturelab.core.errors import InputError, error_context
-from gesturelab.core.files import MAX_CLIP_S, write_bytes
-from gesturelab.sensors.acoustic.recording import Clip
-from gesturelab.spotting.sound import DROPOUTS
+from gesturelab.core.errors import InputError
+from gesturelab.core.files import MAX_CLIP_S
+from gesturelab.live.feed import Arrival, Arrivals
+from gesturelab.live.links import joined
+from gesturelab.live.sound import DROPOUTS
+from gesturelab.live.takes import BACKGROUND, check_folder, check_name, save_take
+from gesturelab.sensors import get_sensor
 
 PAUSE_S = 1.5  # to read the prompt
-SHORTEST_S = 0.5
-BACKGROUND, BACKGROUND_S = "nothing", 6.0  # the label and the length of takes with no gesture
-TRIES = 5  # at one take, before a sound card that keeps losing samples is given up
+SHORTEST_S, LONGEST_VIDEO_S = 0.5, 30
+BACKGROUND_S = 6.0  # of a take with no gesture
+TRIES = 5  # at one take, before a source that keeps losing data is given up
+MOST_LOST = 0.15  # of a take's time, above the source's usual share
+LEAST_IN_VIEW = 0.5  # of a gesture's take
 
 
-def record(
-    folder: Path,
-    gestures: Sequence[str],
-    person: str,
-    takes: int,
-    seconds: float,
-    sound: Iterator[Clip],
-    background: int = 0,
-) -> None:
-    """The gestures take turns in a random order, so that time and habit do not give them away."""
-    for name in (person, *gestures):
-        if not re.fullmatch(r"[^./\\][^/\\]*", name):
-            raise InputError(f"{name!r} cannot be a folder's name")
-    if takes < 1 or not SHORTEST_S <= seconds <= MAX_CLIP_S:
-        raise InputError(
-            f"--takes must be at least 1, and --seconds from {SHORTEST_S} to {MAX_CLIP_S}"
-        )
-    if (folder / "manifest.csv").exists():
-        raise InputError(f"{folder} has a manifest.csv, which would not list the new takes")
-    with error_context("the microphone"):
-        _next_seconds(sound, SHORTEST_S).tone()
-    for take in range(1, takes + 1):
-        for gesture in np.random.default_rng().permutation(gestures):
-            clip = _prompted_take(f"[{take}/{takes}] Next: {gesture} ... ", sound, seconds)
-            _save(clip, folder / person / gesture)
-    for take in range(1, background + 1):
-        prompt = f"[{take}/{background}] No gesture: type, fidget or reach for things ... "
-        _save(_prompted_take(prompt, sound, BACKGROUND_S), folder / person / BACKGROUND)
+class Prompt(NamedTuple):
+    """`state` is "wait", "next", "now", "saved" or "again"."""
+
+    state: str
+    label: str = ""
+    number: int = 0  # of this take, among `total`
+    total: int = 0
+    seconds: float = 0.0  # that the state lasts
+    remark: str = ""  # the saved file, or why the take is repeated
 
 
-def _prompted_take(prompt: str, sound: Iterator[Clip], seconds: float) -> Clip:
-    """A take in which no sample was lost. A gap breaks the tone, and looks like a fast hand."""
-    for _ in range(TRIES):
-        print(prompt, end="", file=sys.stderr, flush=True)
-        _next_seconds(sound, PAUSE_S)
-        print("now", file=sys.stderr, flush=True)
-        clip = _next_seconds(sound, seconds)
-        if not clip.skipped:
-            return clip
-        print("The sound card lost samples, so that take is not kept.", file=sys.stderr)
-    raise InputError(f"the sound card lost samples in {TRIES} takes in a row: close other programs")
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    person: str
+    gestures: Sequence[str]
+    takes: int
+    seconds: float
+    background: int = 0  # takes
+    with_video: bool = False
+
+    def __post_init__(self) -> None:
+        for name in (self.person, *self.gestures):
+            check_name(name)
+        longest = LONGEST_VIDEO_S if self.with_video else MAX_CLIP_S
+        if not (1 <= self.takes <= 1000 and 0 <= self.background <= 1000):
+            raise InputError("the takes must be from 1 to 1000, and those of background up to 1000")
+        if not SHORTEST_S <= self.seconds <= longest:
+            raise InputError(f"a take must last from {SHORTEST_S} to {longest} seconds")
+        check_folder(self.folder)
+
+    def labels(self) -> list[str]:
+        """Each round has a random order, so that time and habit do not give a gesture away."""
+        rounds = (np.random.default_rng().permutation(self.gestures) for _ in range(self.takes))
+        return [str(one) for order in rounds for one in order] + [BACKGROUND] * self.background
 
 
-def _next_seconds(sound: Iterator[Clip], seconds: float) -> Clip:
-    first = next(sound)
-    pieces = [first, *islice(sound, max(0, round(seconds / first.seconds) - 1))]
-    dropouts = sum(piece.skipped.get(DROPOUTS, 0) for piece in pieces)
-    samples = np.concatenate([piece.values for piece in pieces])
-    return Clip(samples, first.rate, skipped={DROPOUTS: dropouts} if dropouts else {})
+class Recorder:
+    def __init__(self, plan: Plan, arrivals: Arrivals, show: Callable[[Prompt], object]) -> None:
+        self.plan, self._arrivals, self._show = plan, arrivals, show
+        self._usual_losses: list[float] = []
+        self._now = 0.0
 
+    def record(self) -> str:
+        """Returns the source's sensor."""
+        self._show(Prompt("wait"))
+        sensor, labels = self._wait_for_a_signal(), self.plan.labels()
+        for number, label in enumerate(labels, 1):
+            self._record_take(Prompt("next", label, number, len(labels), PAUSE_S))
+        return sensor
 
-def _save(clip: Clip, folder: Path) -> None:
-    """Under the number after the folder's last. The lock keeps a second recorder from taking it."""
-    encoded = io.BytesIO()  # soundfile's own writing would not name a full disk
-    soundfile.write(encoded, clip.values, round(clip.rate), "PCM_24", format="WAV")
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
-        numbers = [int(file.stem) for file in folder.iterdir() if file.stem.isdecimal()]
-        write_bytes(folder / f"{max(numbers, default=0) + 1:03}.wav", encoded.getvalue())
+    def _wait_for_a_signal(self) -> str:
+        """Until somebody is in view. What cannot serve, such as sound with no tone, is refused."""
+        while not np.isfinite(self._next(0)[0].piece.recording.values).any():
+            pass
+        first = self._next(SHORTEST_S)
+        if self.plan.with_video and first[0].piece.frame is None:
+            raise InputError("--video needs a camera")
+        recording = joined(one.piece for one in first)
+        if np.isfinite(recording.values).any():
+            get_sensor(first[0].link.sensor).motion(recording)
+        return first[0].link.sensor
+
+    def _record_take(self, prompt: Prompt) -> None:
+        plan = self.plan
+        is_gesture = prompt.label != BACKGROUND
+        seconds, faults = plan.seconds if is_gesture else max(plan.seconds, BACKGROUND_S), 0
+        while faults < TRIES:
+            self._show(prompt)
+            pause = self._next(PAUSE_S)
+            self._show(prompt._replace(state="now", seconds=seconds))
+            take = self._next(seconds)
+            if take[0].link is not pause[0].link:  # it has come back, and the prompt is stale
+                self._show(prompt._replace(state="again", remark="the source was gone"))
+                continue
+            if not (fault := self._fault(pause, take, is_gesture)):
+                path = save_take(take, plan.folder, plan.person, prompt.label, plan.with_video)
+                self._show(prompt._replace(state="saved", remark=str(path)))
+                return
+            self._show(prompt._replace(state="again", remark=fault))
+            faults += 1
+        raise InputError(f"{TRIES} takes in a row failed, the last because {fault}")
+
+    def _fault(self, pause: list[Arrival], take: list[Arrival], is_gesture: bool) -> str | None:
+        if any(DROPOUTS in one.piece.recording.skipped for one in take):
+            return "the sound card lost samples"  # a gap in the tone looks like a fast hand
+        before, recording = (joined(one.piece for one in some) for some in (pause, take))
+        in_view = np.isfinite(recording.values).reshape(len(recording.values), -1).any(axis=1)
+        if not in_view.all():
+            is_lost = in_view.mean() < LEAST_IN_VIEW or recording.quality().lost > MOST_LOST
+            return "the tracker lost you" if is_lost and is_gesture else None
+        if np.isfinite(before.values).all():
+            self._usual_losses.append(before.quality().lost)
+        # A gap at its start lies before its first row.
+        lost = 1 - (1 - recording.quality().lost) * min(1, recording.seconds / self.plan.seconds)
+        is_lost = lost > MOST_LOST + median([0, *self._usual_losses])
+        return f"{lost:.0%} of its packets were lost" if is_lost else None
+
+    def _next(self, seconds: float) -> list[Arrival]:
+        """So much of one link. If that ends first, it is taken from the next."""
+        found: list[Arrival] = []
+        start: float | None = self._now
+        for arrival in self._arrivals:
+            if arrival is None:
+                found, start = [], None
+            elif len(arrival.piece.recording.values) or arrival.piece.data:
+                found.append(arrival)
+                start, self._now = arrival.seconds if start is None else start, arrival.seconds
+                if self._now - start >= seconds - 1e-3:
+                    return found
+        raise InputError("the source has ended. The takes so far are saved")

@@ -1,12 +1,13 @@
 """This computer's speaker and microphone as a sonar."""
 
 import queue
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from threading import Event
 from typing import Any
 
 import numpy as np
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, Unplugged
 from gesturelab.sensors.acoustic.recording import LOWEST_TONE_HZ, Clip
 
 RATE_HZ = 48_000
@@ -16,7 +17,7 @@ LATENCY_S = 0.2
 VOLUME = 0.25  # of full scale
 FADE_IN_S = 0.1  # a sudden start would click
 WARM_UP_S = 1.0  # while the devices start and their gain settles
-PATIENCE_S = 10  # for a microphone that delivers nothing
+PATIENCE_S = 4  # for a microphone that delivers nothing
 DROPOUTS = "dropouts"  # the key in `skipped` of a piece in which the sound card lost samples
 
 
@@ -52,7 +53,7 @@ def choose_devices(
     return pair
 
 
-def listen(tone_hz: float, device: str | None = None) -> Generator[Clip, None, None]:
+def listen(tone_hz: float, device: str | None, stop: Event) -> Iterator[Clip]:
     """Play the tone without a break, and yield what is heard, a tenth of a second at a time."""
     if not LOWEST_TONE_HZ <= tone_hz <= HIGHEST_TONE_HZ:
         raise InputError(f"--tone-hz must be from {LOWEST_TONE_HZ} to {HIGHEST_TONE_HZ}")
@@ -81,9 +82,9 @@ def listen(tone_hz: float, device: str | None = None) -> Generator[Clip, None, N
 
     try:
         with sounddevice.Stream(RATE_HZ, BLOCK, devices, 1, latency=LATENCY_S, callback=exchange):
-            while True:
+            while not stop.is_set():
                 yield heard.get(timeout=WARM_UP_S + PATIENCE_S)
     except queue.Empty:
-        raise InputError("the microphone has stopped delivering sound") from None
+        raise Unplugged("it has stopped delivering sound") from None
     except (sounddevice.PortAudioError, ValueError) as error:
-        raise InputError(f"the sound device cannot be opened ({error})") from None
+        raise Unplugged(f"the sound device cannot be opened ({error})") from None

@@ -46,6 +46,10 @@ class Clip(Recording):
         clipped = np.mean(sizes >= min(FULL_SCALE, sizes.max()))
         return Quality(self.rate, float(lost), float(clipped))
 
+    def health(self) -> dict[str, str]:
+        tone, peak = self.details()["tone_hz"], np.abs(self.values).max()
+        return {"tone": f"{tone:.0f} Hz" if tone else "none", "level": f"{peak:.0%} of full scale"}
+
     def traits(self) -> dict[str, np.ndarray]:
         loudness = np.log(np.std(self.values) + 1e-9) / 2
         return {"the loudness": np.array([loudness]), "the tone": np.array([self.tone() / 300])}

@@ -154,17 +154,20 @@ class Framer:
             times, rows = np.r_[self._last[0], times], np.r_[self._last[1], rows]
         if not (np.diff(times) >= 0).all() or not times[-1] - times[0] < LONGEST_S:
             raise InputError("its frame numbers or times run backward, or leap")
+        as_0_2 = self.description.readers == "0.2"
+        if rows.shape[1] > 1 and not as_0_2:  # two hands may trade places from piece to piece
+            rows = self._in_hand_order(rows)
         self._last = times[-1:], rows[-1:]
-        slack = 0.01 if self.description.readers == "0.2" else 0.25  # times are often rounded
+        slack = 0.01 if as_0_2 else 0.25  # times are often rounded
         steps = int((times[-1] - self._origin) * self.rate + slack) + 1
         check_count((steps - self._steps) * rows[0].size)
         grid, self._steps = self._origin + np.arange(self._steps, steps) / self.rate, steps
         at = np.interp(grid, times, np.arange(len(times)))
         nearest, between = rows[at.round().astype(int)], sample_at(rows, at)
-        # Two hands may trade places from piece to piece, and must not be blended.
-        even = nearest if rows.shape[1] > 1 else np.where(np.isnan(between), nearest, between)
-        if self.description.readers != "0.2":
-            even[_is_in_a_gap(grid, times, self.rate)] = np.nan
+        even = np.where(np.isnan(between), nearest, between)
+        if as_0_2:
+            return nearest if rows.shape[1] > 1 else even
+        even[_is_in_a_gap(grid, times, self.rate)] = np.nan
         return even
 
 

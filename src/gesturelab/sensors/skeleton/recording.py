@@ -74,6 +74,10 @@ class SkeletonRecording(Recording):
         lost = 1 - len(frames) / (np.ptp(frames) + 1) if len(frames) else 1
         return Quality(self.source_hz or self.rate, float(lost))
 
+    def health(self) -> dict[str, str]:
+        seen = sum(bool(one.any()) for one in np.split(self.tracked[-1], self.hands))
+        return {f"{'hands' if self.skeleton.kind == 'hand' else 'people'} in view": str(seen)}
+
     def traits(self) -> dict[str, np.ndarray]:
         joints = self._one_skeleton()
         bones = np.linalg.norm(joints - joints[:, list(self.skeleton.parents)], axis=2)

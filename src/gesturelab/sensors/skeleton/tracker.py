@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,10 +30,9 @@ class Tracker:
         self._files, self._stack = files, ExitStack()
         self._landmarkers: dict[str, Any] = {}
         self._last_ms = 0
-        self._has_found = False  # the first find prints a note
 
     def __enter__(self) -> Self:
-        with _without_native_logs():
+        with without_native_logs():
             for name, file in self._files.items():
                 self._landmarkers[name] = self._stack.enter_context(_landmarker(name, file))
         return self
@@ -47,18 +46,16 @@ class Tracker:
 
         image = mediapipe.Image(mediapipe.ImageFormat.SRGB, pixels)
         self._last_ms = max(self._last_ms + 1, round(1000 * seconds))  # it must rise
-        with nullcontext() if self._has_found else _without_native_logs():
-            found = {
-                name: one.detect_for_video(image, self._last_ms)
-                for name, one in self._landmarkers.items()
-            }
+        found = {
+            name: one.detect_for_video(image, self._last_ms)
+            for name, one in self._landmarkers.items()
+        }
         hands = body = None
         if "hand_landmarker" in found:
             hands = _as_array(found["hand_landmarker"].hand_landmarks, 2, HAND_JOINTS)
         if "pose_landmarker" in found:
             body = _as_array(found["pose_landmarker"].pose_landmarks, 1, BODY_JOINTS)
         joints = _joined(body, hands)
-        self._has_found |= bool(np.isfinite(joints).any())
         width = HEIGHT * pixels.shape[1] / pixels.shape[0]
         return (joints * [width, HEIGHT, width, 1]).astype(np.float32)
 
@@ -107,7 +104,7 @@ def _joined(body: np.ndarray | None, hands: np.ndarray | None) -> Any:
 
 
 @contextmanager
-def _without_native_logs() -> Iterator[None]:
+def without_native_logs() -> Iterator[None]:
     """MediaPipe's C++ code prints notes on standard error, and has no setting against that."""
     sys.stderr.flush()
     saved = os.dup(2)

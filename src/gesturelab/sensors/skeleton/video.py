@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gesturelab.core.cache import Cache, DiskCache
-from gesturelab.core.description import FileDescription
+from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, NobodyInView
 from gesturelab.core.files import check_count, digest_of, file_digest
 from gesturelab.core.project import cache_folder, find_root
@@ -52,7 +52,7 @@ def of_landmarks(description: FileDescription) -> FileDescription:
     """Describes the tracker's arrays."""
     layout = LAYOUTS[tracker_of(description)]
     settled = {"joints": layout, "form": "4"}
-    return FileDescription(
+    return UNDESCRIBED.updated(
         rate_hz=description.rate_hz, joints=layout, axes=AXES, up="-y", settled=settled
     )
 
@@ -77,7 +77,7 @@ def read_video(path: Path, description: FileDescription) -> Array:
 
 def _landmarks_in(path: Path, files: dict[str, Path]) -> dict[str, np.ndarray]:
     times, landmarks = [], []
-    with tracker.Tracker(files) as following:
+    with tracker.without_native_logs(), tracker.Tracker(files) as following:
         for frame in video.frames_in(path):
             times.append(frame.seconds)
             landmarks.append(following.landmarks(frame.seconds, frame.pixels()))

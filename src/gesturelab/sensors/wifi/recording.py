@@ -63,6 +63,10 @@ class Capture(Recording):
         gaps = steps[steps > GAP_STEPS * usual]
         return Quality(1 / usual, float((gaps - usual).sum() / steps.sum()))
 
+    def health(self) -> dict[str, str]:
+        rate, lost = len(self.values) / self.seconds, self.quality().lost
+        return {"packet rate": f"{rate:.0f} Hz", "lost": f"{lost:.0%}"}
+
     def traits(self) -> dict[str, np.ndarray]:
         level = np.log(self.amplitude.mean(axis=0) + 0.05 * self.amplitude.mean())
         links = level.mean(axis=1, keepdims=True)

@@ -1,6 +1,7 @@
 """The Atheros CSI Tool's log, in the byte order of the machine that wrote it."""
 
 import struct
+from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
@@ -18,8 +19,12 @@ def recognises(head: bytes, order: str) -> bool:
     return begins_with_records(head, HEADER, partial(_length, order=order))
 
 
+def records_in(file: BinaryIO, order: str) -> Iterator[bytes | str]:
+    return records(file, HEADER, partial(_length, order=order))
+
+
 def packets(file: BinaryIO, order: str, as_0_2: bool = False) -> Packets:
-    for record in records(file, HEADER, partial(_length, order=order)):
+    for record in records_in(file, order):
         if isinstance(record, str):
             yield record
             continue

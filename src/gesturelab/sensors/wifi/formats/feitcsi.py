@@ -1,6 +1,7 @@
 """FeitCSI's log of an Intel AX200 or AX210: the card's own header, and then its values."""
 
 import struct
+from collections.abc import Iterator
 from typing import BinaryIO
 
 from gesturelab.sensors.wifi.formats import EMPTY, Kind, Packet, Packets, intel_ax
@@ -19,8 +20,12 @@ def recognises(head: bytes) -> bool:
     return begins_with_records(head, _SIZES.size, _length)
 
 
+def records_in(file: BinaryIO) -> Iterator[bytes | str]:
+    return records(file, _SIZES.size, _length)
+
+
 def packets(file: BinaryIO) -> Packets:
-    for record in records(file, _SIZES.size, _length):
+    for record in records_in(file):
         if isinstance(record, str):
             yield record
             continue

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from functools import cache
 from typing import BinaryIO
 
@@ -40,9 +41,13 @@ def recognises(head: bytes) -> bool:
     return len(types) == 2 and second <= MAX_FRAME_BYTES and set(types) <= {0xC0, *_FRAMES}
 
 
+def records_in(file: BinaryIO) -> Iterator[bytes | str]:
+    return records(file, HEADER, _length, _report_length)
+
+
 def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
     """Reports, still packed: `values` decodes many in one step."""
-    for record in records(file, HEADER, _length, _report_length):
+    for record in records_in(file):
         if isinstance(record, str):
             yield record
         elif record[2] == _REPORT:

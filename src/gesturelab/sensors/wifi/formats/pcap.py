@@ -50,6 +50,15 @@ def frames(file: BinaryIO) -> Iterator[Frame | str]:
         yield from _pcapng_frames(order, file)
 
 
+def file_header(link_type: int) -> bytes:
+    """Of a pcap file, which `record_of` continues."""
+    return struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, MAX_FRAME_BYTES, link_type)
+
+
+def record_of(data: bytes, microseconds: float) -> bytes:
+    return struct.pack("<IIII", *divmod(round(microseconds), 10**6), len(data), len(data)) + data
+
+
 def _pcap_frames(head: bytes, file: BinaryIO) -> Iterator[Frame | str]:
     order, ticks = _PCAP[head[:4]]
     link_type = struct.unpack_from(order + "I", head, 20)[0] & 0xFFFF

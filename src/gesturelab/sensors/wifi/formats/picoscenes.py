@@ -1,6 +1,7 @@
 """PicoScenes' log. A frame holds named segments, and then the WiFi frame that was received."""
 
 import struct
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -45,8 +46,12 @@ def recognises(head: bytes) -> bool:
     return head[4:8] == _MAGIC or (_MAGIC in head[:SEARCH_BYTES] and b"RxSBasic" in head)
 
 
+def records_in(file: BinaryIO) -> Iterator[bytes | str]:
+    return records(file, _FRAME.size, _length)
+
+
 def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
-    for frame in records(file, _FRAME.size, _length):
+    for frame in records_in(file):
         try:
             yield frame if isinstance(frame, str) else _packet(frame, as_0_2)
         except struct.error:  # a field lies past the end of its frame or segment

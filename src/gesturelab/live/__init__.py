@@ -1,0 +1,1 @@
+"""Live sources, prompted recording, actions and the studio."""

@@ -1,0 +1,155 @@
+"""Making an event do something. Each action has a thread, so that none can stall spotting."""
+
+import json
+import os
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import Full, Queue
+from typing import Protocol, Self
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from gesturelab.core.errors import InputError
+from gesturelab.spotting.decisions import Event
+
+OSC_ADDRESS = "/gesture"
+MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}
+PATIENCE_S = 2  # for a receiver or a command, with one event
+CLOSING_S = 5  # for all that is still waiting when the stream ends
+MOST_WAITING = 1000  # events
+MOST_RUNNING = 16  # commands
+
+
+class Action(Protocol):
+    name: str
+
+    def __call__(self, event: Event) -> None:
+        """Raises OSError if the event was not delivered."""
+
+
+class Osc:
+    def __init__(self, url: SplitResult) -> None:
+        from pythonosc.udp_client import SimpleUDPClient
+
+        self.name = f"osc://{url.hostname}:{url.port}"
+        if not url.port or url.path.strip("/"):
+            raise InputError("--send: give osc://HOST:PORT")
+        try:
+            self._client = SimpleUDPClient(str(url.hostname), url.port, family=socket.AF_INET)
+        except OSError as error:
+            raise InputError(f"--send {self.name}: {error.strerror}") from None
+
+    def __call__(self, event: Event) -> None:
+        self._client.send_message(OSC_ADDRESS, [event.label, event.confidence])
+
+
+class Mqtt:
+    """An event that cannot be delivered now is dropped: a late one would act at a wrong moment."""
+
+    def __init__(self, url: SplitResult) -> None:
+        from paho.mqtt.client import CallbackAPIVersion, Client
+
+        self._topic = unquote(url.path.removeprefix("/"))
+        self.name = f"{url.scheme}://{url.hostname}/{self._topic}"
+        if not self._topic or url.fragment or set("+#") & set(self._topic):
+            raise InputError("--send: give mqtt://HOST/TOPIC, with no + or # in the topic")
+        self._client = Client(CallbackAPIVersion.VERSION2)
+        if url.username:
+            self._client.username_pw_set(unquote(url.username), unquote(url.password or ""))
+        if url.scheme == "mqtts":
+            self._client.tls_set()
+        self._client.reconnect_delay_set(1, PATIENCE_S)
+        self._client.connect_async(str(url.hostname), url.port or MQTT_PORTS[url.scheme])
+        self._client.loop_start()
+        self._patient_until = time.monotonic() + PATIENCE_S
+
+    def __call__(self, event: Event) -> None:
+        while not self._client.is_connected() and time.monotonic() < self._patient_until:
+            time.sleep(0.01)
+        message = self._client.publish(self._topic, json.dumps(event._asdict()))
+        with suppress(RuntimeError):  # it is not connected
+            message.wait_for_publish(PATIENCE_S)
+            if message.is_published() and self._client.is_connected():
+                return
+        raise OSError("the broker does not answer, or refuses the login")
+
+
+class Command:
+    """The event is only in its environment. The next waits for it, but not for long."""
+
+    def __init__(self, command: str) -> None:
+        self.name, self._command = "--exec", command
+        self._running: list[subprocess.Popen] = []
+
+    def __call__(self, event: Event) -> None:
+        self._running = [one for one in self._running if one.poll() is None]
+        if len(self._running) >= MOST_RUNNING:
+            raise OSError(f"{MOST_RUNNING} earlier commands are still running")
+        variables = {f"GESTURE_{key.upper()}": str(one) for key, one in event._asdict().items()}
+        process = subprocess.Popen(
+            self._command, shell=True, env=os.environ | variables, stdin=subprocess.DEVNULL
+        )
+        self._running.append(process)
+        with suppress(subprocess.TimeoutExpired):
+            if status := process.wait(PATIENCE_S if len(self._running) == 1 else 0):
+                raise OSError(f"the command ended with status {status}")
+
+
+def receiver_at(text: str) -> Action:
+    try:
+        url = urlsplit(text)
+        is_address = url.hostname and url.port != 0
+    except ValueError:  # its port is no number
+        is_address = False
+    if not is_address or url.scheme not in ("osc", *MQTT_PORTS):
+        raise InputError("--send: give osc://HOST:PORT or mqtt://HOST[:PORT]/TOPIC")
+    return Osc(url) if url.scheme == "osc" else Mqtt(url)
+
+
+class Actions:
+    """Call it with each event, inside a `with` block. `notify` is told when one fails."""
+
+    def __init__(self, actions: Sequence[Action], notify: Callable[[str], object]) -> None:
+        self._notify = notify
+        self._queues: list[Queue[Event | None]] = [Queue(MOST_WAITING) for _ in actions]
+        self._threads = [
+            threading.Thread(target=self._deliver, args=pair, daemon=True)
+            for pair in zip(actions, self._queues, strict=True)
+        ]
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __call__(self, event: Event | None) -> None:
+        for queue in self._queues:
+            try:
+                queue.put_nowait(event)
+            except Full:
+                self._notify(f"an action is {MOST_WAITING} events behind, and misses one")
+
+    def __exit__(self, error: type | None, *_: object) -> None:
+        self(None)
+        deadline = time.monotonic() + (0 if error else CLOSING_S)
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        if not error and any(thread.is_alive() for thread in self._threads):
+            self._notify("an action is too slow, and misses the last events")
+
+    def _deliver(self, action: Action, queue: "Queue[Event | None]") -> None:
+        is_failing = False
+        for event in iter(queue.get, None):
+            try:
+                action(event)
+            except OSError as error:
+                if not is_failing:
+                    self._notify(f"{action.name} misses events: {error.strerror or error}")
+                is_failing = True
+            else:
+                if is_failing:
+                    self._notify(f"{action.name} works again")
+                is_failing = False

@@ -1,0 +1,1 @@
+"""One page in the browser to record, train and try a model."""

@@ -1,0 +1,78 @@
+"""Events reach a broker and a command, and neither can hold up spotting."""
+
+import json
+import shutil
+import socket
+import subprocess
+from contextlib import suppress
+from queue import Queue
+
+import pytest
+from helpers import free_port, wait_until
+from paho.mqtt.client import CallbackAPIVersion, Client
+
+import gesturelab
+from gesturelab.live import actions
+from gesturelab.live.actions import Actions, Command, receiver_at
+from gesturelab.spotting.decisions import Event
+
+
+@pytest.fixture
+def broker():
+    if not (program := shutil.which("mosquitto") or shutil.which("/usr/sbin/mosquitto")):
+        pytest.skip("needs mosquitto")
+
+    def is_listening():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    with subprocess.Popen([program, "-p", str(port := free_port())]) as server:
+        wait_until(is_listening)
+        yield port
+        server.kill()
+
+
+def test_an_event_reaches_a_real_broker(broker, trained, simulated, cli, tmp_path):
+    heard, client = Queue(), Client(CallbackAPIVersion.VERSION2)
+    client.on_subscribe = lambda *_: heard.put("subscribed")
+    client.on_message = lambda _client, _data, message: heard.put(message)
+    client.connect("127.0.0.1", broker)
+    client.subscribe("home/#")
+    client.loop_start()
+    assert heard.get(timeout=20) == "subscribed"
+    trained("wifi").recognizer.save(tmp_path)
+    file, url = simulated("wifi").root / "p1_swing_1.dat", f"mqtt://127.0.0.1:{broker}/home/wave"
+    printed = cli("spot", tmp_path, file, "--json", "--send", url).out
+    message = heard.get(timeout=20)
+    client.loop_stop()
+    assert message.topic == "home/wave" and json.loads(message.payload) == json.loads(printed)
+
+
+def test_a_label_never_becomes_shell_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    label = "$(touch made); `touch made` 'a\""
+    command = 'echo "$GESTURE_LABEL $GESTURE_CONFIDENCE $GESTURE_START $GESTURE_END" > heard'
+    with Actions([Command(command)], print) as act:
+        act(Event(1.5, 2.0, label, 0.9))
+    assert (tmp_path / "heard").read_text() == f"{label} 0.9 1.5 2.0\n"
+    assert not (tmp_path / "made").exists()
+
+
+def test_every_event_is_handed_over_while_a_receiver_is_stuck(tmp_path, monkeypatch):
+    monkeypatch.setattr(actions, "PATIENCE_S", 0.2)
+    gate, done, notices = tmp_path / "gate", tmp_path / "done", []
+    stuck = Command(f"until test -e '{gate}'; do sleep 0.05; done; echo >> '{done}'")
+    dead = receiver_at(f"mqtt://127.0.0.1:{free_port()}/topic")
+    with Actions([stuck, dead], notices.append) as act:
+        for number in range(5):
+            act(Event(number, number + 1, "swing", 1))
+        assert not done.exists()
+        gate.touch()
+    wait_until(lambda: done.exists() and len(done.read_text()) == 5)
+    assert len(notices) == 1 and "broker does not answer" in notices[0]
+
+
+@pytest.mark.parametrize("url", ["osc://127.0.0.1", "mqtt://127.0.0.1", "http://a/b", "osc://a:b"])
+def test_a_wrong_address_is_refused(url):
+    with pytest.raises(gesturelab.InputError, match="--send: give"):
+        receiver_at(url)

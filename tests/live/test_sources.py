@@ -1,0 +1,158 @@
+"""Recording and spotting through the real interfaces, with simulated or replayed signals."""
+
+import json
+import shlex
+import socket
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+import pytest
+from captures import WRITERS, as_bytes
+from helpers import blocks, free_port, shell, take
+from pythonosc.osc_message import OscMessage
+from replay import Esp32, Room, follow_prompts, nexmon_sender, performances, running, spliced
+
+import gesturelab
+from gesturelab.io.video import Frame
+from gesturelab.live.devices import at_their_pace, newest
+from gesturelab.live.takes import check_name
+
+
+def tutorial(source, **replacements):
+    """The arguments of the three commands of the section that uses this source."""
+    (block,) = (one for one in blocks("tutorial.md", "console") if f"--from {source}" in one)
+    for old, new in replacements.values():
+        block = block.replace(old, new)
+    commands = [shlex.split(line)[2:] for line in block.splitlines()]
+    assert [command[0] for command in commands] == ["record", "run", "spot"]
+    return commands
+
+
+def test_the_tutorial_with_an_esp32_that_is_unplugged_and_loses_packets(project, simulated, cli):
+    board = Esp32(project / "port")
+    receiver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    receiver.bind(("127.0.0.1", 0))
+    record, run, spot = tutorial(
+        "serial",
+        port=("/dev/ttyUSB0", "port"),
+        gestures=("push wave circle", "swing slide --takes 3 --seconds 3.8"),
+        osc=("9000", str(receiver.getsockname()[1])),
+    )
+
+    def replug():
+        board.unplug()
+        time.sleep(0.7)
+        board.plug_in()
+
+    with Room(performances(simulated("wifi")), board.send, speed=3) as room:
+        mishaps = {2: replug, 5: lambda: setattr(room, "lose", 150)}
+        with running(*record) as process:
+            said = follow_prompts(process, room, lambda number: mishaps.get(number, int)())
+        assert "is gone" in said and "is back" in said and "packets were lost" in said
+        files = sorted(Path("takes/me").glob("s*/*.csv"))
+        assert len(files) == 6 and files[0].read_text().startswith("CSI_DATA")
+        assert all(gesturelab.read(one).seconds == pytest.approx(3.8, abs=0.2) for one in files)
+        assert cli(*run).status == 0
+
+        receiver.settimeout(2)
+        with running(*spot, "--json") as process:
+            for label in ("slide", "swing"):
+                assert label in osc_labels_until(label, receiver, room)
+                replug()
+            events = [json.loads(process.stdout.readline()) for _ in range(2)]
+        assert events[0]["end"] < events[1]["start"]
+
+
+def osc_labels_until(label, receiver, room):
+    """Performs it again while the command is still starting."""
+    heard = []
+    for _ in range(20):
+        room.perform(label)
+        with suppress(TimeoutError):
+            message = OscMessage(receiver.recv(1000))
+            assert message.address == "/gesture" and 0 < message.params[1] <= 1
+            heard.append(message.params[0])
+        if label in heard:
+            break
+    return heard
+
+
+def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
+    takes = {"up": (5, 6, 7, 5, 6), "down": (1, 2, 5, 6, 4)}
+    with ExitStack() as stack:
+        recorders = []
+        for label, numbers in takes.items():
+            parts = [(clips / label / f"{one}.mp4", 1.5, 1.5) for one in numbers]
+            spliced(f"{label}.mp4", [(parts[0][0], 0.5, 0), *parts])
+            options = f"{label} --takes 3 --seconds 1.5 --background 0 --video"
+            record, run, spot = tutorial(
+                "camera",
+                camera=("--from camera", f"--from {label}.mp4"),
+                gestures=("swipe circle stop", options),
+                command=("echo $GESTURE_LABEL", "echo $GESTURE_LABEL >> heard"),
+                background=(" dataset.background=nothing", ""),
+            )
+            recorders.append(stack.enter_context(running(*record)))
+        assert [one.wait() for one in recorders] == [0, 0], [one.stderr.read() for one in recorders]
+    assert len(list(Path("takes/me").glob("*/*.csv"))) == 6
+    video, table = (
+        gesturelab.read(f"takes/{one}") for one in (".video/me/up/001.mp4", "me/up/001.csv")
+    )
+    assert video.seconds == pytest.approx(table.seconds, abs=0.1)
+    assert cli(*run).status == 0
+
+    spliced("down.mp4", [(clips / "down/8.mp4", 0.5, 1.5), (clips / "down/8.mp4", 0, 0)])
+    start, done = time.monotonic(), cli(*spot)
+    assert done.status == 0 and time.monotonic() - start > 1.9
+    assert Path("heard").read_text().split() == ["down"]
+
+
+def test_nexmon_over_udp_is_saved_as_a_capture(project, simulated):
+    takes, port = performances(simulated("wifi")), free_port()
+    arguments = ("takes", "swing", "--takes", 1, "--seconds", 1, "--from", f"udp:{port}")
+    with Room(takes, nexmon_sender(port)) as room, running("record", *arguments) as process:
+        follow_prompts(process, room)
+    capture = gesturelab.read("takes/me/swing/001.pcap")
+    assert capture.format == "nexmon" and capture.values.shape[1:] == (64, 1, 1)
+    assert len(capture.values) / capture.seconds == pytest.approx(100, rel=0.15)
+
+
+@pytest.mark.parametrize("card", WRITERS)
+def test_a_pipe_of_any_card_is_cut_into_its_own_bytes(card, simulated, tmp_path):
+    csi = np.concatenate([as_bytes(take(simulated, "wifi", one)) for one in ("swing", "slide")])
+    (log := tmp_path / "log").write_bytes(WRITERS[card](csi))
+    command = "gesturelab record takes a --takes 2 --seconds 1 --from - < log"
+    assert "dataset.sensor=wifi" in shell(command, tmp_path).stdout
+    for file in sorted(tmp_path.glob("takes/me/a/0*")):
+        assert file.read_bytes()[24:] in log.read_bytes()  # after a pcap file's header
+        capture = gesturelab.read(file)
+        assert not capture.skipped and capture.seconds == pytest.approx(1, abs=0.1)
+    assert file.stem == "002"
+
+
+def test_a_slow_tracker_skips_frames_and_keeps_their_times():
+    seen = []
+    for frame in newest(at_their_pace((Frame(i / 100, None) for i in range(50)), Event())):
+        seen.append(frame.seconds)
+        time.sleep(0.05)
+    assert len(seen) < 25 and seen == sorted(seen) and seen[-1] > 0.45
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("serial:absent", "No such file"), ("udp:0", "no port"), ("usb", "A source is mic")],
+)
+def test_a_source_that_cannot_be_opened_is_named(source, cause, cli, tmp_path):
+    done = cli("record", tmp_path / "takes", "a", "--from", source)
+    assert done.status == 1 and source in done.err and cause in done.err
+
+
+@pytest.mark.parametrize(
+    "name", ["..", "a/b", "a\\b", ".hidden", "c:", "con", "a\n", "", "x" * 300]
+)
+def test_a_name_must_be_one_visible_folder(name):
+    with pytest.raises(gesturelab.InputError, match="folder's name"):
+        check_name(name)
