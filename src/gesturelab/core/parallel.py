@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 _THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
 WORTH_A_PROCESS_S = 1.0  # of work for each process; starting one takes about as long
 SURELY_SLOW_S = 5.0  # a first job that takes this long did more than import its libraries
+SPARE_BATCHES = 2  # for each worker
 BATCH_S = 0.05  # of the work that is sent to a process at once
 
 
@@ -84,11 +85,11 @@ def on_all_cores(
         quickest, left = min(times[-2:]), count - len(times)  # the first also imports and compiles
         workers = min(cores(), left, int(left * quickest / WORTH_A_PROCESS_S)) - 1
         if workers > 0 and (len(times) > 1 or quickest > SURELY_SLOW_S):
-            yield from _with_workers(work, jobs, workers, max(1, int(BATCH_S / quickest)))
+            yield from _with_workers(work, jobs, left, workers, max(1, int(BATCH_S / quickest)))
 
 
 def _with_workers(
-    work: Callable[[Job], Result], jobs: Iterator[Job], workers: int, batch_size: int
+    work: Callable[[Job], Result], jobs: Iterator[Job], left: int, workers: int, batch_size: int
 ) -> Iterator[Result]:
     """This process works too, so no time is lost while the others start."""
     from loky import get_reusable_executor
@@ -96,10 +97,12 @@ def _with_workers(
     # Other arguments make loky start new workers, so none keeps running edited code.
     setup = {"initializer": _start_worker, "initargs": (*current_project(), str(Path.cwd()))}
     pool = get_reusable_executor(workers, env=dict.fromkeys(_THREAD_LIMITS, "1"), **setup)
-    most_waiting = workers if batch_size == 1 else 2 * workers
     batches: deque[Future] = deque()
     try:
         while batch := list(islice(jobs, batch_size)):
+            left -= len(batch)
+            # A worker needs spare batches while this process is busy, but not near the end.
+            most_waiting = workers * (1 + min(SPARE_BATCHES, left // (3 * workers * batch_size)))
             if sum(not one.done() for one in batches) < most_waiting:
                 batches.append(pool.submit(_run_batch, work, batch))
             else:
