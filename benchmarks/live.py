@@ -88,7 +88,11 @@ def streams_of(sensor):
 
 
 def in_bytes(file):
-    values = gesturelab.read(file).values
+    """With a packet at every step, as the stand-ins send them."""
+    capture = gesturelab.read(file)
+    values = capture.values[
+        np.searchsorted(capture.times, np.arange(0, capture.times[-1], 1 / RATE_HZ))
+    ]
     return np.round(35 * values / np.sqrt(np.mean(np.abs(values) ** 2)))
 
 
