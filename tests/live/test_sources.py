@@ -10,7 +10,7 @@ from threading import Event
 
 import numpy as np
 import pytest
-from captures import WRITERS, as_bytes
+from captures import WRITERS, as_bytes, esp32_rows, with_nulls
 from helpers import blocks, free_port, shell, take
 from pythonosc.osc_message import OscMessage
 from replay import Esp32, Room, follow_prompts, nexmon_sender, performances, running, spliced
@@ -102,7 +102,7 @@ def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
         gesturelab.read(f"takes/{one}") for one in (".video/me/up/001.mp4", "me/up/001.csv")
     )
     assert video.seconds == pytest.approx(table.seconds, abs=0.1)
-    assert cli(*run).status == 0
+    assert cli(*run).status == 0 and gesturelab.load("hands").description.tracker_digest
 
     spliced("down.mp4", [(clips / "down/8.mp4", 0.5, 1.5), (clips / "down/8.mp4", 0, 0)])
     start, done = time.monotonic(), cli(*spot)
@@ -156,3 +156,24 @@ def test_a_source_that_cannot_be_opened_is_named(source, cause, cli, tmp_path):
 def test_a_name_must_be_one_visible_folder(name):
     with pytest.raises(gesturelab.InputError, match="folder's name"):
         check_name(name)
+
+
+def test_a_take_keeps_the_header_and_not_a_boot_message(simulated, tmp_path):
+    csi = with_nulls(as_bytes(take(simulated, "wifi", "swing")))
+    rows = (
+        f'CSI_DATA,{i * 10_000},"{row.rpartition(",")[2]}"' for i, row in enumerate(esp32_rows(csi))
+    )
+    lines = ["type,local_timestamp,data", "I (2210) wifi:connected with home, aid = 1, channel 6"]
+    (tmp_path / "log").write_text("\n".join([*lines, *rows]))
+    shell("gesturelab record takes a --takes 1 --seconds 1 --from - < log", tmp_path)
+    assert gesturelab.read(tmp_path / "takes/me/a/001.csv").seconds == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("held", "cause"), [("a/1.dat", "person/label/"), ("me/a/1.wav", "no take")]
+)
+def test_a_folder_of_another_layout_or_sensor_is_left_alone(held, cause, simulated, tmp_path, cli):
+    (tmp_path / held).parent.mkdir(parents=True)
+    (tmp_path / held).write_text("mine")
+    done = cli("record", tmp_path, "a", "--from", simulated("wifi").root / "p1_swing_1.dat")
+    assert cause in done.err and list(tmp_path.rglob("*.*")) == [tmp_path / held]

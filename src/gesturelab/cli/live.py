@@ -117,8 +117,9 @@ def record(args: argparse.Namespace) -> int:
 
     background = args.takes // 3 if args.background is None else args.background
     sizes = (args.takes, args.seconds, background)
-    plan = Plan(args.folder, args.person, args.gestures, *sizes, with_video=args.video)
-    with Feed(source := _recording_source(args), complain) as feed:
+    source = _recording_source(args)
+    plan = Plan(args.folder, args.person, args.gestures, *sizes, args.video, source.description)
+    with Feed(source, complain) as feed:
         sensor = Recorder(plan, iter(feed), _show_prompt).record()
     print(
         "Next: gesturelab run", shlex.join(run_arguments(args.folder, sensor, source.description))

@@ -10,7 +10,7 @@ from typing import Any
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, error_context
-from gesturelab.core.files import printable
+from gesturelab.core.files import printable, read_json
 from gesturelab.core.sensor import Sensor
 from gesturelab.data import manifest
 from gesturelab.data.columns import Row, column_name, standard_rows
@@ -23,6 +23,7 @@ from gesturelab.io.kinds import CONTAINERS, kind_of
 from gesturelab.sensors import get_sensor
 
 _NO_RECORDINGS = ("readme", "notes", "license", "thumbs", "desktop")  # whatever their suffix
+SOURCE_NOTES = ".source.json"  # in a folder that `record` has filled
 SAMPLE = 9  # recordings, from which a sensor settles what the files leave open
 ROW_BY_ROW = ["recording", "time"]  # the axes of a table that is a bundle
 
@@ -58,7 +59,19 @@ def open_folder(
     with error_context(path):
         dataset = _open_bundle(path, description, columns) if is_bundle(path, columns) else None
     dataset = dataset or _open_files(path, get_sensor(sensor), description, pattern, columns)
-    return settled(dataset, get_sensor(sensor))
+    return settled(_with_noted_tracker(dataset), get_sensor(sensor))
+
+
+def _with_noted_tracker(dataset: Dataset) -> Dataset:
+    """The landmarks that `record` has saved came from a tracker, which a model must remember."""
+    if not (file := dataset.root / SOURCE_NOTES).is_file():
+        return dataset
+    try:
+        notes = read_json(file)
+        keys = {key: notes.get(key) for key in ("tracker", "tracker_digest")}
+    except (ValueError, AttributeError):
+        raise InputError(f"{file} is damaged: delete it") from None
+    return replace(dataset, description=dataset.description.updated(**keys))
 
 
 def settled(dataset: Dataset, sensor: Sensor) -> Dataset:

@@ -15,7 +15,7 @@ import numpy as np
 from gesturelab.core.cache import CACHE_NAME
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import digest_of, file_digest, printable
+from gesturelab.core.files import VIDEO_SUFFIXES, digest_of, file_digest, printable
 from gesturelab.core.outputs import MODEL_FILES, RUN_FILES, is_own_output
 from gesturelab.data.columns import Row, comparable
 from gesturelab.io.arrays import Array
@@ -57,6 +57,10 @@ class Dataset:
         keys = self.description.model_dump(exclude=_NO_CONTENT, exclude_none=True)
         keys |= {"background": self.background} if self.background else {}
         return digest_of([self.rows, contents, self.description.rate_hz, *([keys] if keys else [])])
+
+    @property
+    def holds_video(self) -> bool:
+        return any(row["file"].lower().endswith(VIDEO_SUFFIXES) for row in self.rows)
 
     def source(self, row: Row) -> Path | Array:
         """What the sensor reads: the row's file, or its part of the bundle."""

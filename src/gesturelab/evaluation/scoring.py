@@ -42,7 +42,7 @@ def score_results(
     metrics |= {
         "chance": float(np.mean([1 / len(one.learnt) for one in results])),
         "held_out": {},
-        "recordings": len(examples.rows),
+        "recordings": int(examples.is_gesture.sum()),
         "gestures": len(set(examples.labels[examples.is_gesture])),
         "people": len({row.get("person") for row in examples.rows} - {None, ""}),
         "dataset": dataset.name,
@@ -53,7 +53,7 @@ def score_results(
         "near_copies": near_copies(examples),
         "notes": reading_notes(examples),
     }
-    if dataset.description.tracker_digest:
+    if dataset.holds_video:
         metrics["untracked_share"] = examples.untracked_share
     if "directions" in metrics:
         metrics["notes"].append(

@@ -18,7 +18,6 @@ from gesturelab.spotting.decisions import Event
 OSC_ADDRESS = "/gesture"
 MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 PATIENCE_S = 2  # for a receiver or a command, with one event
-CLOSING_S = 5  # for all that is still waiting when the stream ends
 MOST_WAITING = 1000  # events
 MOST_RUNNING = 16  # commands
 
@@ -125,7 +124,7 @@ class Actions:
             thread.start()
         return self
 
-    def __call__(self, event: Event | None) -> None:
+    def __call__(self, event: Event) -> None:
         for queue in self._queues:
             try:
                 queue.put_nowait(event)
@@ -133,12 +132,10 @@ class Actions:
                 self._notify(f"an action is {MOST_WAITING} events behind, and misses one")
 
     def __exit__(self, error: type | None, *_: object) -> None:
-        self(None)
-        deadline = time.monotonic() + (0 if error else CLOSING_S)
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
-        if not error and any(thread.is_alive() for thread in self._threads):
-            self._notify("an action is too slow, and misses the last events")
+        """At the end of a stream, all its events are still delivered."""
+        for queue, thread in () if error else zip(self._queues, self._threads, strict=True):
+            queue.put(None)
+            thread.join()
 
     def _deliver(self, action: Action, queue: "Queue[Event | None]") -> None:
         is_failing = False

@@ -2,8 +2,8 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,7 +19,7 @@ from gesturelab.io.video import Frame
 from gesturelab.sensors import get_sensor
 from gesturelab.sensors.skeleton import video
 from gesturelab.sensors.wifi import captures
-from gesturelab.sensors.wifi.formats import atheros, feitcsi, intel, pcap, picoscenes
+from gesturelab.sensors.wifi.formats import atheros, esp32, feitcsi, intel, pcap, picoscenes
 from gesturelab.sensors.wifi.readers import PIPE_HEAD
 
 # For each binary log but Nexmon's: its suffix, and how it is split into records.
@@ -60,6 +60,7 @@ class Link:
     suffix: str  # of a take's file
     pieces: Iterator[Piece]
     encode: Callable[[Sequence[Piece]], bytes] = _own_bytes
+    keys: Mapping[str, str] = field(default_factory=dict)  # that describe those files
 
 
 def of_sound(clips: Iterable[Recording]) -> Link:
@@ -88,7 +89,8 @@ def of_frames(frames: Iterable[Frame], description: FileDescription) -> Link:
         Piece(recording, video.table_row(frame.seconds, landmarks).encode(), header, frame)
         for frame, landmarks, recording in video.followed(frames, description)
     )
-    return Link("skeleton", ".csv", pieces)
+    keys = video.settled_for_video(description).model_dump(include={"tracker", "tracker_digest"})
+    return Link("skeleton", ".csv", pieces, keys=keys)
 
 
 def of_log(format: str, records: Iterable[bytes], description: FileDescription) -> Link:
@@ -108,12 +110,12 @@ def of_pipe(file: BinaryIO, sensor: str | None, description: FileDescription) ->
         return of_log(format, records, description)
     if format == "nexmon":
         return of_log(format, _pcap_records(file), description)
-    lines = with_header_marked(iter(lambda: file.readline(LONGEST_LINE), b""))
+    lines = iter(lambda: file.readline(LONGEST_LINE), b"")
     if format:
-        return of_log(format, lines, description)
+        return of_log(format, esp32_records(lines), description)
     if sensor is None:
         raise InputError("nothing in it says which sensor it is from: give --sensor")
-    return Link(sensor, ".csv", _parsed(lines, _stream_of(sensor, description)))
+    return Link(sensor, ".csv", _parsed(_table_records(lines), _stream_of(sensor, description)))
 
 
 def _stream_of(name: str, description: FileDescription) -> Callable[[BinaryIO], Iterator[Any]]:
@@ -130,13 +132,21 @@ def _pcap_records(file: BinaryIO) -> Iterator[bytes]:
         yield pcap.record_of(frame.data, frame.microseconds)
 
 
-def with_header_marked(lines: Iterable[bytes]) -> Iterator[bytes]:
-    """A header has several cells, and no number among them."""
+def esp32_records(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """A board prints its header whenever it starts, among other messages."""
+    return (Header(line) if esp32.is_header(line) else line for line in lines)
+
+
+def _table_records(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """All that stands above the first row of numbers is the header."""
+    lines, above = iter(lines), b""
     for line in lines:
-        cells = re.split(r"[,;\t]", line.decode(errors="replace").strip())
-        has_numbers = any(cell and number(cell) is not None for cell in cells)
-        is_header = len(cells) > 2 and not has_numbers and all(cells[:3]) and line.isascii()
-        yield Header(line) if is_header else line
+        cells = re.split(r"[,;\s]+", line.decode(errors="replace").strip())
+        if 2 * sum(bool(cell) and number(cell) is not None for cell in cells) > len(cells):
+            yield from [Header(above), line] if above else [line]
+            break
+        above = (above + line)[-LONGEST_LINE:]
+    yield from lines
 
 
 def _parsed(

@@ -1,6 +1,7 @@
 """Recording prompted takes from any source. It keeps the source's time, and not the clock's."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -8,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.description import UNDESCRIBED, FileDescription
+from gesturelab.core.errors import InputError, NobodyInView, error_context
 from gesturelab.core.files import MAX_CLIP_S
 from gesturelab.live.feed import Arrival, Arrivals
-from gesturelab.live.links import joined
+from gesturelab.live.links import Link, joined
 from gesturelab.live.sound import DROPOUTS
-from gesturelab.live.takes import BACKGROUND, check_folder, check_name, save_take
+from gesturelab.live.takes import BACKGROUND, check_folder, check_name, note_source, save_take
 from gesturelab.sensors import get_sensor
 
 PAUSE_S = 1.5  # to read the prompt
@@ -44,6 +46,7 @@ class Plan:
     seconds: float
     background: int = 0  # takes
     with_video: bool = False
+    description: FileDescription = UNDESCRIBED
 
     def __post_init__(self) -> None:
         for name in (self.person, *self.gestures):
@@ -70,12 +73,13 @@ class Recorder:
     def record(self) -> str:
         """Returns the source's sensor."""
         self._show(Prompt("wait"))
-        sensor, labels = self._wait_for_a_signal(), self.plan.labels()
+        link, labels = self._wait_for_a_signal(), self.plan.labels()
+        note_source(self.plan.folder, link)
         for number, label in enumerate(labels, 1):
             self._record_take(Prompt("next", label, number, len(labels), PAUSE_S))
-        return sensor
+        return link.sensor
 
-    def _wait_for_a_signal(self) -> str:
+    def _wait_for_a_signal(self) -> Link:
         """Until somebody is in view. What cannot serve, such as sound with no tone, is refused."""
         while not np.isfinite(self._next(0)[0].piece.recording.values).any():
             pass
@@ -85,7 +89,7 @@ class Recorder:
         recording = joined(one.piece for one in first)
         if np.isfinite(recording.values).any():
             get_sensor(first[0].link.sensor).motion(recording)
-        return first[0].link.sensor
+        return first[0].link
 
     def _record_take(self, prompt: Prompt) -> None:
         plan = self.plan
@@ -101,11 +105,17 @@ class Recorder:
                 continue
             if not (fault := self._fault(pause, take, is_gesture)):
                 path = save_take(take, plan.folder, plan.person, prompt.label, plan.with_video)
+                self._check_readable(path, take[0].link.sensor)
                 self._show(prompt._replace(state="saved", remark=str(path)))
                 return
             self._show(prompt._replace(state="again", remark=fault))
             faults += 1
         raise InputError(f"{TRIES} takes in a row failed, the last because {fault}")
+
+    def _check_readable(self, path: Path, sensor: str) -> None:
+        """Better to stop at the first take than to find out after the last."""
+        with error_context(path), suppress(NobodyInView):
+            get_sensor(sensor).load(path, self.plan.description)
 
     def _fault(self, pause: list[Arrival], take: list[Arrival], is_gesture: bool) -> str | None:
         if any(DROPOUTS in one.piece.recording.skipped for one in take):

@@ -50,7 +50,7 @@ class Source:
         if kind == "serial" and address:
             port, _, baud = address.partition("@")
             lines = devices.serial_lines(port, _number(baud or str(USUAL_BAUD), "baud rate"), stop)
-            return links.of_log("esp32", links.with_header_marked(lines), self.description)
+            return links.of_log("esp32", links.esp32_records(lines), self.description)
         if kind == "udp":
             host, _, port = address.rpartition(":")
             records = devices.nexmon_records(host or LOOPBACK, _number(port, "port", 2**16), stop)

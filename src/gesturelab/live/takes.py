@@ -9,12 +9,15 @@ from filelock import FileLock
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import write_bytes
+from gesturelab.core.files import read_json, write_bytes, write_json
+from gesturelab.data.folder import SOURCE_NOTES
 from gesturelab.data.index import files_in
 from gesturelab.data.layout import rows_from_folders
 from gesturelab.data.manifest import is_named_manifest
 from gesturelab.io.video import write_video
 from gesturelab.live.feed import Arrival
+from gesturelab.live.links import Link
+from gesturelab.sensors import get_sensor
 
 PATTERN = "{person}/{label}/{take}"
 BACKGROUND = "nothing"  # the label of takes with no gesture
@@ -38,6 +41,24 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} is a file, and no folder")
     if manifests := [one.name for one in folder.glob("*.*") if is_named_manifest(one.name)]:
         raise InputError(f"{folder} has a {manifests[0]}, which would not list the new takes")
+    if others := [file for file in files_in(folder) if file.count("/") not in (0, 2)]:
+        raise InputError(
+            f"{folder} holds {others[0]}, but new takes go in person/label/. Move the others "
+            "there, or choose another folder"
+        )
+
+
+def note_source(folder: Path, link: Link) -> None:
+    """Keep the tracker's name with the takes. Refuse a folder that holds another source's."""
+    sensor = get_sensor(link.sensor)
+    takes = [file for file in files_in(folder) if file.count("/") == 2]
+    if takes and not any(take.lower().endswith(sensor.suffixes) for take in takes):
+        raise InputError(f"{folder} holds {takes[0]}, which is no take of {link.sensor}")
+    notes, file = {"sensor": link.sensor, **link.keys}, folder / SOURCE_NOTES
+    if takes and file.is_file() and (earlier := read_json(file)) != notes:
+        said = ", ".join(f"{key} {value}" for key, value in earlier.items())
+        raise InputError(f"{folder} holds takes of another source ({said}): choose another folder")
+    write_json(file, notes)
 
 
 def run_arguments(folder: Path, sensor: str, description: FileDescription) -> list[str]:

@@ -5,6 +5,7 @@ import platform
 import re
 import sys
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,7 @@ def _packages(saved: dict[str, Any]) -> list[str]:
     light = (SHIPPED / "requirements-predict.txt").read_text("utf-8")
     packages = {"mlflow", *re.findall(r"^[\w-]+", light, re.MULTILINE)}
     names = saved["names"]
-    if "tracker_digest" in saved["files"]:
+    if "tracker_digest" in saved["files"] and find_spec("mediapipe"):
         packages |= {"av", "mediapipe"}
     if any(name.startswith(_NETWORK) for name in names):
         packages |= {"torch", "pytorch-lightning"}

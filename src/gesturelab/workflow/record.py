@@ -48,7 +48,7 @@ def versions_for(experiment: Experiment, dataset: Dataset) -> dict[str, str]:
     packages = [package for module in sorted(modules) for package in owners.get(module, [])]
     if any(target.endswith(".Network") for target in targets):
         packages += ["torch", "pytorch-lightning"]
-    packages += ["mediapipe", "av"] if dataset.description.tracker_digest else []
+    packages += ["mediapipe", "av"] if dataset.holds_video else []
     return library_versions() | {package: metadata.version(package) for package in packages}
 
 

@@ -75,7 +75,8 @@ class Studio:
         workspace = self.workspace
         if not gestures or not set(gestures) <= {*workspace.gestures(), BACKGROUND}:
             raise InputError("Name the gestures first")
-        plan = Plan(workspace.folder, workspace.memory["person"], gestures, takes, seconds)
+        person, description = workspace.memory["person"], self._source.description
+        plan = Plan(workspace.folder, person, gestures, takes, seconds, description=description)
         self.check_idle()
         self._listener = listener = self.signal.listen()
 

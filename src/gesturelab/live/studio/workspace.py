@@ -16,8 +16,6 @@ class Workspace:
         check_folder(folder)
         self.folder, self.own = folder.absolute(), folder.absolute() / ".studio"
         self.run, self.adapted = self.own / "run", self.own / "adapted"
-        if others := [file for file in files_in(folder) if file.count("/") not in (0, 2)]:
-            raise InputError(f"{folder} holds {others[0]}, but the studio needs person/label/FILE")
         self._file = self.own / "studio.json"
         self.memory: dict[str, Any] = {"person": "me", "gestures": [], "corrections": []}
         self.remember(**(read_json(self._file) if self._file.exists() else {}))

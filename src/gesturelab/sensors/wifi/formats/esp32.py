@@ -62,7 +62,11 @@ def recognises(head: bytes) -> bool:
     head = head.lower()
     if _ROW.search(head) or _BOOT.search(head):
         return True
-    return any(_CLOCK_NAME in line and _VALUES_NAME.search(line) for line in head.splitlines())
+    return any(map(is_header, head.splitlines()))
+
+
+def is_header(line: bytes) -> bool:
+    return _CLOCK_NAME in line.lower() and bool(_VALUES_NAME.search(line.lower()))
 
 
 def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
