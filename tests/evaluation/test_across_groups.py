@@ -76,8 +76,9 @@ def test_the_matrix_equals_single_runs_and_is_reported_and_exported(project, sim
     done = cli("run", *data, "split.by=room", "split.pairs=true", "out=rooms")
     metrics = json.loads(Path("rooms/metrics.json").read_text())
     assert metrics["pairs"]["values"] == list(metrics["directions"]) == ["a&b", "lab", "office"]
-    single = gesturelab.run(*data, "split.train=lab", "split.test=office").metrics
-    assert metrics["pairs"]["cells"][1][2]["accuracy"] == single["accuracy"]
+    single = gesturelab.run(*data, "split.by=[room,person]", "dataset.where.room=[lab,office]")
+    in_office = single.metrics["held_out"]["room"]["office"]
+    assert metrics["pairs"]["cells"][1][2]["accuracy"] == in_office
     within = gesturelab.run(*data, "dataset.where.room=lab").metrics
     assert metrics["pairs"]["cells"][1][1]["accuracy"] == within["accuracy"]
     assert "tested on office" in done.out and "not another person, room or day" in " ".join(
@@ -90,3 +91,18 @@ def test_the_matrix_equals_single_runs_and_is_reported_and_exported(project, sim
     assert 'class="pairs"' in page and all(
         run.info.run_name.split()[0] in page for run in runs_in(project)
     )
+
+
+def test_an_export_tells_folders_of_one_name_apart_and_says_what_trained(project, simulated, cli):
+    for site in ("north", "south"):
+        shutil.copytree(simulated("wifi").root, f"{site}/takes")
+        data = ["dataset=folder", "dataset.sensor=wifi", f"dataset.path={site}/takes"]
+        gesturelab.run(*data, "split.test=2", "split.takes=0.5", f"out=runs/{site}")
+    assert cli("export", "runs", "--out", "paper").err == ""
+    assert [row["data"] for row in read_csv(Path("paper/runs-models.csv"))] == [
+        "north/takes",
+        "south/takes",
+    ]
+    methods = " ".join(Path("paper/runs-methods.tex").read_text().split())
+    assert "every other person for training and the person 2 for testing" in methods
+    assert "a share of 0.5 of its takes" in methods

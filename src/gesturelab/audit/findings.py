@@ -25,6 +25,7 @@ class Finding(NamedTuple):
     file: str | None  # None for the whole set
     evidence: str
     strength: float = 1.0  # orders the findings of one kind
+    twin: str | None = None  # of a copy
 
     @property
     def detail(self) -> str:

@@ -80,9 +80,10 @@ def _copies(names: list[str], examples: Examples) -> Iterator[Finding]:
             other = members[i == members[0]]
             evidence = f"It holds the same take as {names[other]}"
             if agree:
-                yield Finding("copy", names[i], evidence)
+                yield Finding("copy", names[i], evidence, 1, names[other])
             else:
-                yield Finding("copy", names[i], f"{evidence}, under another label or person", 2)
+                evidence += ", under another label or person"
+                yield Finding("copy", names[i], evidence, 2, names[other])
 
 
 def _families(examples: Examples) -> list[list[int]]:

@@ -34,7 +34,7 @@ def without_listed(dataset: Dataset, listing: str | Path | None) -> Dataset:
         if len(left_out) == len(dataset.rows):
             raise InputError("it lists every recording")
     rows = [row for i, row in enumerate(dataset.rows) if i not in left_out]
-    note = f"{len(left_out)} recordings that {Path(listing).name} lists are left out."
+    note = f"Left out, as {Path(listing).name} asks: {len(left_out)} of the recordings."
     return replace(dataset, rows=rows, notes=(*dataset.notes, note))
 
 

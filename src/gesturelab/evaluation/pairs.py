@@ -1,7 +1,6 @@
 """The train × test matrix of a column: each of its values trains alone, and each is tested."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,7 @@ def pairs_matrix(
     names = sorted(set(values.tolist()), key=natural)
     cells = []
     for name in names:
-        folds = list(_folds(examples, split, name, recipe.seed, embedding))
+        folds = _folds(examples, split, values == name, recipe.seed, embedding)
         hits = _hits(examples, cross_validate(recipe, examples, folds)) if folds else {}
         by_value = [[hit for i, hit in hits.items() if values[i] == one] for one in names]
         cells.append([direction(np.array(some)) if some else None for some in by_value])
@@ -43,21 +42,31 @@ def pairs_matrix(
 
 
 def _folds(
-    examples: Examples, split: Split, value: str, seed: int, embedding: np.ndarray
-) -> Iterator[Fold]:
-    """One that tests all the other values, and the default split within this value."""
-    families, background = examples.families, examples.dataset.background
-    across = split.model_copy(update={"train": [value], "test": None})
-    with suppress(InputError):  # it holds too little to train on
-        yield from make_folds(examples.rows, across, seed, families, None, background)
+    examples: Examples, split: Split, is_own: np.ndarray, seed: int, embedding: np.ndarray
+) -> list[Fold]:
+    """The default split within one value. Its models test the other values too.
 
-    own = np.flatnonzero(column(examples.rows, split.columns[0]) == value)
-    rows = [examples.rows[i] for i in own]
+    So a row of the matrix compares like with like. Where people are held out, a person's
+    recordings are tested by the fold that holds that person out, in every cell.
+    """
+    own, families = np.flatnonzero(is_own), examples.families
+    rows, background = [examples.rows[i] for i in own], examples.dataset.background
     default = {"by": "auto", "held_out": "each", "train": None, "test": None, "shots": 0}
     within = split.model_copy(update=default).resolved(rows)
-    with suppress(InputError):
-        for fold in make_folds(rows, within, seed, families[own], embedding[own], background):
-            yield Fold(fold.name, own[fold.train], own[fold.test])
+    try:
+        inner = make_folds(rows, within, seed, families[own], embedding[own], background)
+    except InputError:  # it holds too little to train on
+        return []
+    people = [row.get("person") for row in examples.rows]
+    trained = [{people[i] for i in own[fold.train]} for fold in inner]
+    tests = [own[fold.test].tolist() for fold in inner]
+    others = np.flatnonzero(~is_own & ~np.isin(families, families[own]))
+    for turn, i in enumerate(others.tolist()):
+        strangers = [number for number, known in enumerate(trained) if people[i] not in known]
+        choices = strangers or range(len(inner))
+        tests[choices[turn % len(choices)]].append(i)
+    pairs = zip(inner, tests, strict=True)
+    return [Fold(fold.name, own[fold.train], np.array(test)) for fold, test in pairs]
 
 
 def _hits(examples: Examples, results: Iterator[FoldResult]) -> dict[int, bool]:

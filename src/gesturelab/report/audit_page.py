@@ -28,7 +28,8 @@ def write_audit(findings: Sequence[Finding], dataset: Dataset, sensor: Sensor, p
         names = []
         if finding.file and finding.kind != "unreadable" and number < MOST_DRAWN:
             row = rows[finding.file]
-            names = [finding.file, *_typical(sound[row["label"]], row)]
+            others = [finding.twin] if finding.twin else _typical(sound[row["label"]], row)
+            names = [finding.file, *others]
         shown.append(finding.as_json() | {"pictures": [picture(name) for name in names]})
     title = data_title(dataset.name, dataset.simulated)
     write_text(path, render("audit.html", title=title, count=len(rows), findings=shown))

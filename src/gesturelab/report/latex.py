@@ -22,6 +22,7 @@ _ESCAPES = str.maketrans(
         "[": "{[}",  # at the start of a row, these two would be read as options
         "*": "{*}",
         ",": r",\allowbreak{}",  # a list of settings has no spaces to break at
+        "=": r"=\allowbreak{}",
         "\n": " ",
         "±": r"$\pm$",
         "†": r"\dag{}",

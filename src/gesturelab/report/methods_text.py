@@ -1,5 +1,6 @@
 """A paragraph for a paper's methods, from what the runs have logged."""
 
+import ast
 import json
 from collections.abc import Iterator
 
@@ -18,6 +19,14 @@ _HELD_OUT = {
     "last": "the last {} held out",
     "even": "every second {} held out",
     "folds": "the values of {} held out in folds",
+}
+_RESTRICTIONS = {  # for each key, its default and what another value means
+    "split.people": ("1.0", "each fold trained on a share of {} of its people."),
+    "split.takes": ("1.0", "each fold trained on a share of {} of its takes."),
+    "split.train_size": ("None", "each fold trained on {} recordings."),
+    "split.max_folds": ("None", "only the first {} folds were tested."),
+    "split.unknown": ("0.0", "a share of {} of the gestures was neither trained on nor scored."),
+    "dataset.background": ("None", "recordings of {} served as background, and were not scored."),
 }
 _MODELS = {
     "default": "random convolution kernels on the sensor's features, with a ridge classifier",
@@ -56,14 +65,25 @@ def _data(rows: pd.DataFrame) -> Iterator[str]:
 
 
 def _split(run: pd.Series) -> str:
-    by, title = str(run["params.split.by"]).strip("[]").replace("'", ""), run["params.split"]
-    if " to " in title:
-        text = f"one {by} or more held out ({title.partition('(')[2].partition(')')[0]})"
+    by = " and ".join(_values(run["params.split.by"]))
+    train, test = (
+        " and ".join(_values(run.get(f"params.split.{key}"))) for key in ("train", "test")
+    )
+    if train or test:
+        sides = (f"the {by} {some}" if some else f"every other {by}" for some in (train, test))
+        text = "{} for training and {} for testing".format(*sides)
     else:
         text = _SPLITS.get(by) or _HELD_OUT[run["params.split.held_out"]].format(by)
     if shots := int(run["params.split.shots"]):
         text += f", after adapting to {shots} of its takes of each gesture"
     return text
+
+
+def _values(logged: object) -> list[str]:
+    """Of a parameter that may be a list, a word, or not set."""
+    if not isinstance(logged, str) or logged == "None":
+        return []
+    return ast.literal_eval(logged) if logged.startswith("[") else [logged]
 
 
 def _model(run: pd.Series) -> str:
@@ -74,6 +94,16 @@ def _model(run: pd.Series) -> str:
 
 def _settings(rows: pd.DataFrame) -> Iterator[str]:
     """Those that a reader of the paper needs, beyond the model's name."""
+    for key, (default, sentence) in _RESTRICTIONS.items():
+        logged = rows.get(f"params.{key}", pd.Series()).dropna().unique()
+        if values := [one for one in logged if one not in (default, "None")]:
+            text = sentence.format(" or ".join(values))
+            yield (
+                f"In some runs, {text}" if len(logged) > len(values) else text[0].upper() + text[1:]
+            )
+    for name, values in rows.filter(regex=r"^params\.dataset\.where\.").items():
+        kept = " or ".join(values.dropna().unique())
+        yield f"We used only the recordings whose {str(name).rpartition('.')[2]} is {kept}."
     if "params.dataset.exclude" in rows and rows["params.dataset.exclude"].notna().any():
         yield "Recordings that we had listed as faulty were left out beforehand."
     for key, verb in (

@@ -37,6 +37,7 @@ def model_table(rows: pd.DataFrame) -> Table:
 def _with_titles(rows: pd.DataFrame) -> pd.DataFrame:
     rows = with_points(rows)
     settings = rows["setting"].map(lambda one: without(one, {*SPLIT_KEYS, "model", "dataset"}))
+    settings = settings.str.replace("model.estimator.", "")
     return rows.assign(
         row=(rows["params.model"] + " " + settings).str.strip(),
         column=rows["data"] + ", " + rows["params.split"],

@@ -1,6 +1,8 @@
 """Any tracked runs as the results of a study, so that they are exported in the same way."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from os.path import abspath, commonpath, relpath
 
 import pandas as pd
 from mlflow.entities import Run
@@ -29,7 +31,8 @@ def results_of(runs: Sequence[Run], name: str, store: Store) -> StudyResults:
         raise InputError(f"“{scored[0].info.run_name}” is no finished run with controls")
     if published := [run for run in runs if run.data.tags.get("origin") == "published"]:
         raise InputError(f"“{published[0].info.run_name}” is published: export its study by name")
-    every = pd.DataFrame(map(row_of, runs)).assign(**{"tags.point": _points(runs)})
+    every = _with_distinct_names(pd.DataFrame(map(row_of, runs)))
+    every["tags.point"] = _points(every)
     same = ["params.dataset", "params.split", "params.model", "params.seed", "tags.point"]
     rows = every.drop_duplicates(same, keep="last")
     notes = list(_notes(rows, repeated=len(every) - len(rows)))
@@ -38,18 +41,27 @@ def results_of(runs: Sequence[Run], name: str, store: Store) -> StudyResults:
     return StudyResults(name, _STUDY, rows, found, tuple(notes), tuple(tables))
 
 
-def _points(runs: Sequence[Run]) -> list[str]:
+def _with_distinct_names(rows: pd.DataFrame) -> pd.DataFrame:
+    """Folders of one name are told apart by the rest of their paths."""
+    if "params.dataset.path" not in rows:
+        return rows
+    names = rows["params.dataset"].copy()
+    for _, paths in rows.groupby("params.dataset")["params.dataset.path"]:
+        if len(distinct := paths.dropna().map(abspath)) and distinct.nunique() > 1:
+            shared = commonpath(distinct.tolist())
+            names.update(distinct.map(partial(relpath, start=shared)))
+    return rows.assign(**{"params.dataset": names})
+
+
+def _points(rows: pd.DataFrame) -> pd.Series:
     """Each run's settings in which another run of its model and data set differs."""
-    points = []
-    for run in runs:
-        own = run.data.params
-        alike = [
-            other.data.params
-            for other in runs
-            if all(other.data.params[key] == own[key] for key in ("dataset", "model"))
-        ]
-        keys = (key for key in differing_keys(alike) if key in own and key not in _NO_SETTINGS)
-        points.append(" ".join(f"{key}={own[key]}" for key in keys))
+    points = pd.Series("", rows.index)
+    for _, alike in rows.groupby(["params.dataset", "params.model"]):
+        table = alike.filter(regex=r"^params\.").rename(columns=lambda name: name.partition(".")[2])
+        parameters = {i: run.dropna().to_dict() for i, run in table.iterrows()}
+        keys = [key for key in differing_keys([*parameters.values()]) if key not in _NO_SETTINGS]
+        for i, own in parameters.items():
+            points[i] = " ".join(f"{key}={own[key]}" for key in keys if key in own)
     return points
 
 
@@ -86,8 +98,8 @@ def _pairs_caption(runs: pd.DataFrame, column: str) -> str:
     seeds = f", as the mean over {len(runs)} seeds" if len(runs) > 1 else ""
     return (
         f"The model {model} on {first['data']}, trained on one {column} and tested on each{seeds}. "
-        "Brackets are 95% intervals over recordings. On the diagonal, people, sessions or else "
-        "clusters are held out."
+        "Brackets are 95% intervals over recordings. Each row comes from the default split within "
+        f"its {column}, so people are held out in every cell if it has several."
     )
 
 

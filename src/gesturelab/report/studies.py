@@ -71,10 +71,9 @@ def claims_in_words(root: Path, name: str) -> Iterator[str]:
     """A line for each claim of a study that has just been run."""
     results = run_here(root, project_store(root), name) if read_study(root, name).claims else None
     for one in results.found["claims"] if results else ():
-        low, high = (100 * one[f"difference_{end}"] for end in ("low", "high"))
         yield (
             f"{one['says']} ({one['data']}): {one['verdict']}; {one['better']:.1%} against "
-            f"{one['worse']:.1%}, a difference of {low:+.1f} to {high:+.1f} points"
+            f"{one['worse']:.1%}, p = {one['p_value']:g}"
         )
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gesturelab.evaluation.metrics import BASELINES
 
+FEWEST_TESTED = 10  # with fewer, the baseline itself is a guess
 Metrics = Mapping[str, Any]
 
 
@@ -30,7 +31,7 @@ def confused_pairs(metrics: Metrics) -> list[ConfusedPair]:
 def against_controls(metrics: Metrics) -> str:
     """How the accuracy stands to the best of what sees no gesture."""
     baseline = metrics[_best_baseline(metrics)]
-    if metrics["accuracy_low"] > baseline:
+    if metrics["accuracy_low"] > baseline and metrics["tested"] >= FEWEST_TESTED:
         return "clearly above"
     if metrics["accuracy"] > baseline:
         return "not clearly above"
