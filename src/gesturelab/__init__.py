@@ -32,6 +32,7 @@ _HOMES = {
     "evaluate": "evaluation.validation",
     "jitter": "augmentation",
     "load": "recognition.loading",
+    "mirror": "augmentation",
     "open_folder": "data.folder",
     "read": "sensors",
     "read_experiment": "workflow.config",

@@ -44,5 +44,17 @@ def crop(recording: Recording, share: float = 0.9, seed: int = 0) -> Recording:
     return recording.cut(start, start + share * recording.seconds)
 
 
+@step(version=1)
+def mirror(recording: Recording) -> Recording:
+    """A skeleton's mirror image, for gestures that mean the same with either hand.
+
+    It turns a swipe to the left into one to the right, under the same label.
+
+    Example:
+        model.augment=[{_target_: gesturelab.mirror}]
+    """
+    return recording.mirrored()
+
+
 def _generator(recording: Recording, seed: int) -> np.random.Generator:
     return np.random.default_rng([int(recording.digest, 16), seed])

@@ -92,6 +92,10 @@ class Recording:
         """A vector of length 1 that a mirror image negates, or zeros if there is no such image."""
         return np.zeros(1)
 
+    def mirrored(self) -> Self:
+        """As if it had been performed with the other hand."""
+        raise InputError("only a skeleton has a mirror image")
+
     def cut(self, start_s: float, end_s: float) -> Self:
         """The part between two times, in seconds from the start."""
         start, end = (max(0, round(seconds * self.rate)) for seconds in (start_s, end_s))

@@ -97,6 +97,12 @@ class SkeletonRecording(Recording):
         joints = (convert(self, 1) if self.hands == 2 else self).joints
         return joints[:: -(-len(joints) // MOST_FRAMES)]
 
+    def mirrored(self) -> Self:
+        size = len(self.skeleton)
+        order = [hand * size + i for hand in range(self.hands) for i in self.skeleton.other_side]
+        values = self.values[:, order] * np.array([-1, 1, 1], np.float32)
+        return replace(self, values=values, tracked=self.tracked[:, order])
+
     def bones(self, frame: int) -> np.ndarray:
         """Bones × 2 ends × (x, y) of one frame, where both ends are in view."""
         pose = self.values[frame, :, :2].reshape(self.hands, -1, 2)

@@ -1,0 +1,193 @@
+"""Scores a model on every real set of a sensor, and on disturbed copies of the test recordings.
+
+Usage: python benchmarks/all_sets.py SENSOR [SET ...] [key=value ...]
+
+The keys are those of `gesturelab run`. Accept a change only if it helps on the mean, and harms no
+set by much. Run `make data` first. The further sets are used if they are in build/further/.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import gesturelab
+from gesturelab.core.timeline import stretched
+from gesturelab.evaluation.splits import make_folds
+from gesturelab.training.fitting import extract, fit, training_set
+
+FURTHER = Path("build/further")
+MOST_DISTURBED = 300  # test recordings of a set
+
+
+def further(name, sensor, *keys):
+    path = FURTHER / name
+    opened = ["dataset=folder", f"dataset.sensor={sensor}", f"dataset.path={path}", *keys]
+    return opened if path.exists() else None
+
+
+SETS = {
+    "wifi": {
+        "hn_gestures": ["dataset=hn_gestures"],
+        "wiar_distance": ["dataset=wiar_distance", "split.by=distance"],
+        "ESP-Fi": further(
+            "esp_fi.npz", "wifi", "dataset.axes=[recording,time,subcarrier]", "dataset.rate_hz=50"
+        ),
+        "WiBaSL": further(
+            "WiBaSL", "wifi", "dataset.pattern=volunteer_{person:[0-9]}_{label}_{take:[0-9]+}"
+        ),
+    },
+    "acoustic": {"ultra_digits": ["dataset=ultra_digits"]},
+    "skeleton": {
+        "shrec17": ["dataset=shrec17", "split=part"],
+        "shrec17_28": ["dataset=shrec17", "split=part", "dataset.columns.label=label28"],
+        "sfinge3d": ["dataset=sfinge3d"],
+        "EgoGestAR": further("EgoGestAR", "skeleton", "split=random"),
+        "nw_ucla": ["dataset=nw_ucla"],
+        "utd_mhad": ["dataset=utd_mhad"],
+        "utkinect": ["dataset=utkinect"],
+    },
+}
+
+
+def generator(take):
+    return np.random.default_rng(int(take.digest, 16))
+
+
+def half_the_packets(capture):
+    return replace(capture.rows(slice(None, None, 2)), rate_hz=capture.rate / 2)
+
+
+def lost_packets(capture):
+    kept = generator(capture).random(len(capture.values)) > 0.3
+    return replace(capture.rows(kept), stamps=capture.times[kept])
+
+
+def slower_capture(capture):
+    return replace(capture, rate_hz=capture.rate / 1.3, stamps=capture.times * 1.3)
+
+
+def noisy_capture(capture):
+    return gesturelab.jitter(capture, scale=0.5)
+
+
+def cut_closely(capture):
+    """As `spot` cuts it: without some of the stillness."""
+    return capture.cut(0.1 * capture.seconds, 0.95 * capture.seconds)
+
+
+def around_the_tone(clip):
+    """The spectrum, and each frequency's distance from the tone."""
+    shifts = np.fft.rfftfreq(len(clip.values), 1 / clip.rate) - clip.tone()
+    return np.fft.rfft(clip.values), shifts
+
+
+def as_clip(clip, spectrum, samples):
+    return replace(clip, values=np.fft.irfft(spectrum, samples).astype("f4"))
+
+
+def another_room(clip):
+    """Thirty reflections within 60 ms, of all but the steady tone."""
+    (spectrum, shifts), rng = around_the_tone(clip), generator(clip)
+    delays = rng.uniform(0.003, 0.06, 30)
+    gains = 0.25 * np.exp(-delays / 0.03) * rng.standard_normal(60).view(complex)
+    near = (np.abs(shifts) > 3) & (np.abs(shifts) < 600)
+    spectrum[near] *= 1 + np.exp(-2j * np.pi * np.outer(shifts[near], delays)) @ gains
+    return as_clip(clip, spectrum, len(clip.values))
+
+
+def noisy_clip(clip):
+    """Ten decibels under the echo."""
+    spectrum, shifts = around_the_tone(clip)
+    echo = np.sqrt(np.mean(np.abs(spectrum[(np.abs(shifts) > 15) & (np.abs(shifts) < 100)]) ** 2))
+    noise = generator(clip).standard_normal(2 * len(spectrum)).view(complex) / np.sqrt(2)
+    return as_clip(clip, spectrum + 0.3 * echo * noise, len(clip.values))
+
+
+def slower_clip(clip):
+    """The hand moves at two thirds of its speed, and the tone stays."""
+    (spectrum, shifts), samples = around_the_tone(clip), len(clip.values) * 3 // 2
+    old, new = np.abs(shifts).argmin(), round(clip.tone() * samples / clip.rate)
+    width, slow = int(900 * samples / clip.rate), np.zeros(samples // 2 + 1, complex)
+    slow[new - width : new + width] = 1.5 * spectrum[old - width : old + width]
+    return as_clip(clip, slow, samples)
+
+
+def a_third_of_the_frames(view):
+    return replace(view.rows(slice(None, None, 3)), rate_hz=view.rate / 3)
+
+
+def slower_skeleton(view):
+    frames = round(1.5 * len(view.values))
+    tracked = stretched(view.tracked.astype(float), frames) > 0.5
+    return replace(view, values=stretched(view.values, frames), tracked=tracked)
+
+
+def lost_for_a_fifth(view):
+    count = len(view.values)
+    start = int(generator(view).uniform(0.1, 0.7) * count)
+    values, tracked = view.values.copy(), view.tracked.copy()
+    values[start : start + count // 5], tracked[start : start + count // 5] = np.nan, False
+    return replace(view, values=values, tracked=tracked)
+
+
+DISTURBANCES = {
+    "wifi": {
+        "half the rate": half_the_packets,
+        "30% lost": lost_packets,
+        "slower": slower_capture,
+        "noise": noisy_capture,
+        "cut closely": cut_closely,
+    },
+    "acoustic": {"another room": another_room, "noise": noisy_clip, "slower": slower_clip},
+    "skeleton": {
+        "a third of the rate": a_third_of_the_frames,
+        "a fifth lost": lost_for_a_fifth,
+        "slower": slower_skeleton,
+        "mirrored": gesturelab.mirror,
+    },
+}
+
+
+def scores(arguments, disturbances):
+    """The accuracy, and by how much each disturbance changes it on a sample of the tests."""
+    experiment = gesturelab.read_experiment(*arguments)
+    dataset, recipe = experiment.open_dataset(), experiment.recipe
+    examples = extract(dataset, recipe, experiment.cache, for_spotting=False)
+    split, plain = experiment.config.split.resolved(dataset.rows), examples.extractors.test
+    folds = make_folds(examples.rows, split, recipe.seed, examples.families)
+    stride = -(-sum(len(fold.test) for fold in folds) // MOST_DISTURBED)
+    right, changes = [], {name: [] for name in disturbances}
+    for fold in folds:
+        model = fit(recipe, training_set(examples, fold.train), only_to_score=True)
+
+        def hits(chosen, extractor, model=model):
+            usable = examples.copied(
+                examples.fitting(chosen, model.layouts), model.layouts, extractor
+            )
+            answers = model.classifier.predict(examples.samples(usable, model.layouts, extractor))
+            return np.isin(chosen, usable[answers == examples.labels[usable]]).astype(int)
+
+        right.append(hits(fold.test, plain))
+        for name, step in disturbances.items():
+            disturbed = replace(plain, augment=[step], key=f"{plain.key} {name}")
+            changes[name].append(hits(fold.test[::stride], disturbed) - right[-1][::stride])
+    return [100 * np.concatenate(values).mean() for values in (right, *changes.values())]
+
+
+def line(title, values):
+    print(f"| {title} | {values[0]:.1f} |", *(f"{one:+.1f} |" for one in values[1:]), flush=True)
+
+
+if __name__ == "__main__":
+    sensor, *rest = sys.argv[1:]
+    keys, names = [one for one in rest if "=" in one], [one for one in rest if "=" not in one]
+    disturbances, table = DISTURBANCES[sensor], []
+    print("| Set | Accuracy, % |", *(f"{name} |" for name in disturbances))
+    print("|---" * (2 + len(disturbances)) + "|")
+    for name, arguments in SETS[sensor].items():
+        if arguments and name in (names or [name]):
+            table.append(scores([*arguments, *keys], disturbances))
+            line(name, table[-1])
+    line("mean", np.mean(table, axis=0))
