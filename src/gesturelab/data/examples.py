@@ -198,11 +198,10 @@ class Examples:
         If most copies fail, the step itself is at fault. All are then returned, and `samples`
         names the causes.
         """
-        usable = []
-        for i in chosen:
-            requests = self.requests(self.members[i], layouts, extractor)
-            if not any(isinstance(one, InputError) for one in self.store.get(requests)):
-                usable.append(i)
+        rows = [row for i in chosen for row in self.members[i]]
+        answers = zip(rows, self.store.get(self.requests(rows, layouts, extractor)), strict=True)
+        failed = {row for row, answer in answers if isinstance(answer, InputError)}
+        usable = [i for i in chosen if failed.isdisjoint(self.members[i])]
         return np.array(usable if 2 * len(usable) >= len(chosen) else chosen)
 
     def _views(self, example: int) -> list[str]:
