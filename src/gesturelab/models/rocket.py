@@ -30,14 +30,16 @@ def rocket_features(
     kernels: Mapping[str, Mapping[str, Any]],
     count: int,
     seed: int,
+    pool: bool = True,
 ) -> Features:
     """For each bank, features × copies, in bytes.
 
     Args:
         banks: returns named series. Each is channels × steps, channels × variants × steps, or
-            channels × copies × variants × steps. The features of the variants are averaged.
+            channels × copies × variants × steps.
         kernels: for each bank, its `share` of `count`, the arguments of RandomKernels, and the
             usual `spread` and `level` of its channels.
+        pool: whether the features of the variants are averaged, or all kept.
     """
     found, features, levels = recording.remembered(banks), {}, []
     for number, (name, shape) in enumerate(kernels.items()):
@@ -48,7 +50,7 @@ def rocket_features(
             series, removed = _rescaled(series)
             levels.append(removed)
         fixed = _fixed_kernels(series.shape[2], count, 100 * seed + number, **shape)
-        features[name] = np.round(PER_BYTE * pooled(fixed, series)).astype(np.uint8)
+        features[name] = np.round(PER_BYTE * pooled(fixed, series, pool)).astype(np.uint8)
     if levels:
         features[LEVELS] = in_half_precision(np.concatenate(LEVEL_REPEATS * levels, axis=1).T)
     return features
@@ -60,10 +62,11 @@ def as_copies(bank: np.ndarray) -> np.ndarray:
     return bank.reshape(len(bank), copies, -1, bank.shape[-1]).transpose(1, 2, 0, 3)
 
 
-def pooled(kernels: RandomKernels, series: np.ndarray) -> np.ndarray:
+def pooled(kernels: RandomKernels, series: np.ndarray, pool: bool = True) -> np.ndarray:
     """Features × copies, from copies × variants × channels × steps."""
     features = kernels.transform(series.reshape(-1, *series.shape[2:]))
-    return features.reshape(*series.shape[:2], -1).mean(axis=1).T
+    features = features.reshape(*series.shape[:2], -1)
+    return (features.mean(axis=1) if pool else features.reshape(len(series), -1)).T
 
 
 def _rescaled(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

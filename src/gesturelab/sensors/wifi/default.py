@@ -15,6 +15,9 @@ from gesturelab.sensors.wifi.spectrograms import shares, spectrogram
 
 FINGERPRINT_SUBCARRIERS = 12
 MIN_WINDOW_S = 2.6  # a shorter motion is centred in this, so that its speed and length count
+REST_STEPS = 15
+MIN_PEAK_S = 1.2
+WIDE = 1.6  # times the motion's window
 
 
 def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
@@ -22,8 +25,30 @@ def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
 
 
 @step(version=1)
+def windowed_banks(capture: Capture) -> Features:
+    """Eight banks of series, each channels × 3 windows × 64 steps.
+
+    No one window suits every gesture and every level of noise. They hold all of the motion, its
+    strongest part, and the motion with the time around it.
+    """
+    series, speed, channel = capture.remembered(_all_series)
+    series = series | {"rest": _from_rest(channel)}
+    (middle, span), peak = _window(speed), _strongest_part(speed)
+    middles, spans = np.array([(middle, span), peak, (middle, WIDE * span)]).T[..., None]
+    at = middles + np.linspace(-0.5, 0.5, STEPS) * spans
+    return _rendered(_smoothed_for(series, span), channel, at)
+
+
+@step(version=1)
 def banks(capture: Capture) -> Features:
-    """Seven banks of series, each channels × 3 variants × 64 steps."""
+    """The banks of format 2, each channels × 3 variants × 64 steps."""
+    series, speed, channel = capture.remembered(_all_series)
+    middle, span = _window(speed)
+    return _rendered(_smoothed_for(series, span), channel, _variants_of(middle, span))
+
+
+def _all_series(capture: Capture) -> tuple[Features, np.ndarray, np.ndarray]:
+    """Steps × channels for each bank, the channel's overall speed, and the channel."""
     h = _channel(capture)
     amplitude = np.abs(h)
     series, speed = _motion_series(h, amplitude)
@@ -34,11 +59,27 @@ def banks(capture: Capture) -> Features:
     level = _in_bands(np.log(amplitude + 0.05))
     series["shadow"] = level - level.mean(axis=0)
     series["shadow_power"] = _log(spectrogram(_flat(amplitude)))
-    middle, span = _window(speed)
-    if span > 2 * STEPS:
-        rows = round(0.5 * (span / STEPS - 1), 1)
-        series = {name: smoothed(values, rows) for name, values in series.items()}
-    return _rendered(series, _flat(h), middle, span)
+    return series, speed, _flat(h)
+
+
+def _from_rest(channel: np.ndarray) -> np.ndarray:
+    """How far the channel is from its first, its last and its mean state: how much has moved."""
+    parts = smooth(channel, 0.06).view(np.float32)
+    states = np.array([parts[:REST_STEPS].mean(0), parts[-REST_STEPS:].mean(0), parts.mean(0)])
+    offsets = parts[:, None] - states
+    return np.log(np.sqrt(np.vecdot(offsets, offsets) / channel.shape[1]) + 0.01)
+
+
+def _smoothed_for(series: Features, span: float) -> Features:
+    """So that every step counts when a long window is sampled."""
+    if span <= 2 * STEPS:
+        return series
+    rows = round(0.5 * (span / STEPS - 1), 1)
+    return {name: smoothed(values, rows) for name, values in series.items()}
+
+
+def _variants_of(middle: float, span: float) -> np.ndarray:
+    return middle + (variants(3)[0] - 0.5) * span
 
 
 @step(version=1)
@@ -46,7 +87,7 @@ def extract(capture: Capture) -> Features:
     """The banks of format 1, each 3 variants × channels × 64 steps."""
     h = _channel(capture)
     series, speed = _motion_series(h, np.abs(h))
-    found = _rendered(series, _flat(h), *_window(speed))
+    found = _rendered(series, _flat(h), _variants_of(*_window(speed)))
     return {name: values.swapaxes(0, 1) for name, values in found.items()}
 
 
@@ -82,9 +123,15 @@ def _window(speed: np.ndarray) -> tuple[float, float]:
     return (first + last) / 2, max(last - first, MIN_WINDOW_S * RATE_HZ)
 
 
-def _rendered(series: Features, channel: np.ndarray, middle: float, span: float) -> Features:
-    """Each bank as channels × 3 variants × 64 steps."""
-    at = middle + (variants(3)[0] - 0.5) * span
+def _strongest_part(speed: np.ndarray) -> tuple[float, float]:
+    """As `_window`, but of what rises above the clip's usual speed."""
+    energy = np.cumsum(np.maximum(speed - quantile(speed, 0.4), 0) ** 2 + 1e-20)
+    first, last = np.interp([0.05, 0.95], energy / energy[-1], np.arange(len(speed)))
+    return (first + last) / 2, max(1.12 * (last - first), MIN_PEAK_S * RATE_HZ)
+
+
+def _rendered(series: Features, channel: np.ndarray, at: np.ndarray) -> Features:
+    """Each bank as channels × 3 × 64, sampled at these 3 × 64 steps."""
     sampled = sample_at(np.concatenate(list(series.values()), axis=1), at)
     ends = np.cumsum([values.shape[1] for values in series.values()])
     found = dict(zip(series, np.split(sampled, ends[:-1], axis=2), strict=True))
