@@ -1,6 +1,6 @@
 features:
   _target_: gesturelab.models.rocket.rocket_features
-  banks: {_target_: gesturelab.sensors.skeleton.default.banks, _partial_: true}
+  banks: {_target_: gesturelab.sensors.skeleton.default.banks_with_angles, _partial_: true}
   count: ${skeleton.kernels.count}
   seed: ${seed}
   kernels:
@@ -8,6 +8,7 @@ features:
     motion: {share: 0.9, width: 40, level_free: 1.0, rescale: false, spread: 0.13, hold_ends: true}
     posture: {share: 0.4, width: 8, level_free: 0.3, rescale: false, spread: 0.17, level: 0.6, hold_ends: true}
     limbs: {share: 0.6, width: 6, level_free: 0.3, rescale: true, spread: 0.6, hold_ends: true}
+    angles: {share: 0.5, width: 6, level_free: 0.3, rescale: false, spread: 0.25, level: 0.6, hold_ends: true}
     # Of hands and other points:
     joints: {share: 0.4, width: 16, level_free: 0.5, rescale: false, spread: 0.8, level: 0.7}
     path: {share: 0.4, width: 8, level_free: 0.5, rescale: false, spread: 0.8, level: 0.7}
@@ -18,7 +19,7 @@ features:
 estimator:
   _target_: gesturelab.models.bank_ridge.BankRidge
   ridge: ${skeleton.kernels.ridge}
-  weighed: [motion, posture, limbs]
+  weighed: [motion, posture, limbs, angles]
 # It learns from many more windows than there are gestures, and so takes fewer features.
 spotter:
   _target_: gesturelab.models.bank_ridge.BankRidge

@@ -70,12 +70,32 @@ def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[in
 
 
 @step(version=1)
-def banks(view: SkeletonRecording) -> Features:
+def banks_with_angles(view: SkeletonRecording) -> Features:
     """Banks of channels × 64 steps. A body has others than hands and points have."""
+    if view.skeleton.name == holistic.NAME:
+        return banks_with_angles(holistic.body_of(view)) | banks_with_angles(
+            holistic.hands_of(view)
+        )
+    if view.skeleton.kind != "body":
+        return banks(view)
+    angles = _angles(stretched(view.remembered(standard_body), STEPS), view.skeleton)
+    return banks(view) | {"angles": in_half_precision(angles.T)}
+
+
+def _angles(joints: np.ndarray, skeleton: JointLayout) -> np.ndarray:
+    """Steps × cosines: of each bone with the one before it, and with the vertical."""
+    parents = list(skeleton.parents)
+    bones = unit(joints - joints[:, parents])
+    return np.c_[np.vecdot(bones, bones[:, parents]), bones[..., 1]]
+
+
+@step(version=1)
+def banks(view: SkeletonRecording) -> Features:
+    """The banks of format 2."""
     if view.skeleton.name == holistic.NAME:
         return banks(holistic.body_of(view)) | banks(holistic.hands_of(view))
     if view.skeleton.kind == "body":
-        body = standard_body(view)
+        body = view.remembered(standard_body)
         joints, landmarks = stretched(body, STEPS), body_landmarks(view.skeleton)
         found = body_banks(joints, view.skeleton, landmarks)
         found["limbs"] = _limbs(joints, view.skeleton, len(body) / view.rate)
