@@ -1,6 +1,6 @@
 features:
   _target_: gesturelab.models.rocket.rocket_features
-  banks: {_target_: gesturelab.sensors.acoustic.default.banks, _partial_: true}
+  banks: {_target_: gesturelab.sensors.acoustic.default.banks_with_reflections, _partial_: true}
   count: ${acoustic.kernels.count}
   seed: ${seed}
   kernels:

@@ -19,6 +19,8 @@ from gesturelab.sensors.acoustic.doppler import (
 from gesturelab.sensors.acoustic.recording import Clip
 
 ADDED_NOISE = 0.5  # times the echo's mean power, over the baseband's 1 kHz
+REFLECTED = 0.85  # the reflections' size, against the echo's
+REVERBERATION_S = 0.06  # the longest delay of a reflection
 SPECKLE = (3, 1)  # frames and speeds, over which noise is smoothed away
 FLOOR = 3.0  # times the noise, below which there is no echo
 IMAGE_SPEEDS = np.linspace(-2.7, 2.7, 17)  # times the pace
@@ -27,28 +29,55 @@ FINGERPRINT_STRIDE = 6  # milliseconds
 
 
 @step(version=1)
-def banks(clip: Clip) -> Features:
-    """Two banks of series, each channels × 2 copies × 3 variants × 64 steps.
+def banks_with_reflections(clip: Clip) -> Features:
+    """Two banks of series, each channels × 3 copies × 2 variants × 64 steps.
 
-    The second copy has noise near the tone, so that a model trained in a quiet room meets some.
+    The second copy has noise near the tone, and the third a room's reflections. So a model that
+    is trained in one quiet place meets some of both.
     """
-    z, rate = clip.remembered(baseband, clip.tone())
+    return _of_copies(clip, [_with_noise(clip), _with_reflections(clip)], 2)
+
+
+@step(version=1)
+def banks(clip: Clip) -> Features:
+    """The banks of format 2, each channels × 2 copies × 3 variants × 64 steps."""
+    return _of_copies(clip, [_with_noise(clip)], 3)
+
+
+def _with_noise(clip: Clip) -> np.ndarray:
+    z, _ = clip.remembered(baseband, clip.tone())
     echo = np.abs(z - clip.remembered(direct_of, clip.tone()))[len(z) // 10 : len(z) - len(z) // 10]
-    rng = np.random.default_rng(len(z))
-    noise = rng.standard_normal(2 * len(z)).view(complex) * np.sqrt(
-        ADDED_NOISE * np.mean(echo**2) / 2
-    )
-    is_sounding = np.abs(z) > 0.03 * np.abs(z).max()
+    noise = np.random.default_rng(len(z)).standard_normal(2 * len(z)).view(complex)
+    return z + noise * np.sqrt(ADDED_NOISE * np.mean(echo**2) / 2) * _is_sounding(z)
+
+
+def _with_reflections(clip: Clip) -> np.ndarray:
+    """Of the hand's echo, from walls at random distances."""
+    z, rate = clip.remembered(baseband, clip.tone())
+    delays = np.linspace(0, 1, round(REVERBERATION_S * rate))
+    gains = np.random.default_rng(len(z)).standard_normal(2 * len(delays)).view(complex)
+    gains *= np.exp(-2 * delays)
+    echo = z - clip.remembered(direct_of, clip.tone())
+    return z + np.convolve(echo, REFLECTED * gains / np.linalg.norm(gains))[
+        : len(z)
+    ] * _is_sounding(z)
+
+
+def _is_sounding(z: np.ndarray) -> np.ndarray:
+    return np.abs(z) > 0.03 * np.abs(z).max()
+
+
+def _of_copies(clip: Clip, basebands: list[np.ndarray], count: int) -> Features:
+    """The banks of the clip, and of these changed basebands, with so many variants."""
+    _, rate = clip.remembered(baseband, clip.tone())
+    own = clip.remembered(doppler, clip.tone())
     copies = []
-    for power, carrier, *_ in (
-        clip.remembered(doppler, clip.tone()),
-        doppler_of(z + noise * is_sounding, rate, clip.tone()),
-    ):
+    for power, carrier, *_ in (own, *(doppler_of(z, rate, clip.tone()) for z in basebands)):
         power = gaussian_filter(power, SPECKLE)
         strokes = _above(power - power[:, ::-1], FLOOR)
-        copies.append(_along_the_path(strokes, _above(power, FLOOR + 1), carrier, 3))
+        copies.append(_along_the_path(strokes, _above(power, FLOOR + 1), carrier, count))
     return {
-        name: np.array([copy[name] for copy in copies]).transpose(2, 0, 1, 3) for name in copies[0]
+        name: np.array([one[name] for one in copies]).transpose(2, 0, 1, 3) for name in copies[0]
     }
 
 
@@ -120,7 +149,7 @@ def motion(clip: Clip, tone_hz: float | None = None) -> np.ndarray:
 @step(version=1)
 def series(clip: Clip) -> np.ndarray:
     """Channels × 64 steps along the hand's path: the echo at 17 speeds, and its ridge."""
-    return clip.remembered(banks)["echo"][:, 0, 0].astype(np.float32)
+    return clip.remembered(banks_with_reflections)["echo"][:, 0, 0].astype(np.float32)
 
 
 def fingerprint(clip: Clip) -> np.ndarray:
