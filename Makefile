@@ -8,7 +8,7 @@ INSTALLED := .venv/installed
 # DVC rewrites these in place, and refuses one that a kill or a full disk has left empty.
 REPAIR := for file in dvc.lock results/dvc.lock .dvc/tmp/rwlock; do test -s $$file || rm -f $$file; done
 
-.PHONY: all test lint data results bench ui cluster-test lowest-test help
+.PHONY: all test slow-test lint data results bench ui cluster-test lowest-test help
 
 all: $(INSTALLED) ## install, run `dvc repro`, and print the results
 	@$(REPAIR)
@@ -17,7 +17,7 @@ all: $(INSTALLED) ## install, run `dvc repro`, and print the results
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(or $(PYTHON),$(error gesturelab needs Python 3.11 to 3.13: name one with PYTHON=)) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 lint: $(INSTALLED) ## ruff, mypy and the import rules
@@ -32,6 +32,9 @@ build/trackers: tests/tracker_models.py | $(INSTALLED)
 
 test: lint build/trackers ## lint and test; real recordings are tested if GESTURELAB_MIRROR holds them
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+slow-test: $(INSTALLED) ## kills, full disks, a colleague's clone, a light install, the notebooks
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 data: $(INSTALLED) ## fetch and verify the public data sets
 	@$(REPAIR)

@@ -25,9 +25,7 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never write to someone's re
 
 def pytest_collection_modifyitems(items):
     """The slow files start first, so that the two workers end together."""
-    items.sort(
-        key=lambda item: (item.path.name != "test_faults.py", item.path.parent.name != "workflow")
-    )
+    items.sort(key=lambda item: item.path.parent.name not in ("workflow", "live"))
 
 
 @pytest.fixture(scope="session")

@@ -213,6 +213,7 @@ def test_extending_in_a_fresh_project(takes, project, cli, monkeypatch, empty_st
 @pytest.mark.parametrize(
     "path", sorted(REPOSITORY.glob("notebooks/*.ipynb")), ids=lambda path: path.stem
 )
+@pytest.mark.slow
 def test_a_notebook_runs(path, project):
     notebook = NotebookClient(
         nbformat.read(path, 4), resources={"metadata": {"path": project}}

@@ -38,6 +38,7 @@ def test_the_report_on_a_desk_and_on_a_phone(published, project, page, cli):
     assert min(scales) > 0.65  # a figure's 8-point text then has at least 9 pixels
 
 
+@pytest.mark.slow
 def test_mad_against_mmad_in_the_mlflow_ui_as_the_docs_say(published, page, cli):
     assert cli("run", "model=paper").status == 0
     url = f"http://127.0.0.1:{(port := free_port())}"

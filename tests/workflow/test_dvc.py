@@ -61,6 +61,7 @@ def lab(installed, tmp_path, empty_store):
     return run
 
 
+@pytest.mark.slow
 def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     lab, simulated, tmp_path
 ):

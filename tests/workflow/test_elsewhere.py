@@ -29,6 +29,7 @@ def file_of(dataset, label):
     return dataset.root / next(row["file"] for row in dataset.rows if row["label"] == label)
 
 
+@pytest.mark.slow
 def test_a_light_install_uses_models_and_says_what_else_needs(trained, simulated, tmp_path):
     shell(f"'{sys.executable}' -m venv light", tmp_path)
     pip = f"'{tmp_path}/light/bin/pip' install --quiet"

@@ -75,6 +75,7 @@ def expected(tmp_path_factory, empty_store):
     return scores(runs_in(root, "subspace"))
 
 
+@pytest.mark.slow
 def test_a_killed_sweep(project, expected, empty_store):
     rng = random.Random(0)
     for kill in range(ROUNDS):
@@ -119,6 +120,7 @@ def state(root):
 
 
 @pytest.mark.parametrize("stage", OUTPUTS if ROUNDS > 1 else ["model@mine"])
+@pytest.mark.slow
 def test_a_killed_stage(stage, built, tmp_path, monkeypatch):
     monkeypatch.chdir(root := shutil.copytree(built[1], tmp_path / "lab"))
     output = root / "build" / OUTPUTS[stage]
@@ -158,17 +160,20 @@ def rooms(most_kb):
     return [round(most_kb * (1 - i / ROUNDS) ** 2) for i in range(ROUNDS)]
 
 
+@pytest.mark.slow
 def test_a_sweep_on_a_full_disk(project, expected, tmp_path):
     for free_kb in rooms(5000):
         after = on_a_full_disk(SWEEP, project, free_kb, tmp_path)
         assert scores(runs_in(after, "subspace")) == expected
 
 
+@pytest.mark.slow
 def test_the_pipeline_on_a_full_disk(built, tmp_path):
     for free_kb in rooms(7500 if ROUNDS > 1 else 3000):
         assert state(on_a_full_disk(REPRO, built[0], free_kb, tmp_path)) == state(built[1])
 
 
+@pytest.mark.slow
 def test_two_parallel_sweeps_at_once_on_an_empty_store_and_cache(project, expected):
     (project / "mlflow.db").unlink()
     parallel = (
@@ -180,6 +185,7 @@ def test_two_parallel_sweeps_at_once_on_an_empty_store_and_cache(project, expect
     assert scores(runs_in(project, "subspace")) == expected
 
 
+@pytest.mark.slow
 def test_a_server_that_stops_in_mid_sweep(project, expected):
     uri = f"http://127.0.0.1:{(port := free_port())}"
     with started(f"gesturelab ui --port {port}") as server:
