@@ -166,7 +166,7 @@ def _heatmap(study: Study, panel: Panel, metric: str, axes: Axes) -> Legends:
 
 def _profile(values: list[float], label: str, axes: Axes) -> Legends:
     axes.bar(range(1, len(values) + 1), values, color=NO_MODEL)
-    axes.set(xlabel="rank", ylabel=label)
+    axes.set(xlabel="subcarrier, counted from 1", ylabel=label)
     return {}
 
 

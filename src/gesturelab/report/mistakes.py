@@ -14,11 +14,11 @@ from gesturelab.report.style import embedded, saved, styled
 from gesturelab.report.verdicts import confused_pairs
 
 Prediction = Mapping[str, Any]
-Mistake = list[dict[str, str]]  # pictures: the misclassified recording, and then the correct ones
+Mistake = list[dict[str, Any]]  # pictures: the misclassified recording, and then the correct ones
 
 MOST_MISTAKES = 3
-PICTURE_IN = (2.5, 1.7)
-AXES_PLACE = (0.2, 0.23, 0.77, 0.66)  # left, bottom, width and height, as shares of the picture
+PICTURE_IN = (3.4, 2.4)
+AXES_PLACE = (0.15, 0.17, 0.82, 0.74)  # left, bottom, width and height, as shares of the picture
 ASSUMED_HZ = 100  # of a recording that has no rate
 
 
@@ -29,7 +29,9 @@ def draw_mistakes(
     picture = cache(lambda file: picture_of(dataset, sensor, rows[file]))
     return [
         [
-            {key: one[key] for key in ("file", "label", "predicted")} | picture(one["file"])
+            {key: one[key] for key in ("file", "label", "predicted")}
+            | {"confidence": float(one["confidence"])}
+            | picture(one["file"])
             for one in chosen
         ]
         for chosen in choose_mistakes(metrics, predictions)

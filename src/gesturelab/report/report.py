@@ -9,6 +9,7 @@ from typing import Any
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
+from gesturelab import __version__
 from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_text
 from gesturelab.core.project import conf_files
@@ -22,6 +23,7 @@ from gesturelab.sensors import BUILT_IN
 from gesturelab.tracking.points import differing_keys
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE
 from gesturelab.tracking.runs import failure_of, read_mistakes
+from gesturelab.tracking.source import source_tags
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
 
 MAX_RUNS = 24  # the newest plain runs that are shown in full
@@ -39,6 +41,7 @@ def write_report(root: Path, path: Path) -> None:
     page = render(
         "report.html",
         faults=_failures(store, newest[0] if newest else None) + faults,
+        origin=_origin(root),
         runs=runs,
         older_runs=len(finished) - len(newest),
         summary=_summary(runs),
@@ -136,15 +139,28 @@ def _study_section(results: StudyResults, pictures: Pictures) -> dict[str, Any]:
         "notes": results.notes,
         "count": len(results.rows),
         "splits": ", ".join(results.rows["params.split"].unique()),
-        "verdicts": _tally(results.found["claims"]),
+        "answer": _answer(results.found["claims"]),
         "charts": pictures.charts(results),
         "caption": results.caption(),
         "tables": results.tables(),
     }
 
 
-def _tally(claims: Sequence[dict[str, Any]]) -> str:
-    """As in "3 held, 1 undecided"."""
+def _answer(claims: Sequence[dict[str, Any]]) -> str:
+    """On the study's own question, its first claim, as in "A beats B: held in 1 of 4 tests"."""
+    if not claims:
+        return ""
+    verdicts = [one["verdict"] for one in claims if one["says"] == claims[0]["says"]]
     words = {"holds": "held", "fails": "failed"}
-    counts = Counter(words.get(one["verdict"].partition(":")[0], "undecided") for one in claims)
-    return ", ".join(f"{count} {word}" for word, count in sorted(counts.items()))
+    counts = Counter(words.get(one.partition(":")[0], "undecided") for one in verdicts)
+    tally = ", ".join(f"{word} in {count}" for word, count in sorted(counts.items()))
+    return f"“{claims[0]['says']}”: {tally} of {len(verdicts)} test{'s' * (len(verdicts) > 1)}."
+
+
+def _origin(root: Path) -> str:
+    tags = source_tags(root)
+    origin = f"Written on {datetime.now():%Y-%m-%d at %H:%M} by gesturelab {__version__}"
+    if commit := tags.get("mlflow.source.git.commit"):
+        changes = ", with uncommitted changes" * (tags["uncommitted_changes"] == "true")
+        origin += f", at the project's commit {commit[:7]}{changes}"
+    return f"{origin}."

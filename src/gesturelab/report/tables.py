@@ -62,7 +62,10 @@ def _scores(study: Study, rows: pd.DataFrame) -> Table:
     series = list(dict.fromkeys(name for panel in panels for name in panel.series))
     x_title = " or ".join(dict.fromkeys(study.label(panel.x_key) for panel in panels))
     places = ["Data", "Split", x_title] if panels[0].split else ["Data", x_title]
-    cells = [[*places, *(_series_title(study, name) for name in series), *CONTROLS.values()]]
+    # With one series, there is room for the study's further metrics.
+    further = [one for one in study.also if len(series) == 1 and panels[0].has(one)]
+    titles = [*(_series_title(study, name) for name in series), *map(study.label, further)]
+    cells = [[*places, *titles, *CONTROLS.values()]]
     records = []
     for panel in panels:
         for x in panel.xs:
@@ -70,6 +73,7 @@ def _scores(study: Study, rows: pd.DataFrame) -> Table:
             means = {name: _mean(study, panel, some) for name, some in runs.groupby("series")}
             place = [part for part in (panel.data, panel.split) if part] + [x.replace("\n", ", ")]
             scores = [with_interval(means[name]) if name in means else "" for name in series]
+            scores += [f"{runs[f'metrics.{one}'].mean():.2f}" for one in further]
             controls = [f"{runs[f'metrics.{key}'].mean():.0%}" for key in CONTROLS]
             cells.append([*place, *scores, *controls])
             records += [means[name] for name in series if name in means]

@@ -10,8 +10,9 @@ import numpy as np
 from gesturelab.core.timeline import stretched
 from gesturelab.sensors.skeleton.dtw import cost_matrix
 from gesturelab.sensors.skeleton.paper import WeightedDTW, extract
-from gesturelab.sensors.skeleton.recording import SkeletonRecording
+from gesturelab.sensors.skeleton.recording import SkeletonRecording, convert
 from gesturelab.sensors.skeleton.settings import Settings
+from gesturelab.sensors.skeleton.weights import motion_weight
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,16 +22,32 @@ SKETCHED_POSES = 5
 
 
 def sketch(view: SkeletonRecording, axes: Axes) -> None:
-    """A few poses from the camera, the later ones darker, and the path of the busiest joint."""
-    joints = view.joints[..., :2]
-    for number, pose in enumerate(stretched(joints, SKETCHED_POSES), 1):
-        bones = np.stack([pose, pose[_parents(view)]])
-        grey = str(0.9 * (1 - number / SKETCHED_POSES))
-        axes.plot(bones[..., 0], bones[..., 1], ".-", color=grey, linewidth=1, markersize=1.5)
-    path = joints[:, joints.std(axis=0).sum(axis=1).argmax()]
-    axes.plot(*path.T, "o-", color="C5", linewidth=1, markersize=3, markevery=[len(path) - 1])
+    """A few poses, the later ones darker, and the path of the busiest joint.
+
+    In 3D they are drawn from the camera, and beside that from the side.
+    """
+    view = convert(view, 1) if view.hands == 2 and not _shows_both_hands(view) else view
+    joints = view.joints
+    busiest, sides = joints.std(axis=0).sum(axis=1).argmax(), [joints[..., :2]]
+    if np.ptp(joints[..., 2]) > 0:
+        offset = joints[..., 0].max() - joints[..., 2].min() + 0.2 * np.ptp(joints[..., 1])
+        sides.append(joints[..., [2, 1]] + [offset, 0])
+    for side in sides:
+        for number, pose in enumerate(stretched(side, SKETCHED_POSES), 1):
+            bones = np.stack([pose, pose[_parents(view)]], axis=1)
+            gaps = np.full_like(bones[:, :1], np.nan)  # so that one line draws all the bones
+            grey = str(0.9 * (1 - number / SKETCHED_POSES))
+            line = np.concatenate([bones, gaps], axis=1).reshape(-1, 2)
+            axes.plot(*line.T, ".-", color=grey, linewidth=1, markersize=1.5)
+        path = side[:, busiest]
+        axes.plot(*path.T, "o-", color="C5", linewidth=1, markersize=3, markevery=[len(path) - 1])
     axes.set_aspect("equal", adjustable="datalim")
-    axes.set(xticks=[], yticks=[], xlabel="light to dark: first to last pose")
+    title = "from the camera, and from the side" if len(sides) > 1 else ""
+    axes.set(xticks=[], yticks=[], xlabel="light to dark: first to last pose", title=title)
+
+
+def _shows_both_hands(view: SkeletonRecording) -> bool:
+    return all(one.any() for one in np.split(view.tracked, 2, axis=1))
 
 
 def _parents(view: SkeletonRecording) -> list[int]:
@@ -64,8 +81,10 @@ def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureB
         xticks=[],
         ylabel="height, at a standard size",
     )
-    weights.imshow(model.template(joints)[..., 3].T, aspect="auto", interpolation="nearest")
-    weights.set(title="Motion weight", xlabel="frame", ylabel="joint")
+    shares = weights.imshow(motion_weight(joints, beta=0).T, aspect="auto", interpolation="nearest")
+    title = f"Share of the motion; its weight is at least {settings.dtw.beta:g}"
+    weights.set(title=title, xlabel="frame", ylabel="joint")
+    figure.colorbar(shares, ax=weights)
     for axes in warping:
         cost = cost_matrix(model.query(samples[0]), model.template(model.fused(samples[1])))
         axes.imshow(cost, aspect="auto", origin="lower")
