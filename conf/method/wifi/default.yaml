@@ -12,8 +12,7 @@ features:
     share: {share: 0.2, width: 8, level_free: 0.8, rescale: true, spread: 0.35, hold_ends: true}
     shadow: {share: 0.2, width: 8, level_free: 1.0, rescale: true, spread: 0.55, hold_ends: true}
     shadow_power: {share: 0.27, width: 8, level_free: 0.8, rescale: true, spread: 1.2, hold_ends: true}
-    rest: {share: 0.2, width: 3, level_free: 0.8, rescale: true, spread: 0.8, hold_ends: true}
 estimator:
   _target_: gesturelab.models.bank_ridge.BankRidge
   ridge: ${wifi.kernels.ridge}
-  weighed: [amplitude, doppler, path, power, share, shadow, shadow_power, rest]
+  weighed: [amplitude, doppler, path, power, share, shadow, shadow_power]

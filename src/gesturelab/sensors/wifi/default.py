@@ -15,7 +15,6 @@ from gesturelab.sensors.wifi.spectrograms import shares, spectrogram
 
 FINGERPRINT_SUBCARRIERS = 12
 MIN_WINDOW_S = 2.6  # a shorter motion is centred in this, so that its speed and length count
-REST_STEPS = 15
 MIN_PEAK_S = 1.2
 WIDE = 1.6  # times the motion's window
 
@@ -26,13 +25,12 @@ def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
 
 @step(version=1)
 def windowed_banks(capture: Capture) -> Features:
-    """Eight banks of series, each channels × 3 windows × 64 steps.
+    """Seven banks of series, each channels × 3 windows × 64 steps.
 
     No one window suits every gesture and every level of noise. They hold all of the motion, its
     strongest part, and the motion with the time around it.
     """
     series, speed, channel = capture.remembered(_all_series)
-    series = series | {"rest": _from_rest(channel)}
     (middle, span), peak = _window(speed), _strongest_part(speed)
     middles, spans = np.array([(middle, span), peak, (middle, WIDE * span)]).T[..., None]
     at = middles + np.linspace(-0.5, 0.5, STEPS) * spans
@@ -60,14 +58,6 @@ def _all_series(capture: Capture) -> tuple[Features, np.ndarray, np.ndarray]:
     series["shadow"] = level - level.mean(axis=0)
     series["shadow_power"] = _log(spectrogram(_flat(amplitude)))
     return series, speed, _flat(h)
-
-
-def _from_rest(channel: np.ndarray) -> np.ndarray:
-    """How far the channel is from its first, its last and its mean state: how much has moved."""
-    parts = smooth(channel, 0.06).view(np.float32)
-    states = np.array([parts[:REST_STEPS].mean(0), parts[-REST_STEPS:].mean(0), parts.mean(0)])
-    offsets = parts[:, None] - states
-    return np.log(np.sqrt(np.vecdot(offsets, offsets) / channel.shape[1]) + 0.01)
 
 
 def _smoothed_for(series: Features, span: float) -> Features:
