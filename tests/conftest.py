@@ -121,12 +121,15 @@ def empty_store(scratch):
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, empty_store):
-    """A small project, as the current folder."""
+def project(tmp_path, monkeypatch, empty_store, scratch, request):
+    """A small project, as the current folder. The quick tests share one cache."""
     root = tmp_path / "my lab"
     (root / "conf").mkdir(parents=True)
     (root / "params.yaml").write_text(yaml.safe_dump(params()))
     shutil.copy(empty_store, root)
+    if not request.node.get_closest_marker("slow"):
+        (root / "build").mkdir()
+        (root / "build" / "cache").symlink_to(scratch)
     monkeypatch.chdir(root)
     return root
 

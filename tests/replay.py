@@ -110,13 +110,17 @@ def nexmon_sender(port):
     return send
 
 
-def spliced(path, parts):
-    """A video at 15 Hz. Each part is a clip, how long its first frame is held, and its length."""
+def spliced(path, parts, tail_s=0):
+    """A video at 15 Hz. Each part is a clip, how long its first frame is held, and its length.
+
+    Its last frame is held for `tail_s`.
+    """
     pictures = []
     for clip, held_s, seconds in parts:
         own = [frame.picture for frame in frames_in(clip)]
         chosen = np.linspace(0, len(own) - 1, round(15 * seconds)).round().astype(int)
         pictures += [own[0]] * round(15 * held_s) + [own[i] for i in chosen]
+        pictures += [own[-1]] * round(15 * tail_s)
     with open(path, "wb") as file:  # noqa: PTH123
         write_video((Frame(i / 15, one) for i, one in enumerate(pictures)), file)
 

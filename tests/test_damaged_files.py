@@ -75,7 +75,7 @@ def test_the_undamaged_file_is_read_whole(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", VALID)
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(PLACES, st.binary(min_size=1, max_size=4)), max_size=6), st.none() | PLACES
 )

@@ -85,9 +85,9 @@ def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
     with ExitStack() as stack:
         recorders = []
         for label, numbers in takes.items():
-            parts = [(clips / label / f"{one}.mp4", 1.5, 1.5) for one in numbers]
-            spliced(f"{label}.mp4", [(parts[0][0], 0.5, 0), *parts])
-            options = f"{label} --takes 3 --seconds 1.5 --background 0 --video"
+            parts = [(clips / label / f"{one}.mp4", 1.7, 1.2) for one in numbers]
+            spliced(f"{label}.mp4", [(parts[0][0], 0, 0), *parts], tail_s=0.7)
+            options = f"{label} --takes 3 --seconds 2 --background 0 --video"
             record, run, spot = tutorial(
                 "camera",
                 camera=("--from camera", f"--from {label}.mp4"),
@@ -104,7 +104,8 @@ def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
     assert video.seconds == pytest.approx(table.seconds, abs=0.1)
     assert cli(*run).status == 0 and gesturelab.load("hands").description.tracker_digest
 
-    spliced("down.mp4", [(clips / "down/8.mp4", 0.5, 1.5), (clips / "down/8.mp4", 0, 0)])
+    spliced("down.mp4", [(clips / "down/2.mp4", 1.5, 1.2)], tail_s=1.5)
+    assert cli("predict", "hands", clips / "down/8.mp4").out.split()[1] == "down"
     start, done = time.monotonic(), cli(*spot)
     assert done.status == 0 and time.monotonic() - start > 1.9
     assert Path("heard").read_text().split() == ["down"]

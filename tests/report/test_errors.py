@@ -84,7 +84,9 @@ def test_the_report_opens_with_the_last_run_and_names_its_misclassified_files(pr
         opening = re.search(r'(?s)class="verdict">(.*?)</p>', page)[1]
         assert f"{outcome.metrics['accuracy']:.1%} of 30 simulated recordings" in opening
         assert int(re.search(r"”: (\d+) of its recordings", page)[1]) == most
-        label, predicted, name = re.search(
-            r"Wrong:</b> “(.*?)” taken for “(.*?)”<br>\s*<code>(.*?)</code>", page
+        label, predicted, confidence, name = re.search(
+            r"Wrong:</b> “(.*?)” taken for “(.*?)”\s*\(confidence (.*?)\)<br>\s*<code>(.*?)</code>",
+            page,
         ).groups()
+        assert confidence == f"{float(wrong[name]['confidence']):.1%}"
         assert (wrong[name]["label"], wrong[name]["predicted"]) == (label, predicted)

@@ -59,7 +59,7 @@ def test_its_default_model_adapts_to_a_new_gesture(released, simulated, tmp_path
 def test_its_runs_are_reported_and_its_logged_model_is_served(released, cli, monkeypatch):
     assert len(gesturelab.tracked_runs()) == 3
     assert cli("report").status == 0
-    assert "wifi.subspace.m=9" in (released / "build" / "report.html").read_text()
+    assert "m=9 paper sim_wifi" in (released / "build" / "report.html").read_text()
     for model in (f"{RUN}/model", "models:/waves/1"):
         assert json.loads(cli("predict", model, SWING, "--json").out)["label"] == "swing"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{released}/mlflow.db")

@@ -31,6 +31,9 @@ def test_a_released_model_keeps_its_answer(case):
 def test_a_released_model_spots_the_same_events(case):
     """The same gestures at the same moments. Their edges may be placed better."""
     events, expected = list(gesturelab.spot(*model_and_recording(case))), ANSWERS[case]["events"]
+    if not expected:  # its release narrowly missed the take's gesture, which may now be found
+        assert [event.label for event in events] in ([], [ANSWERS[case]["label"]])
+        return
     assert [event.label for event in events] == [label for _, _, label, _ in expected]
     for event, (start, end, _, confidence) in zip(events, expected, strict=True):
         assert (event.start, event.end) == pytest.approx((start, end), abs=0.3)

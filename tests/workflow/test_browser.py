@@ -100,7 +100,7 @@ def test_the_states_that_make_does_not_produce_fit_a_phone(project, page, cli):
         *map("sign{}".format, range(98)),
     ]
     poses = [
-        pose("kinect_v1", 12, rng.uniform(0, 2)) + rng.normal(0, 0.01, (12, 20, 3))
+        pose("kinect_v2", 12, rng.uniform(0, 2)) + rng.normal(0, 0.01, (12, 25, 3))
         for _ in range(300)
     ]
     rooms = np.repeat(["lab", "hall", "a room with a long name"], 100)

@@ -121,6 +121,7 @@ def test_an_edit_and_a_temporary_experiment(lab):
     assert runs_in(lab.root)[0].data.params["split"] == "time"
 
 
+@pytest.mark.slow
 def test_real_wifi_captures_through_the_pipeline_and_a_sweep(lab, public):
     shutil.copytree(public("hn_gestures").root, lab.root / "data" / "hn_gestures")
     lab.configure({"hn_gestures": "wifi"}, {"split.by": "time", "wifi.subspace.n": 30})

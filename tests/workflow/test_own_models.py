@@ -152,6 +152,7 @@ def test_a_model_file_cannot_name_just_any_function(name, inside_skops, lab, tra
     assert capsys.readouterr().out == ""  # importing `this` prints
 
 
+@pytest.mark.slow
 def test_own_code_under_the_joblib_launcher(lab):
     shell(
         "gesturelab run -m model=mine lab.alpha=1,100 hydra/launcher=joblib hydra.launcher.n_jobs=2"

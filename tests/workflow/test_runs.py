@@ -86,6 +86,7 @@ def test_a_sweep_over_a_column_of_the_index(project, cli):
     assert [run.data.metrics["tested"] for run in runs_in(project)] == [15, 15]
 
 
+@pytest.mark.slow
 def test_a_moved_project_keeps_its_runs(project, simulated):
     run_id = gesturelab.run("model=paper").run_id
     client = mlflow.MlflowClient(f"sqlite:///{project}/mlflow.db")
