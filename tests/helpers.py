@@ -134,3 +134,8 @@ def keep(page, name):
 def blocks(page, language):
     text = (REPOSITORY / "docs" / page).read_text()
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def has_no_output(root):
+    """The cache that the tests share is there from the start."""
+    return [path.name for path in (root / "build").iterdir()] == ["cache"]

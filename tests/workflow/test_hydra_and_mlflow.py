@@ -3,7 +3,7 @@
 import hydra
 import pytest
 import yaml
-from helpers import runs_in
+from helpers import has_no_output, runs_in
 from mlflow import MlflowClient
 
 import gesturelab
@@ -65,9 +65,7 @@ def test_an_optuna_search_seeks_accuracy_and_reports_its_winner(
 
 def test_slurm_is_refused_without_a_tracking_server(project, cli):
     done = cli("run", "-m", "seed=0,1", "hydra/launcher=submitit_slurm")
-    assert (
-        done.status == 1 and "MLFLOW_TRACKING_URI" in done.err and not (project / "build").exists()
-    )
+    assert done.status == 1 and "MLFLOW_TRACKING_URI" in done.err and has_no_output(project)
 
 
 def test_a_run_has_its_data_set_its_source_and_its_model(project, capsys):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import runs_in, shell
+from helpers import has_no_output, runs_in, shell
 from sklearn.tree import DecisionTreeClassifier
 
 import gesturelab
@@ -84,7 +84,7 @@ def test_an_error_in_own_code_shows_its_traceback(fault, lab, cli):
     ],
 )
 def test_a_misspelling_is_named_before_any_work(argument, message, lab, cli):
-    assert message in cli("run", "model=mine", argument).err and not (lab / "build").exists()
+    assert message in cli("run", "model=mine", argument).err and has_no_output(lab)
 
 
 def test_a_model_that_cannot_be_saved_keeps_its_scores_and_the_earlier_model(lab, cli):

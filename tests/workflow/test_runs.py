@@ -7,7 +7,7 @@ import mlflow
 import numpy as np
 import pytest
 import yaml
-from helpers import params, runs_in, shell
+from helpers import has_no_output, params, runs_in, shell
 
 import gesturelab
 
@@ -78,7 +78,7 @@ def test_a_run_is_tracked_whole_and_its_model_loads_every_way(project, cli, simu
 def test_a_bad_setting_fails_by_name_before_any_work(arguments, message, project, cli):
     done = cli("run", *arguments.split())
     assert done.status == 1 and message in done.err and done.err.count("\n") == 1
-    assert not (project / "build").exists() and not runs_in(project)
+    assert has_no_output(project) and not runs_in(project)
 
 
 def test_a_sweep_over_a_column_of_the_index(project, cli):
