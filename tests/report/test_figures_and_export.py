@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from helpers import REPOSITORY, shell
 from matplotlib.colors import to_hex
+from matplotlib.font_manager import get_font_names
 
 from gesturelab.core.files import read_csv
 from gesturelab.core.project import conf_files
 from gesturelab.report.latex import latex_table
 from gesturelab.report.studies import published
-from gesturelab.report.style import model_colours, styled
+from gesturelab.report.style import model_colours, saved, styled
 from gesturelab.report.tables import Table
 
 PAPER = r"""\documentclass[twocolumn]{article}
@@ -106,3 +107,16 @@ def test_an_export_replaces_only_its_own_unedited_files(results, project, cli):
 def test_an_export_says_what_it_lacks(project, cli):
     assert "gesturelab run -m study=hampel" in cli("export", "hampel", "--out", "paper").err
     assert "there are only" in cli("export", "hampl", "--out", "paper").err
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_names_have_their_glyphs():
+    if "WenQuanYi Micro Hei" not in get_font_names():
+        pytest.skip("needs a Chinese font")
+
+    def drawn(text):
+        with styled() as figure:
+            figure.suptitle(text)
+            return saved(figure)
+
+    assert drawn("挥手") != drawn("再见")  # missing glyphs are all the same box

@@ -9,6 +9,7 @@ from zlib import crc32
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.rcsetup import cycler
 
 from gesturelab.core.outputs import MAKER
@@ -16,35 +17,43 @@ from gesturelab.core.project import conf_files, find_root
 
 COLUMN_IN = 3.4  # the width of a column in a two-column paper
 SCREEN_DPI = 130
-_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]  # Okabe and Ito
+# A colour stands for a model. Green and vermilion mean right and wrong, and all else is grey.
+_LINES = cycler(color=["black", "0.45", "0.7"], linestyle=["-", "--", ":"])
 _MODEL_COLOURS = {
     "default": "#0072b2",
     "paper": "#e69f00",
-    "as_printed": "#009e73",
+    "as_printed": "#882255",
     "cnn": "#332288",
     "bagged_trees": "#cc79a7",
     "linear_svm": "#56b4e9",
     "medium_tree": "#8c564b",
-    "raw_cnn": "#882255",
+    "raw_cnn": "#aa4499",
     "tree": "#999933",
-    "svm": "#44aa99",
-    "forest": "#117733",
+    "svm": "#88ccee",
+    "forest": "#554400",
     "one_sensor": "#bbaa77",
     "multi_sensor": "#9467bd",
-    "motion_weighted": "#ee8866",
+    "motion_weighted": "#f0e442",
     "viewpoint_weighted": "#667799",
     "tslearn": "#ffaabb",
 }
 _OWN_MODEL_COLOURS = [
-    *("#d62728", "#6a3d9a", "#7cb518", "#e7298a", "#00c2c7", "#5c3a00"),
-    *("#c9b800", "#003f5c", "#b35806", "#8073ff", "#a50f15", "#c000ff"),
+    *("#6a3d9a", "#e7298a", "#00c2c7", "#5c3a00", "#c9b800", "#003f5c"),
+    *("#8073ff", "#c000ff", "#7a0177", "#0000e0", "#007f8c", "#d9a5ff"),
 ]
+# For the glyphs that Matplotlib's own font lacks. Two each of Windows and macOS, then Linux's.
+_EAST_ASIAN_FONTS = (
+    *("Microsoft YaHei", "Malgun Gothic", "Hiragino Sans GB", "Arial Unicode MS"),
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei"),
+)
+_INSTALLED_FONTS = set(get_font_names())
 _STYLE = {
+    "font.family": ["DejaVu Sans", *(one for one in _EAST_ASIAN_FONTS if one in _INSTALLED_FONTS)],
     "font.size": 8,
     "axes.titlesize": 8.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=_COLOURS),
+    "axes.prop_cycle": _LINES,
     "legend.frameon": False,
     "text.parse_math": False,  # a name with dollar signs stays text
     "pdf.fonttype": 42,  # TrueType: publishers refuse Type 3

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 SKETCHED_POSES = 5
+_SKETCH_LEGEND = (
+    "light to dark: first to last pose\ndashed: the busiest joint, which ends at the star"
+)
 
 
 def sketch(view: SkeletonRecording, axes: Axes) -> None:
@@ -40,10 +43,10 @@ def sketch(view: SkeletonRecording, axes: Axes) -> None:
             line = np.concatenate([bones, gaps], axis=1).reshape(-1, 2)
             axes.plot(*line.T, ".-", color=grey, linewidth=1, markersize=1.5)
         path = side[:, busiest]
-        axes.plot(*path.T, "o-", color="C5", linewidth=1, markersize=3, markevery=[len(path) - 1])
+        axes.plot(*path.T, "k*--", linewidth=0.8, markersize=7, markevery=[len(path) - 1])
     axes.set_aspect("equal", adjustable="datalim")
     title = "from the camera, and from the side" if len(sides) > 1 else ""
-    axes.set(xticks=[], yticks=[], xlabel="light to dark: first to last pose", title=title)
+    axes.set(xticks=[], yticks=[], xlabel=_SKETCH_LEGEND, title=title)
 
 
 def _shows_both_hands(view: SkeletonRecording) -> bool:
@@ -71,7 +74,7 @@ def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureB
             bones[..., 0] + spacing * step,
             bones[..., 1],
             ".-",
-            color="C0",
+            color="black",
             linewidth=1.2,
             markersize=2,
         )

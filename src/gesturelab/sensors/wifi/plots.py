@@ -48,12 +48,12 @@ def plot(captures: Sequence[Capture], settings: Settings, figure: FigureBase) ->
     best = features["divergence"].argmax()
     smooth = filtered(capture, hampel, gaussian)[:, [best]] * (2 * settings.gaussian.k + 1)
     raw.plot(times, amplitude[:, best], color="0.7", linewidth=0.6, label="raw")
-    raw.plot(times, smooth, label="Hampel, Gaussian")
+    raw.plot(times, smooth, "k-", label="Hampel, Gaussian")
     raw.set(title="Subcarrier with the largest KL", xlabel="seconds")
     for method in ("mmad", "mad"):
         detector.plot(times[2 * c : -2 * c], deviation(smooth, c, method), label=method.upper())
     detector.set(title="Motion interval", xlabel="seconds")
     for axes in (raw, detector):
-        axes.axvspan(*features["interval"].reshape(-1, 2)[best], color="C0", alpha=0.1)
+        axes.axvspan(*features["interval"].reshape(-1, 2)[best], color="black", alpha=0.1)
     raw.legend(title="amplitude")
     detector.legend(title="detector")
