@@ -1,17 +1,20 @@
 """Scores a model on every real set of a sensor, and on disturbed copies of the test recordings.
 
-Usage: python benchmarks/all_sets.py SENSOR [SET ...] [key=value ...] [--quick]
+Usage: python benchmarks/all_sets.py SENSOR [SET ...] [key=value ...] [--quick | --ablate]
 
 The keys are those of `gesturelab run`. Accept a change only if it helps on the mean, and harms no
 set by much. Run `make data` first. The further sets are used if they are in build/further/.
-`--quick` leaves out the disturbances.
+`--quick` leaves out the disturbances. `--ablate` trains without each bank of features instead.
 """
 
 import sys
+from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import gesturelab
 from gesturelab.core.timeline import stretched
@@ -19,6 +22,7 @@ from gesturelab.evaluation.splits import make_folds
 from gesturelab.training.fitting import extract, fit, training_set
 
 FURTHER = Path("build/further")
+ACCURACY = "Accuracy, %"
 MOST_DISTURBED = 250  # test recordings of a set
 
 
@@ -151,13 +155,39 @@ DISTURBANCES = {
 }
 
 
-def scores(arguments, disturbances):
-    """The accuracy, and by how much each disturbance changes it on a sample of the tests."""
+def opened(arguments):
+    """The recipe, the examples and the folds."""
     experiment = gesturelab.read_experiment(*arguments)
     dataset, recipe = experiment.open_dataset(), experiment.recipe
     examples = extract(dataset, recipe, None, for_spotting=False)
-    split, plain = experiment.config.split.resolved(dataset.rows), examples.extractors.test
-    folds = make_folds(examples.rows, split, recipe.seed, examples.families)
+    split = experiment.config.split.resolved(dataset.rows)
+    return recipe, examples, make_folds(examples.rows, split, recipe.seed, examples.families)
+
+
+def without(bank, samples):
+    return [[{k: v for k, v in view.items() if k != bank} for view in one] for one in samples]
+
+
+def ablated(arguments):
+    """The accuracy, and by how much it changes without each bank."""
+    recipe, examples, folds = opened(arguments)
+    right = defaultdict(list)
+    for fold in folds:
+        data = training_set(examples, fold.train)
+        tested = examples.fitting(fold.test, data.layouts)
+        samples = examples.samples(tested, data.layouts, examples.extractors.test)
+        for bank in (ACCURACY, *samples[0][0]):
+            model = fit(recipe, replace(data, samples=without(bank, data.samples)), True)
+            answers = model.classifier.predict(without(bank, samples))
+            right[bank].extend(answers == examples.labels[tested])
+    whole = 100 * np.mean(right.pop(ACCURACY))
+    return {ACCURACY: whole} | {bank: 100 * np.mean(one) - whole for bank, one in right.items()}
+
+
+def disturbed(arguments, disturbances):
+    """The accuracy, and by how much each disturbance changes it on a sample of the tests."""
+    recipe, examples, folds = opened(arguments)
+    plain = examples.extractors.test
     stride = -(-sum(len(fold.test) for fold in folds) // MOST_DISTURBED)
     right, changes = [], {name: [] for name in disturbances}
     for fold in folds:
@@ -172,23 +202,26 @@ def scores(arguments, disturbances):
 
         right.append(hits(fold.test, plain))
         for name, step in disturbances.items():
-            disturbed = replace(plain, augment=[step], key=f"{plain.key} {name}")
-            changes[name].append(hits(fold.test[::stride], disturbed) - right[-1][::stride])
-    return [100 * np.concatenate(values).mean() for values in (right, *changes.values())]
+            changed = replace(plain, augment=[step], key=f"{plain.key} {name}")
+            changes[name].append(hits(fold.test[::stride], changed) - right[-1][::stride])
+    found = {ACCURACY: right} | changes
+    return {name: 100 * np.concatenate(values).mean() for name, values in found.items()}
 
 
-def line(title, values):
-    print(f"| {title} | {values[0]:.1f} |", *(f"{one:+.1f} |" for one in values[1:]), flush=True)
+def print_table(rows):
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    print("| Set |", *(f"{name} |" for name in table))
+    print("|---" * (1 + table.shape[1]) + "|")
+    for name, (accuracy, *changes) in table.iterrows():
+        cells = ("|" if np.isnan(one) else f"{one:+.1f} |" for one in changes)
+        print(f"| {name} | {accuracy:.1f} |", *cells)
 
 
 if __name__ == "__main__":
-    sensor, *rest = (one for one in sys.argv[1:] if one != "--quick")
+    sensor, *rest = (one for one in sys.argv[1:] if not one.startswith("--"))
     keys, names = [one for one in rest if "=" in one], [one for one in rest if "=" not in one]
-    disturbances, table = {} if "--quick" in sys.argv else DISTURBANCES[sensor], []
-    print("| Set | Accuracy, % |", *(f"{name} |" for name in disturbances))
-    print("|---" * (2 + len(disturbances)) + "|")
-    for name, arguments in SETS[sensor].items():
-        if arguments and name in (names or [name]):
-            table.append(scores([*arguments, *keys], disturbances))
-            line(name, table[-1])
-    line("mean", np.mean(table, axis=0))
+    disturbances = {} if "--quick" in sys.argv else DISTURBANCES[sensor]
+    score = ablated if "--ablate" in sys.argv else partial(disturbed, disturbances=disturbances)
+    sets = {name: SETS[sensor][name] for name in names or SETS[sensor]}
+    print_table({name: score([*own, *keys]) for name, own in sets.items() if own})
