@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -39,7 +40,18 @@ def console() -> int:
     """`main` as a process of its own, which spends less time on the libraries' many objects."""
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)  # the last collection would search them all
-    return main()
+    status = main()
+    if status and sys.stdout:
+        _drop_unwritten_output()
+    return status
+
+
+def _drop_unwritten_output() -> None:
+    """Or Python would try once more as it exits, and print the error itself."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,7 +61,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")  # names that the terminal cannot show
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a run is closed as killed
     try:
-        return args.action(args)
+        status = args.action(args)
+        print(end="", flush=True)  # a write that fails must fail here
+        return status
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:

@@ -20,6 +20,7 @@ from gesturelab.cli.common import (
 )
 from gesturelab.cli.models import add_model, add_sensitivity, load_model
 from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.files import standard_input
 
 if TYPE_CHECKING:
     from gesturelab.core.description import FileDescription
@@ -172,7 +173,7 @@ def _events(
 
     if args.file or args.source == "-":
         with error_context(name := args.file or args.source):
-            yield from spot(model, sys.stdin.buffer if name == "-" else name, **options)
+            yield from spot(model, standard_input() if name == "-" else name, **options)
         return
     from gesturelab.live.events import live_events
     from gesturelab.live.feed import Feed

@@ -1,5 +1,6 @@
 """The one error that users can mend themselves."""
 
+import errno
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,13 @@ _OPTIONAL = {
     "tslearn": "tslearn",
     "yaml": "pyyaml",
 }
+_NEXT_STEPS = {
+    errno.EACCES: "Check its permissions, and close it in any other program",
+    errno.EBADF: "Check that the command's input and output are open",
+    errno.EIO: "Check that the disk, device or terminal is still connected",
+    errno.ENOSPC: "Free some space, and run the command again",
+    errno.EROFS: "Choose a folder that can be written to",
+}
 
 
 class InputError(ValueError):
@@ -54,11 +62,18 @@ def describe(error: BaseException) -> str | None:
     if advice := install_advice(error):
         return advice
     if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return _system_fault(error)
     if type(error).__module__.partition(".")[0] in ("mlflow", "sqlalchemy", "sqlite3", "requests"):
         cause = re.sub(r"(?s).*\((sqlite3|psycopg2?)\.[\w.]+\) |\[SQL: .*", "", str(error))
         return f"the MLflow store: {' '.join(cause.split())[:400]}"
     return None
+
+
+def _system_fault(error: OSError) -> str:
+    subject = error.filename or "reading or writing failed"
+    next_step = _NEXT_STEPS.get(error.errno or 0)
+    fault = f"{subject}: {error.strerror or error}"
+    return f"{fault}. {next_step}" if next_step else fault
 
 
 def install_advice(error: BaseException) -> str | None:

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -53,6 +54,13 @@ def read_text(path: Path) -> str:
     if encoding is None:
         raise InputError("it is not text")
     return data.decode(encoding, "replace")
+
+
+def standard_input() -> BinaryIO:
+    """A file of its own: a daemon thread that waits on sys.stdin would abort Python's exit."""
+    if sys.stdin is None:
+        raise InputError("standard input is closed: pipe a recording into the command")
+    return open(sys.stdin.fileno(), "rb", closefd=False)
 
 
 def peek(file: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:

@@ -1,6 +1,5 @@
 """What `--from` names."""
 
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -10,7 +9,7 @@ from threading import Event
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import check_size
+from gesturelab.core.files import check_size, standard_input
 from gesturelab.io.kinds import OTHER, VIDEOS, kind_of
 from gesturelab.io.video import frames_in
 from gesturelab.live import devices, links
@@ -56,8 +55,7 @@ class Source:
             records = devices.nexmon_records(host or LOOPBACK, _number(port, "port", 2**16), stop)
             return links.of_log("nexmon", records, self.description)
         if self.name == "-":
-            # A daemon thread that waits on sys.stdin itself would abort Python's exit.
-            pipe = resources.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
+            pipe = resources.enter_context(standard_input())
             return links.of_pipe(pipe, self.sensor, self.description)
         if not Path(self.name).is_file():
             raise InputError(f"no such file. A source is {FORMS}")
