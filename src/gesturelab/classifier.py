@@ -158,7 +158,10 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         kept = {name: part for name, part in unresolved["model"].items() if name not in own_parts}
         for key in keys:
             if not _is_read(key.lstrip("+"), recipe, kept):
-                raise InputError(f"{key} changes nothing for this model")
+                raise InputError(
+                    f"{key} changes nothing for this model: "
+                    "leave it out, or choose a model that reads it"
+                )
         return recipe
 
     def _own_parts(self) -> dict[str, Any]:

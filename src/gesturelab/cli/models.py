@@ -135,12 +135,16 @@ def adapt(args: argparse.Namespace) -> int:
 def _check_adapted_output(out: Path, original: Path) -> None:
     """Only an earlier adapted model may be replaced, and no run's model hidden."""
     if out.resolve() in (original.resolve(), (original / "model").resolve()):
-        raise InputError(f"--out {out}: that is the original, which is never changed")
+        raise InputError(
+            f"--out {out}: that is the original, which is never changed. Name a new folder"
+        )
     check_replaceable(*(out / name for name in MODEL_FILES))
     earlier = out / "model.json"
     is_trained = earlier.exists() and "adapted_from" not in read_json(earlier)["trained_on"]
     if is_trained or (out / "model" / "model.json").exists():
-        raise InputError(f"--out {out}: it holds a model that `adapt` did not make")
+        raise InputError(
+            f"--out {out}: it holds a model that `adapt` did not make. Name a new folder"
+        )
 
 
 def load_model(args: argparse.Namespace) -> "Recognizer":

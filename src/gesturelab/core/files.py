@@ -36,12 +36,14 @@ def check_size(path: Path, limit: int | None = None) -> None:
     if size == 0:
         raise InputError("the file is empty")
     if size > limit:
-        raise InputError(f"{size >> 20} MiB is past the limit of {limit >> 20} MiB a file")
+        raise InputError(
+            f"{size >> 20} MiB is past the limit of {limit >> 20} MiB a file: split it"
+        )
 
 
 def check_count(values: int, limit: int = MAX_VALUES) -> None:
     if values > limit:
-        raise InputError(f"{values:,} values are past the limit of {limit:,}")
+        raise InputError(f"{values:,} values are past the limit of {limit:,}: split the file")
 
 
 def read_text(path: Path) -> str:
@@ -52,7 +54,7 @@ def read_text(path: Path) -> str:
     data = path.read_bytes()
     encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError("it is not text")
+        raise InputError("it is not text: save it as UTF-8")
     return data.decode(encoding, "replace")
 
 

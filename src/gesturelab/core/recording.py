@@ -94,7 +94,7 @@ class Recording:
 
     def mirrored(self) -> Self:
         """As if it had been performed with the other hand."""
-        raise InputError("only a skeleton has a mirror image")
+        raise InputError("only a skeleton has a mirror image: take `mirror` out of model.augment")
 
     def cut(self, start_s: float, end_s: float) -> Self:
         """The part between two times, in seconds from the start."""

@@ -124,4 +124,7 @@ class Sensor:
         """Raise InputError if a recording cannot be converted to a training set's layout."""
         for key, values in seen.items():
             if key in layout and key not in self.flexible and layout[key] not in values:
-                raise InputError(f"{key}: {layout[key]} here, but {values[0]} in the training set")
+                raise InputError(
+                    f"{key}: {layout[key]} here, but {values[0]} in the training set. "
+                    "Record as for training, or train on recordings like this one"
+                )

@@ -51,7 +51,10 @@ def joined_views(views: Mapping[str, Features], order: Sequence[str]) -> Feature
     for name in next(iter(views.values())):
         arrays = {view: found[name] for view, found in views.items()}
         if len({array.shape for array in arrays.values()}) > 1:
-            raise InputError("the features of its views differ in shape, and cannot be joined")
+            raise InputError(
+                "the features of its views differ in shape, and cannot be joined: "
+                "choose one view with dataset.where.view"
+            )
         if len(arrays) < len(order):
             first, *others = arrays.values()
             arrays = (

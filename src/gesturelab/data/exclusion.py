@@ -32,7 +32,7 @@ def without_listed(dataset: Dataset, listing: str | Path | None) -> Dataset:
                 )
             left_out |= found
         if len(left_out) == len(dataset.rows):
-            raise InputError("it lists every recording")
+            raise InputError("it lists every recording: list only those to leave out")
     rows = [row for i, row in enumerate(dataset.rows) if i not in left_out]
     note = f"Left out, as {Path(listing).name} asks: {len(left_out)} of the recordings."
     return replace(dataset, rows=rows, notes=(*dataset.notes, note))

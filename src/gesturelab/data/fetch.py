@@ -44,7 +44,9 @@ def _download(name: str, staging: Path, target: Path) -> None:
     else:
         _check_out(name, URL.format(SOURCES[name].repository), staging)
     if not is_whole(name, staging):
-        raise InputError("the download is incomplete or altered: its digest differs")
+        raise InputError(
+            "the download is incomplete or altered: its digest differs. Fetch it again"
+        )
     # File by file, so that anything else that someone keeps there survives.
     for row in matching_rows(name, staging):
         _move_in(staging / row["file"], target / row["file"])

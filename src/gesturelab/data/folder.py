@@ -150,7 +150,10 @@ def _open_bundle(path: Path, description: FileDescription, columns: Mapping[str,
         )
     rows = [row | {"file": path.name, "bundle_item": str(i)} for i, row in enumerate(rows)]
     if unlabelled := [row["bundle_item"] for row in rows if not row["label"]]:
-        raise InputError(f"its recording {unlabelled[0]}, counted from 0, lacks a label")
+        raise InputError(
+            f"its recording {unlabelled[0]}, counted from 0, lacks a label: "
+            "give it one, or take it out"
+        )
     axes = ROW_BY_ROW if is_table else list(description.axes or ())
     keys = _given(axes=axes, variable=description.variable, columns=dict(columns))
     return Dataset(

@@ -128,7 +128,10 @@ class Dataset:
             }
             rows = [row for row in rows if row[column] in wanted]
             if not rows or wanted - {row[column] for row in rows}:
-                raise InputError(f"dataset.where.{column}={value}: the other conditions leave none")
+                raise InputError(
+                    f"dataset.where.{column}={value}: the other conditions leave none. "
+                    "Loosen one of them"
+                )
         return replace(self, rows=rows)
 
 

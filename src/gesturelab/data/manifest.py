@@ -80,11 +80,14 @@ def read_manifest(path: Path, declared: Mapping[str, str]) -> list[Row]:
     """The rows, with standard column names. `declared` is `dataset.columns`."""
     columns, lines = _table(path, declared)
     if not lines:
-        raise InputError("it lists no file")
+        raise InputError("it lists no file: give each recording a row below the header")
     rows = []
     for number, cells in lines:
         if any(cells[len(columns) :]):
-            raise InputError(f"line {number} has more cells than the header")
+            raise InputError(
+                f"line {number} has more cells than the header: "
+                "put quotes around a cell that holds the separator"
+            )
         row = dict(zip(columns, cells + [""] * len(columns), strict=False))
         row.pop("", None)
         rows.append(row)
@@ -112,7 +115,7 @@ def _under_header(tables: Iterator[Lines], declared: Mapping[str, str]) -> tuple
             if not (could_be("file", columns, declared) and could_be("label", columns, declared)):
                 continue
             if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
-                raise InputError(f"the column {twice[0]!r} stands twice")
+                raise InputError(f"the column {twice[0]!r} stands twice: rename or remove one")
             return columns, [
                 (number, cells)
                 for number, cells in lines[position + 1 :]
@@ -144,7 +147,9 @@ def _sheets(path: Path) -> Iterator[Lines]:
         with warnings.catch_warnings(action="ignore"):  # of styles and the like
             workbook = openpyxl.load_workbook(path, data_only=True)
     except Exception as error:  # openpyxl raises many kinds on a damaged file
-        raise InputError(f"not a whole .xlsx workbook ({error})") from None
+        raise InputError(
+            f"not a whole .xlsx workbook ({error}): save it again, or as CSV"
+        ) from None
     for sheet in workbook.worksheets:
         check_count(sheet.max_row * sheet.max_column)
         rows = [[_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True)]

@@ -48,7 +48,8 @@ def _shared(views: list[Row]) -> Row:
         if other := [view for view in views if view.get(column) != first.get(column)]:
             raise InputError(
                 f"{first['file']} and {other[0]['file']} share the recording "
-                f"{first['recording']!r}, but differ in {column}"
+                f"{first['recording']!r}, but differ in {column}. "
+                "Views of one performance must agree: correct the manifest"
             )
     agreed = {key: value for key, value in first.items() if all(v[key] == value for v in views)}
     return agreed | {

@@ -37,7 +37,7 @@ def open_simulated(
 
 def simulate(sensor: Sensor, settings: SensorSettings, seed: int, folder: Path) -> None:
     if sensor.simulate is None:
-        raise InputError(f"the sensor {sensor.name} has no simulator")
+        raise InputError(f"the sensor {sensor.name} has no simulator: give dataset=folder")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     write_csv(folder / "manifest.csv", sensor.simulate(folder, settings.simulator, seed))

@@ -135,8 +135,13 @@ def clip_of(recording: Recording, row: Row) -> Recording:
         return recording
     start, end = cut
     if end > recording.seconds + END_SLACK_S:
-        raise InputError(f"end_s is {end:g}, but it lasts {recording.seconds:.1f} s")
+        raise InputError(
+            f"end_s is {end:g}, but it lasts {recording.seconds:.1f} s. "
+            "Give the range in seconds from its start"
+        )
     clip = recording.cut(start, end)
     if len(clip.values) == 0:
-        raise InputError("nothing lies between its start_s and end_s")
+        raise InputError(
+            "nothing lies between its start_s and end_s. Give the range in seconds from its start"
+        )
     return clip

@@ -69,7 +69,10 @@ def compare(first: Predictions, second: Predictions) -> Comparison:
     shared = [key for key in a if key in b]
     relabelled = sum(labels[0][key] != labels[1][key] for key in shared)
     if len(shared) < 2:
-        raise InputError("the two runs were not tested on the same recordings")
+        raise InputError(
+            "the two runs were not tested on the same recordings: "
+            "run both with the same data and split"
+        )
     gains = np.array([np.mean(a[key]) - np.mean(b[key]) for key in shared])
     held_out = {row["content"]: row["group"] for row in (*second, *first) if row["group"]}
     groups = np.array([held_out.get(key, "") for key in shared])
@@ -114,7 +117,7 @@ def read_predictions(source: Path) -> list[dict[str, str]]:
         raise InputError(f"{source}: not a run's folder: it has no predictions.csv")
     rows, needed = read_csv(file), {"content", "label", "predicted", "group", "scored"}
     if not rows or not all(needed <= set(row) for row in rows):
-        raise InputError(f"{file} is not as a run wrote it")
+        raise InputError(f"{file} is not as a run wrote it: run it again, or give its runs:/ID")
     return [row for row in rows if row["scored"].lower() == "true"]
 
 

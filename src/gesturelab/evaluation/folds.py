@@ -66,7 +66,10 @@ def with_streams(
     assert result.model is not None
     unseen = rows_of_unseen_files(examples, fold.train, fold.test)
     if not unseen:
-        raise InputError(f"spotting needs whole files to hold out, and fold {fold.name} has none")
+        raise InputError(
+            f"spotting needs whole files to hold out, and fold {fold.name} has none. "
+            "Hold out people, or another column that whole files share"
+        )
     return replace(result, streams=spot_files(result.model, examples.dataset, unseen, sensitivity))
 
 

@@ -19,7 +19,10 @@ MOST_VALUES = 30
 
 def check_pairs(rows: list[dict[str, str]], split: Split) -> None:
     if (count := len(set(column(rows, split.columns[0])))) > MOST_VALUES:
-        raise InputError(f"split.pairs: {count} values are past the limit of {MOST_VALUES}")
+        raise InputError(
+            f"split.pairs: {count} values are past the limit of {MOST_VALUES}. "
+            "Keep some with dataset.where"
+        )
 
 
 def pairs_matrix(

@@ -25,9 +25,15 @@ def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None =
     test = TestSet.of(examples, fold, model.layouts)
     is_learnt = np.isin(examples.labels[test.fold.test], model.labels)
     if len(is_learnt) == 0:
-        raise InputError(f"the model was trained on all {len(examples.rows)} of these recordings")
+        raise InputError(
+            f"the model was trained on all {len(examples.rows)} of these recordings: "
+            "score it on new ones"
+        )
     if not is_learnt.any():
-        raise InputError(f"the model knows none of these labels, only {listed(model.labels)}")
+        raise InputError(
+            f"the model knows none of these labels, only {listed(model.labels)}. "
+            "Rename the labels, or add them with `adapt`"
+        )
 
     result = test.answered_by(model)
     if sensitivity is not None:

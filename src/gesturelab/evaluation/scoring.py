@@ -110,7 +110,10 @@ def metrics_of(predictions: Sequence[PredictionRow]) -> dict[str, Any]:
     """Rows that are not scored count toward `unknown_auroc` alone."""
     table = {key: np.array([row[key] for row in predictions]) for key in predictions[0]}
     if not table["learnt"].any():
-        raise InputError("no tested gesture has a recording to train on")
+        raise InputError(
+            "no tested gesture has a recording to train on: "
+            "record each gesture in more groups, or choose another split"
+        )
     found = {} if table["scored"].all() else _unknown_auroc(table)
     table = {key: values[table["scored"]] for key, values in table.items()}
     correct = table["label"] == table["predicted"]

@@ -118,7 +118,9 @@ class Split(Section):
         test = {spelling_in(rows, name, one, "split.test") for one in self.test or ()}
         others = {row[name] for row in rows} - train - test
         if train & test:
-            raise InputError(f"split.train and split.test both name {min(train & test)}")
+            raise InputError(
+                f"split.train and split.test both name {min(train & test)}: keep it in one"
+            )
         if not (others or (train and test)):
             raise InputError(f"split.train and split.test must leave a {name} for each side")
         return sorted(train or others), sorted(test or others)
@@ -127,7 +129,8 @@ class Split(Section):
         """Name a fault that shows in the index, before any file is read."""
         if self.shots and not self.columns:
             raise InputError(
-                f"split.shots={self.shots} needs a held-out group, not split={self.by}"
+                f"split.shots={self.shots} needs a held-out group, not split={self.by}. "
+                "Give split=person, or split.by=COLUMN"
             )
         if self.pairs and self.unknown:
             raise InputError("split.pairs cannot be combined with split.unknown")
@@ -139,7 +142,10 @@ class Split(Section):
             column(rows, "person")
         for name in self.columns:
             if len(set(column(rows, name))) < 2:
-                raise InputError(f"split={name} needs two values of {name}, but there is only one")
+                raise InputError(
+                    f"split={name} needs two values of {name}, but there is only one: "
+                    "record another, or give split=clusters"
+                )
         if self.names_values:
             self._sides(rows)
         if self.by == "time":

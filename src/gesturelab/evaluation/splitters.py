@@ -275,7 +275,10 @@ class CrossGroupSplitter(IndexSplitter):
     def _turns(self, name: str, values: np.ndarray) -> list[list[str]]:
         groups = sorted(set(values.tolist()), key=natural)
         if len(groups) < 2:
-            raise InputError(f"split={name} needs two values of {name}, but there is only one")
+            raise InputError(
+                f"split={name} needs two values of {name}, but there is only one: "
+                "record another, or choose another split"
+            )
         if self.test:
             return [list(self.test)]
         if name == "part" and (given := tested_parts(groups)):

@@ -212,7 +212,10 @@ def array_of(
         )
         clock = f"took the time from {title(columns.clock)}, in {columns.time_unit}"
         if not np.isfinite(times).all() or (np.diff(times) < 0).any():
-            raise InputError(f"the time in {title(columns.clock)} runs backward or is missing")
+            raise InputError(
+                f"the time in {title(columns.clock)} runs backward or is missing: "
+                "sort the rows by time, or give dataset.time_column=none and dataset.rate_hz"
+            )
     elif columns.clock is not None:
         clock = f"{title(columns.clock)} is of no use as a clock"
     taken = {*columns.measured, columns.clock}

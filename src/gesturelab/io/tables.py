@@ -116,7 +116,7 @@ class TextTable:
         except ValueError as error:
             raise InputError(f"its rows cannot be parsed ({str(error).strip()})") from None
         if len(frame) != len(self.rows):
-            raise InputError("a quotation mark in it is never closed")
+            raise InputError("a quotation mark in it is never closed: close or remove it")
         return frame.set_axis([line for line, _ in self.rows])
 
     def is_bare(self, line: str) -> bool:
@@ -142,7 +142,10 @@ class TextTable:
         needed = max(last for width, last in sizes.values() if width == usual)
         for line_number, (width, last) in sizes.items():
             if width < needed or last > usual:
-                raise InputError(f"line {line_number} has {width} values, where most have {usual}")
+                raise InputError(
+                    f"line {line_number} has {width} values, where most have {usual}: "
+                    "mend or remove that line"
+                )
         return max(self._count_cells(line) for _, line in self.rows)
 
     def _count_cells(self, line: str) -> int:

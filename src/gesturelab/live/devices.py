@@ -50,7 +50,10 @@ def nexmon_records(host: str, port: int, stop: Event) -> Iterator[bytes]:
         try:
             receiver.bind((host, port))
         except OSError as error:
-            raise InputError(f"cannot listen on {host}:{port} ({error.strerror})") from None
+            raise InputError(
+                f"cannot listen on {host}:{port} ({error.strerror}): "
+                "check the address, and that no other program uses the port"
+            ) from None
         receiver.settimeout(POLL_S)
         epoch = time.time() - time.perf_counter()
         yield Header(pcap.file_header(RAW_IP))
@@ -100,7 +103,7 @@ def _windows_name(camera: str) -> str:
         return camera
     cameras = [one for one in enumerate_input_devices("dshow") if "video" in one.media_types]
     if int(camera) >= len(cameras):
-        raise Unplugged(f"there are {len(cameras)} cameras")
+        raise Unplugged(f"there are {len(cameras)} cameras, counted from 0")
     return cameras[int(camera)].name
 
 

@@ -23,7 +23,8 @@ def live_events(
     for first in filter(None, arrivals):
         if first.link.sensor != model.sensor.name:
             raise InputError(
-                f"the source is {first.link.sensor}, but the model is {model.sensor.name}"
+                f"the source is {first.link.sensor}, but the model is {model.sensor.name}: "
+                "choose another --from"
             )
         recording = first.piece.recording
         offset = first.seconds - (recording.seconds if recording.rate_hz else 0)

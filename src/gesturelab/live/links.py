@@ -120,7 +120,9 @@ def of_pipe(file: BinaryIO, sensor: str | None, description: FileDescription) ->
 
 def _stream_of(name: str, description: FileDescription) -> Callable[[BinaryIO], Iterator[Any]]:
     if (stream := get_sensor(name).stream) is None:
-        raise InputError(f"the sensor {name} has no `stream`, and so cannot read a pipe")
+        raise InputError(
+            f"the sensor {name} has no `stream`, and so cannot read a pipe: give a file"
+        )
     return lambda file: stream(file, description)
 
 

@@ -85,7 +85,7 @@ class Recorder:
             pass
         first = self._next(SHORTEST_S)
         if self.plan.with_video and first[0].piece.frame is None:
-            raise InputError("--video needs a camera")
+            raise InputError("--video needs a camera: add --from camera")
         recording = joined(one.piece for one in first)
         if np.isfinite(recording.values).any():
             get_sensor(first[0].link.sensor).motion(recording)

@@ -56,7 +56,7 @@ def choose_devices(
 def listen(tone_hz: float, device: str | None, stop: Event) -> Iterator[Clip]:
     """Play the tone without a break, and yield what is heard, a tenth of a second at a time."""
     if not LOWEST_TONE_HZ <= tone_hz <= HIGHEST_TONE_HZ:
-        raise InputError(f"--tone-hz must be from {LOWEST_TONE_HZ} to {HIGHEST_TONE_HZ}")
+        raise InputError(f"--tone-hz must be from {LOWEST_TONE_HZ} to {HIGHEST_TONE_HZ} Hz")
     try:
         import sounddevice
     except (ImportError, OSError) as error:
@@ -87,4 +87,6 @@ def listen(tone_hz: float, device: str | None, stop: Event) -> Iterator[Clip]:
     except queue.Empty:
         raise Unplugged("it has stopped delivering sound") from None
     except (sounddevice.PortAudioError, ValueError) as error:
-        raise Unplugged(f"the sound device cannot be opened ({error})") from None
+        raise Unplugged(
+            f"the sound device cannot be opened ({error}). Choose another with --device"
+        ) from None

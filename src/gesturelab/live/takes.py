@@ -95,5 +95,5 @@ def move_take(name: str, source: Path, target: Path) -> None:
     """Between the data set and its discarded takes. `name` is a path below both."""
     (target / name).parent.mkdir(parents=True, exist_ok=True)
     if (target / name).exists():
-        raise InputError(f"{target / name} is in the way")
+        raise InputError(f"{target / name} is in the way: move it")
     (source / name).rename(target / name)

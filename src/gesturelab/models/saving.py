@@ -71,7 +71,10 @@ class Writer:
 
     def _reference(self, function: Any) -> dict[str, Any]:
         if "." in function.__qualname__ or "<" in function.__qualname__:
-            raise InputError(f"{name_of(function)} is not defined at the top of a module")
+            raise InputError(
+                f"{name_of(function)} is not defined at the top of a module: "
+                "move it to a file in src/"
+            )
         self.names.add(name_of(function))
         return {"name": name_of(function), "version": step_version(function)}
 
@@ -84,7 +87,9 @@ class Writer:
             raise InputError(f"skops cannot store {name_of(type(value))} ({error})") from error
         names = skops.io.get_untrusted_types(data=data)
         if nameless := [name for name in names if "<" in name]:
-            raise InputError(f"{nameless[0]} is not defined at the top of a module")
+            raise InputError(
+                f"{nameless[0]} is not defined at the top of a module: move it to a file in src/"
+            )
         self.names.update(names)
         return {"skops": self._array(np.frombuffer(data, np.uint8)), "class": name_of(type(value))}
 
@@ -128,7 +133,9 @@ class Reader:
     def _resolve(self, name: str, version: int | None) -> Any:
         found = self.trust.resolve(current_name(name))
         if step_version(found) != version:
-            raise InputError(f"it needs version {version} of {name}, from another gesturelab")
+            raise InputError(
+                f"it needs version {version} of {name}, from another gesturelab: upgrade this one"
+            )
         return found
 
     def _estimator(self, kind: Any, parameters: dict, fitted: dict) -> Any:

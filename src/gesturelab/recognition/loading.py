@@ -50,7 +50,10 @@ def load(folder: str | Path, trust: Iterable[str] = ()) -> Recognizer:
     use_project(find_root())
     with error_context(folder):
         if not (folder / "model.json").is_file():
-            raise InputError("not a model: it has no model.json")
+            raise InputError(
+                "not a model: it has no model.json. "
+                "Give a run's `out` folder, or its runs:/ID/model"
+            )
         try:
             return _load(folder, Trust(trust))
         except _DAMAGE as error:
@@ -64,7 +67,9 @@ def _load(folder: Path, trust: Trust) -> Recognizer:
     if saved["format"] > FORMAT:
         raise InputError(f"its format {saved['format']} needs a newer gesturelab")
     if file_digest(folder / "arrays.npz") != saved["arrays_sha256"]:
-        raise InputError("arrays.npz is not the file that model.json was saved with")
+        raise InputError(
+            "arrays.npz is not the file that model.json was saved with: copy the whole folder again"
+        )
     with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
         if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_MODEL_BYTES:
             raise InputError(f"it is past the limit of {MAX_MODEL_BYTES >> 30} GiB")

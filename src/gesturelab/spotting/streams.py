@@ -62,7 +62,10 @@ def spot(
 
 def check_spottable(model: Recognizer, sensitivity: float) -> Spotting:
     if model.spotting is None:
-        raise InputError("the model was trained with refit=false, and so not prepared for spotting")
+        raise InputError(
+            "the model was trained with refit=false, and so not prepared for spotting: "
+            "train it again without that key"
+        )
     if "views" in model.layouts:
         raise InputError(
             "the model needs several receivers at once: "
@@ -86,7 +89,9 @@ def _pieces(model: Recognizer, source: Any, description: FileDescription) -> Ite
     elif not hasattr(source, "read"):
         yield from (recording_of(sensor, piece, description) for piece in source)
     elif sensor.stream is None:
-        raise InputError(f"the sensor {sensor.name} has no `stream`, and so cannot read a pipe")
+        raise InputError(
+            f"the sensor {sensor.name} has no `stream`, and so cannot read a pipe: give a file"
+        )
     else:
         yield from sensor.stream(source, description)
 

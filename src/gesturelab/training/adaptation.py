@@ -47,7 +47,8 @@ def adapt(
     dataset = takes if isinstance(takes, Dataset) else open_for(model, takes, **keys)
     if len(dataset.rows) > MOST_TAKES:
         raise InputError(
-            f"{len(dataset.rows):,} takes are past the limit of {MOST_TAKES:,} for adapting"
+            f"{len(dataset.rows):,} takes are past the limit of {MOST_TAKES:,} for adapting. "
+            "Train a model on them with `run`"
         )
     has_spotter = bool(model.sensor.continuous and model.spotting and model.spotting.classifier)
     examples = Examples(

@@ -109,7 +109,10 @@ def training_set(
     """Some of the examples, as if they were all. To adapt a model, give its `layouts`."""
     dataset, gestures = examples.dataset, chosen[examples.is_gesture[chosen]]
     if len(gestures) == 0:
-        raise InputError("there is nothing but background to train on")
+        raise InputError(
+            "there is nothing but background to train on: "
+            "check dataset.background and dataset.where"
+        )
     augmented = [] if layouts else examples.extractors.augmented  # `adapt` makes no copies
     layouts, info = layouts or examples.layouts(chosen), examples.first_views(gestures)
     groups = np.empty(len(examples.rows), int)

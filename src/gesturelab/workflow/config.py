@@ -52,7 +52,7 @@ def experiment_from(
     """Of a resolved config. Its model is built once, to check that too."""
     config = Config.checked({key: values[key] for key in values if key in Config.model_fields})
     if config.out and Path(config.out).is_file():
-        raise InputError(f"out={config.out}: a file is in the way")
+        raise InputError(f"out={config.out}: a file is in the way. Name a folder")
     recipe = recipe_of(values)
     recipe.extractors()
     recipe.build()

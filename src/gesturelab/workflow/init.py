@@ -38,7 +38,7 @@ gesturelab's own.
 def init(folder: Path) -> list[str]:
     """Make `folder` a project. Returns the files that the user has edited, which are untouched."""
     if shutil.which("git") is None:
-        raise InputError("git is needed, and was not found")
+        raise InputError("git is needed, and was not found: install it")
     folder.mkdir(parents=True, exist_ok=True)
     texts = {name: (SHIPPED / name).read_text(encoding="utf-8") for name in _COPIED}
     texts["dvc.yaml"] = _for_a_project(texts["dvc.yaml"])

@@ -70,7 +70,7 @@ def _repeated(run: Run, root: Path, trust: Trust, on_difference: Callable[[str],
     if run.data.params.get("split") == "saved model":
         raise InputError("it is a score of a saved model: repeat it with `gesturelab score`")
     if "accuracy" not in run.data.metrics:
-        raise InputError("it has no score to compare with")
+        raise InputError("it has no score to compare with. Start it anew with `gesturelab run`")
     store = project_store(root)
     record = store.artifact(run.info.run_id, RECORD, read_json)
     experiment = _experiment(record, root, trust) if record else experiment_of_parameters(run, root)

@@ -100,7 +100,7 @@ def _padded(clip: Clip, seconds: float, rng: np.random.Generator) -> np.ndarray:
     """The samples, with stillness before and after them in random shares."""
     missing = round(seconds * clip.rate) - len(clip.values)
     if missing < 0:
-        raise InputError(f"its {clip.seconds:.1f} s are more than acoustic.pad_s")
+        raise InputError(f"its {clip.seconds:.1f} s are more than acoustic.pad_s: raise that")
     before, edge = int(rng.integers(missing + 1)), round(EDGE_S * clip.rate)
     turn = 2 * np.pi * clip.tone() / clip.rate
     head = stillness(clip.values[:edge][::-1], before, turn, rng)[::-1]

@@ -60,7 +60,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
     if _is_wav(file.read(12)):
         return clips(_wav_blocks(file))
     if not file.seekable():
-        raise InputError("only WAV can be read from a pipe")
+        raise InputError("only WAV can be read from a pipe: convert it, or give the file")
     file.seek(0)
     return clips(_blocks(file, limited=False))
 

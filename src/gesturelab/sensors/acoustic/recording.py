@@ -76,7 +76,10 @@ class Clip(Recording):
     def _find_tone(self, given_hz: float | None) -> float:
         low, high = (given_hz - 30, given_hz + 30) if given_hz else (LOWEST_TONE_HZ, np.inf)
         if low + 200 >= self.rate / 2:
-            raise InputError(f"a rate of {self.rate:g} Hz cannot hold a tone above {low:g} Hz")
+            raise InputError(
+                f"a rate of {self.rate:g} Hz cannot hold a tone above {low:g} Hz: "
+                "record at 44,100 Hz or more"
+            )
         size = round(0.09 * self.rate)
         frames = self.values[: len(self.values) // size * size].reshape(-1, size)
         if len(frames) == 0:
@@ -95,7 +98,8 @@ class Clip(Recording):
         if (top - around) * 10 / np.log(10) < TONE_MARGIN_DB or top < np.log(1e-6):
             where = f"at {given_hz:g} Hz" if given_hz else f"above {LOWEST_TONE_HZ} Hz"
             raise InputError(
-                f"no tone {where}: a phone's noise suppression or a lossy codec removes it"
+                f"no tone {where}: a phone's noise suppression or a lossy codec removes it. "
+                "Turn that off, and record as WAV"
             )
         offset = (before - after) / (2 * min(before - 2 * top + after, -1e-9))
         return float(hz[peak] + np.clip(offset, -1, 1) * self.rate / length)

@@ -75,7 +75,9 @@ def _content(name: str) -> bytes:
             "dataset.tracker_model"
         ) from None
     if hashlib.sha256(content).hexdigest() != download.sha256:
-        raise InputError(f"{url}: the download is incomplete or altered: its digest differs")
+        raise InputError(
+            f"{url}: the download is incomplete or altered: its digest differs. Fetch it again"
+        )
     return content
 
 

@@ -32,7 +32,9 @@ def tracker_of(description: FileDescription) -> str:
     for name, layout in LAYOUTS.items():
         if layout == joints:
             return name
-    raise InputError("the model's joints are not MediaPipe's, so it cannot take video")
+    raise InputError(
+        "the model's joints are not MediaPipe's, so it cannot take video: train one on videos"
+    )
 
 
 def settled_for_video(description: FileDescription) -> FileDescription:
@@ -70,7 +72,8 @@ def read_video(path: Path, description: FileDescription) -> Array:
     seen_s = np.isfinite(landmarks).any(axis=(1, 2, 3)).mean() * times[-1]
     if seen_s < LEAST_SEEN_S < times[-1] / 2:
         raise NobodyInView(
-            f"the tracker finds nobody in {'most' if seen_s else 'any'} of its frames"
+            f"the tracker finds nobody in {'most' if seen_s else 'any'} of its frames. "
+            "Keep the hand or body whole in view, or try another dataset.tracker"
         )
     return Array(landmarks, "video", times=times)
 

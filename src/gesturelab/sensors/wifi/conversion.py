@@ -18,9 +18,15 @@ def conversion(layout: Layout, seen: Layouts) -> dict[str, Any]:
     transmit, fewest = layout["transmit antennas"], seen["transmit antennas"][0]
     rate, rates = layout["packet rate"], seen["packet rate"]
     if transmit < fewest:
-        raise InputError(f"transmit antennas: {transmit} here, but {fewest} in the training set")
+        raise InputError(
+            f"transmit antennas: {transmit} here, but {fewest} in the training set. "
+            "Train a model on captures like this one"
+        )
     if rate < SLOWEST * rates[0]:
-        raise InputError(f"packet rate: {rate:g} Hz here, but {rates[0]:g} Hz in the training set")
+        raise InputError(
+            f"packet rate: {rate:g} Hz here, but {rates[0]:g} Hz in the training set. "
+            "Send packets at that rate, or train at this one"
+        )
     changes = {}
     if transmit > fewest:
         changes["transmit"] = fewest

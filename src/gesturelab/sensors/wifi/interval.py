@@ -13,7 +13,7 @@ POINTS = 50
 def deviation(x: np.ndarray, c: int, method: str) -> np.ndarray:
     """MAD (Eq. 5, 7) or MMAD (Eq. 6, 8) at the packets 2c to D-2c-1, counted from zero."""
     if len(x) < 4 * c + 2:
-        raise InputError(f"its {len(x)} packets are too few for wifi.interval.c={c}")
+        raise InputError(f"its {len(x)} packets are too few for wifi.interval.c={c}: lower that")
     return _deviation(np.ascontiguousarray(x), c, c if method == "mmad" else 0)
 
 
