@@ -4,15 +4,15 @@ features:
   count: ${wifi.kernels.count}
   seed: ${seed}
   pool: false
+  level_repeats: 24
   kernels:
     amplitude: {share: 0.09, width: 8, level_free: 1.0, rescale: true, spread: 0.55, hold_ends: true}
     doppler: {share: 0.23, width: 8, level_free: 0.8, rescale: true, spread: 0.85, hold_ends: true}
     path: {share: 0.23, width: 8, level_free: 0.8, rescale: true, spread: 0.65, hold_ends: true}
     power: {share: 0.2, width: 8, level_free: 0.8, rescale: true, spread: 1.1, hold_ends: true}
-    share: {share: 0.2, width: 8, level_free: 0.8, rescale: true, spread: 0.35, hold_ends: true}
-    shadow: {share: 0.2, width: 8, level_free: 1.0, rescale: true, spread: 0.55, hold_ends: true}
+    shadow: {share: 0, rescale: true}
     shadow_power: {share: 0.27, width: 8, level_free: 0.8, rescale: true, spread: 1.2, hold_ends: true}
 estimator:
   _target_: gesturelab.models.bank_ridge.BankRidge
   ridge: ${wifi.kernels.ridge}
-  weighed: [amplitude, doppler, path, power, share, shadow, shadow_power]
+  weighed: [amplitude, doppler, path, power, shadow_power]

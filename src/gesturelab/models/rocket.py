@@ -15,7 +15,6 @@ from gesturelab.core.variants import in_half_precision
 from gesturelab.models.kernels import RandomKernels
 
 LEVELS = "levels"  # the name of the features that keep what `rescale` takes out of a bank
-LEVEL_REPEATS = 6  # a bank counts by its number of features
 SPREAD_FLOOR = 0.05  # of a bank's mean spread; keeps a nearly constant channel from being blown up
 SPREAD_POWER = 0.7  # 1 would make all channels alike, and lose how strongly each moves
 NOISE_EXAMPLES = 16
@@ -31,6 +30,7 @@ def rocket_features(
     count: int,
     seed: int,
     pool: bool = True,
+    level_repeats: int = 6,
 ) -> Features:
     """For each bank, features × copies, in bytes.
 
@@ -38,8 +38,9 @@ def rocket_features(
         banks: returns named series. Each is channels × steps, channels × variants × steps, or
             channels × copies × variants × steps.
         kernels: for each bank, its `share` of `count`, the arguments of RandomKernels, and the
-            usual `spread` and `level` of its channels.
+            usual `spread` and `level` of its channels. With a share of 0, it gives only levels.
         pool: whether the features of the variants are averaged, or all kept.
+        level_repeats: the weight of the levels, since a bank counts by its number of features.
     """
     found, features, levels = recording.remembered(banks), {}, []
     for number, (name, shape) in enumerate(kernels.items()):
@@ -49,10 +50,12 @@ def rocket_features(
         if shape["rescale"]:
             series, removed = _rescaled(series)
             levels.append(removed)
+        if shape["share"] == 0:
+            continue
         fixed = _fixed_kernels(series.shape[2], count, 100 * seed + number, **shape)
         features[name] = np.round(PER_BYTE * pooled(fixed, series, pool)).astype(np.uint8)
     if levels:
-        features[LEVELS] = in_half_precision(np.concatenate(LEVEL_REPEATS * levels, axis=1).T)
+        features[LEVELS] = in_half_precision(np.concatenate(level_repeats * levels, axis=1).T)
     return features
 
 

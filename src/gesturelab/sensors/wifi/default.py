@@ -25,12 +25,13 @@ def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
 
 @step(version=1)
 def windowed_banks(capture: Capture) -> Features:
-    """Seven banks of series, each channels × 3 windows × 64 steps.
+    """Six banks of series, each channels × 3 windows × 64 steps.
 
     No one window suits every gesture and every level of noise. They hold all of the motion, its
     strongest part, and the motion with the time around it.
     """
     series, speed, channel = capture.remembered(_all_series)
+    series = {name: values for name, values in series.items() if name != "share"}
     (middle, span), peak = _window(speed), _strongest_part(speed)
     middles, spans = np.array([(middle, span), peak, (middle, WIDE * span)]).T[..., None]
     at = middles + np.linspace(-0.5, 0.5, STEPS) * spans
