@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import re
 import shutil
@@ -20,6 +21,7 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None
 )
 hypothesis_settings.load_profile("seeded")
+multiprocessing.set_start_method("spawn", force=True)  # as on Windows and macOS
 os.environ.pop("MLFLOW_TRACKING_URI", None)  # tests never write to someone's real store
 
 

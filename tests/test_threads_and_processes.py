@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from helpers import REPOSITORY, shell
 
 STORED = REPOSITORY / "tests" / "stored" / "format_1"
@@ -18,21 +19,24 @@ def predict(number):
     views = [f"{STORED}/{{sensor}}/simulated.{{suffix}}"] * 8
     return models[number % 3].predict(*views).label
 
-expected = ["swing", "jab_left", "right_to_left"] * 4
-with ThreadPoolExecutor(4) as threads:
-    assert list(threads.map(predict, range(12))) == expected
-with multiprocessing.get_context("fork").Pool(2) as processes:
-    assert processes.map_async(predict, range(12)).get(timeout=60) == expected
-print("done")
+if __name__ == "__main__":
+    expected = ["swing", "jab_left", "right_to_left"] * 4
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(predict, range(12))) == expected
+    for method, count in (("fork", 2), ("spawn", 1)):
+        with multiprocessing.get_context(method).Pool(count) as processes:
+            assert processes.map_async(predict, range(12)).get(timeout=60) == expected
+    print("done")
 """
 
 
-def test_predicting_from_threads_and_then_from_forked_processes(tmp_path):
+def test_predicting_from_threads_and_then_from_forked_and_spawned_processes(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     variables = {"OMP_NUM_THREADS": "2", "NUMBA_THREADING_LAYER": "workqueue"}
     assert shell("python program.py", tmp_path, **variables).stdout == "done\n"
 
 
+@pytest.mark.slow
 def test_an_install_with_nowhere_to_write(tmp_path):
     """Files stand where the caches would go, since root may write to any folder."""
     package = tmp_path / "gesturelab"

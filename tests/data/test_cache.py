@@ -119,3 +119,18 @@ def test_a_data_sets_digest_follows_its_files(own):
     with (own.root / own.rows[0]["file"]).open("ab") as file:
         file.write(b"\0")
     assert own.digest != before
+
+
+def test_an_entry_that_windows_holds_open_stops_nothing(tmp_path, monkeypatch):
+    """There, a file that another process reads can be neither replaced nor deleted."""
+
+    def refuse(*_, **__):
+        raise PermissionError(13, "in use")
+
+    cache = DiskCache(tmp_path, limit_gb=0)
+    cache.put("abcd", {"x": np.ones(3)})
+    monkeypatch.setattr("os.replace", refuse)
+    cache.put("abcd", {"x": np.ones(3)})
+    monkeypatch.setattr("os.unlink", refuse)
+    cache.prune()
+    assert cache.get("abcd")["x"].tolist() == [1, 1, 1] and not list(tmp_path.rglob("*.partial"))

@@ -3,6 +3,7 @@
 import argparse
 import json
 import shlex
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -122,9 +123,8 @@ def record(args: argparse.Namespace) -> int:
     plan = Plan(args.folder, args.person, args.gestures, *sizes, args.video, source.description)
     with Feed(source, complain) as feed:
         sensor = Recorder(plan, iter(feed), _show_prompt).record()
-    print(
-        "Next: gesturelab run", shlex.join(run_arguments(args.folder, sensor, source.description))
-    )
+    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    print("Next: gesturelab run", quoted(run_arguments(args.folder, sensor, source.description)))
     return 0
 
 

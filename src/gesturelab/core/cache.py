@@ -117,7 +117,8 @@ class DiskCache(Cache):
         try:
             with unfinished.open("wb") as file:
                 np.lib.format.write_array(file, record, version=(3, 0))
-            unfinished.replace(path)
+            with suppress(PermissionError):  # on Windows, if another process reads the same entry
+                unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
 
@@ -140,7 +141,8 @@ class DiskCache(Cache):
         for used, size, path in items:
             is_old = time.time() - used > IN_USE_S
             if (path.endswith(".partial") and is_old) or (path.endswith(".npy") and excess > 0):
-                Path(path).unlink(missing_ok=True)
+                with suppress(FileNotFoundError, PermissionError):  # Windows keeps an open file
+                    Path(path).unlink()
             elif is_old and excess > 0:
                 Path(path, "manifest.csv").unlink(missing_ok=True)  # it marks a whole set
                 shutil.rmtree(path, ignore_errors=True)

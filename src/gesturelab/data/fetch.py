@@ -77,7 +77,7 @@ def _check_out(name: str, url: str, staging: Path) -> None:
 
     def git(*arguments: str, stdin: str = "") -> str:
         done = subprocess.run(
-            ["git", "-c", "core.autocrlf=false", *arguments],
+            ["git", "-c", "core.autocrlf=false", "-c", "core.longpaths=true", *arguments],
             cwd=staging,
             input=stdin,
             text=True,

@@ -19,7 +19,7 @@ from gesturelab.sensors.wifi.formats import pcap
 POLL_S = 0.2  # between two looks at `stop`
 NEXMON_PORT = 5500
 RAW_IP = 101  # pcap's link type
-LARGEST_DATAGRAM = 9000  # bytes; Nexmon's have about a thousand
+LARGEST_DATAGRAM = 65_507  # bytes that UDP allows; Windows fails on one that does not fit
 CAMERA_HZ = 30
 
 
