@@ -220,7 +220,8 @@ def print_table(rows):
 
 if __name__ == "__main__":
     sensor, *rest = (one for one in sys.argv[1:] if not one.startswith("--"))
-    keys, names = [one for one in rest if "=" in one], [one for one in rest if "=" not in one]
+    names = [one for one in rest if one.isidentifier()]
+    keys = [one for one in rest if one not in names]
     disturbances = {} if "--quick" in sys.argv else DISTURBANCES[sensor]
     score = ablated if "--ablate" in sys.argv else partial(disturbed, disturbances=disturbances)
     sets = {name: SETS[sensor][name] for name in names or SETS[sensor]}
