@@ -15,9 +15,10 @@ INFERRED, TRACKED = 1, 2  # the Kinect's joint states
 # Standard deviations, on each axis.
 DEPTH_NOISE_PER_M2 = 0.0016  # along the ray: 4 cm at 5 m
 PIXEL_NOISE_PER_M = 0.002  # in any direction: about a pixel
-FIT_OFFSET_M = 0.026  # of the tracker's body model, constant over a take
-FIT_DRIFT_M = 0.015  # within a take; the two together make 3 cm
-HIDDEN_ERROR_M = 0.06  # a hidden joint's further error, 10 cm in all three axes
+# The next three are the means over the real sets, from benchmarks/kinect_errors.py.
+FIT_OFFSET_M = 0.015  # of the tracker's body model, constant over a take
+FIT_DRIFT_M = 0.016  # within a take; with the noise above, it makes 18 mm
+HIDDEN_ERROR_M = 0.032  # a hidden joint's further error
 DRIFT_S = 0.06  # of the Gaussian that smooths the drift
 
 (_HIP,), (_NECK,) = KINECT_V1.centre("hip"), KINECT_V1.centre("shoulder")
@@ -63,10 +64,15 @@ def _is_behind(joints: np.ndarray, centres: np.ndarray, radius: float) -> np.nda
 
 
 def _held_while_hidden(joints: np.ndarray, hidden: np.ndarray) -> np.ndarray:
-    """A camera cannot see a hidden joint move, so the joint stays where it was last seen."""
+    """A camera cannot see a hidden joint move, so its bone stays as it was last seen."""
     frames = np.arange(len(joints))[:, None]
     last_seen = np.maximum.accumulate(np.where(hidden, 0, frames), axis=0)
-    return np.take_along_axis(joints, last_seen[..., None], axis=0)
+    bones = joints - joints[:, KINECT_V1.parents]
+    held_bones, held = np.take_along_axis(bones, last_seen[..., None], axis=0), joints.copy()
+    for joint, parent in enumerate(KINECT_V1.parents):
+        when = hidden[:, joint]
+        held[when, joint] = held[when, parent] + held_bones[when, joint]
+    return held
 
 
 def _sensor_noise(joints: np.ndarray, rng: np.random.Generator) -> np.ndarray:
