@@ -114,7 +114,8 @@ def test_a_model_remembers_how_its_data_was_opened(project, simulated, cli):
     for i in range(15, 30):
         (project / "linear" / labels[i]).mkdir(parents=True, exist_ok=True)
         np.save(f"linear/{labels[i]}/{i}.npy", amplitudes[i])
-    assert cli("adapt", "model", "linear", "--units", "linear", "--out", "mine").status == 0
+    done = cli("adapt", "model", "linear", "--units", "linear", "--out", "mine", "--json")
+    assert json.loads(done.out)["takes"] > 0
     mine = gesturelab.load("mine")
     assert mine.labels == ["slide", "swing"] and mine.description.units == "linear"
 

@@ -35,8 +35,8 @@ _SOURCES = "mic, camera[:N], serial:PORT[@BAUD], udp:[HOST:]PORT, - or a file at
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, record, "record prompted takes from a live source")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("gestures", nargs="+", metavar="gesture")
+    parser.add_argument("folder", type=Path, help="for the takes, in person/label/")
+    parser.add_argument("gestures", nargs="+", metavar="gesture", help="its label")
     parser.add_argument("--person", default="me", help="who performs them (me)")
     parser.add_argument("--takes", type=int, default=10, help="of each gesture (10)")
     parser.add_argument("--seconds", type=positive, default=2.5, help="of each take (2.5)")
@@ -74,7 +74,7 @@ def add_commands(commands: Commands) -> None:
     add_reading_flags(parser)
 
     parser = add_command(commands, studio, "record, train and try a model in the browser")
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, help="for the takes, in person/label/")
     parser.add_argument("--port", type=int, default=0, help="any free one unless given")
     _add_source(parser, default="camera")
     _add_recording_flags(parser)

@@ -42,9 +42,9 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, adapt, "make a personal model from a few labelled takes")
     add_model(parser)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, help="with one to five takes of each gesture")
     parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the new model")
     add_reading_flags(parser)
 
 
@@ -122,13 +122,19 @@ def adapt(args: argparse.Namespace) -> int:
     model = adapt(load_model(args), args.folder, **file_keys(args) | dataset_keys(args.settings))
     model.trained_on["adapted_from"] |= {"model": args.model}
     model.save(args.out)
-    added = "".join(f"; new: {label}" for label in model.trained_on["new_labels"])
-    print(f"{args.out}: adapted to {model.trained_on['takes']} takes{added}")
+    done = {key: model.trained_on[key] for key in ("takes", "new_labels")}
     if find_spec("mlflow") and find_spec("hydra"):  # a light install has neither
         from gesturelab.core.project import find_root
         from gesturelab.tracking.runs import log_adapted
 
-        print(f"MLflow run: runs:/{log_adapted(find_root(), args.out, model.trained_on)}")
+        done["run_id"] = log_adapted(find_root(), args.out, model.trained_on)
+    if args.json:
+        print(json.dumps(done))
+        return 0
+    added = "".join(f"; new: {label}" for label in done["new_labels"])
+    print(f"{args.out}: adapted to {done['takes']} takes{added}")
+    if "run_id" in done:
+        print(f"MLflow run: runs:/{done['run_id']}")
     return 0
 
 

@@ -21,14 +21,14 @@ _STAGES = {  # the module of each, and its arguments
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, report, "write the HTML report of the tracked runs")
-    parser.add_argument("--out", type=Path)
+    parser.add_argument("--out", type=Path, metavar="FILE.html", help="(build/report.html)")
 
     parser = add_command(commands, export, "write figures, tables and methods for a paper")
     parser.add_argument(
         "sources", nargs="+", metavar="SOURCE", help="a study, or runs: as runs:/ID or as folders"
     )
     parser.add_argument("--name", default="runs", help="of the files of runs (runs)")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="outside the data")
     parser.add_argument("--published", action="store_true", help="even if you have run it yourself")
 
     parser = add_command(commands, ui, "serve the MLflow UI on loopback")
