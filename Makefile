@@ -8,7 +8,7 @@ INSTALLED := .venv/installed
 # DVC rewrites these in place, and refuses one that a kill or a full disk has left empty.
 REPAIR := for file in dvc.lock results/dvc.lock .dvc/tmp/rwlock; do test -s $$file || rm -f $$file; done
 
-.PHONY: all test slow-test lint data results bench ui cluster-test lowest-test help
+.PHONY: all test slow-test lint data results bench reference ui cluster-test lowest-test help
 
 all: $(INSTALLED) ## install, run `dvc repro`, and print the results
 	@$(REPAIR)
@@ -58,6 +58,9 @@ lowest-test: ## the core tests on the lowest versions that pyproject.toml allows
 	build/lowest/bin/pip install --quiet --constraint constraints.txt uv torch pytest hypothesis
 	build/lowest/bin/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable .
 	OMP_NUM_THREADS=1 build/lowest/bin/pytest tests/data tests/io tests/models tests/report tests/stored
+
+reference: $(INSTALLED) ## write docs/reference.md from the code
+	$(BIN)/python docs/make_reference.py
 
 ui: $(INSTALLED) ## serve the MLflow UI on loopback (PORT=... names the port)
 	$(BIN)/gesturelab ui $(if $(PORT),--port $(PORT))

@@ -2,8 +2,10 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -132,26 +134,27 @@ def test_a_widar_folder_a_bundle_and_an_ntu_folder_run_in_one_command(project, s
         assert ("moves most" in done.out) == ("ntu" in command)
 
 
-def test_the_api_page(takes):
-    scope = followed("api.md")
+def test_the_python_page(takes):
+    scope = followed("python.md")
     assert scope["answer"].label == "swing"
     best = scope["probabilities"].argmax(axis=1)
-    assert [scope["model"].labels[i] for i in best] == ["swing", "slide"]
-    page = (REPOSITORY / "docs" / "api.md").read_text()
-    named = set(re.findall(r"[.`](\w+)", page))
-    assert set(gesturelab.__all__) <= named
+    assert [gesturelab.load("waves").labels[i] for i in best] == ["swing", "slide"]
 
-
-def test_the_scikit_learn_page(project):
-    scope = followed("scikit-learn.md")
     search, filters, takes = scope["search"], scope["filters"], scope["takes"]
     assert search.n_splits_ == filters.n_splits_ == len(set(scope["people"])) == 3
     assert len(search.cv_results_["params"]) == 4
     assert search.cv_results_["mean_test_score"].min() > 0.9  # chance is a third
     assert filters.cv_results_["mean_test_score"].min() > 0.6
     assert scope["scores"].mean() > 0.7 and scope["late"].mean() > 0.9
-    saved = gesturelab.load("waves").predict_proba(takes[::12])
+    saved = gesturelab.load("tuned").predict_proba(takes[::12])
     np.testing.assert_allclose(saved, scope["model"].predict_proba(takes[::12]), atol=1e-4)
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="its argparse lays help out otherwise")
+def test_the_reference_is_as_the_code_would_write_it(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")  # and restored, since the script sets it
+    script = runpy.run_path(REPOSITORY / "docs" / "make_reference.py")
+    assert script["reference"]() == script["PAGE"].read_text(), "run `make reference`"
 
 
 def test_the_links_between_pages_lead_somewhere():

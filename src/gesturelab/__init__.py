@@ -1,4 +1,4 @@
-"""Gesture recognition without wearables. docs/api.md describes the names exported here."""
+"""Gesture recognition without wearables. docs/reference.md describes the names exported here."""
 
 import os
 from importlib import import_module

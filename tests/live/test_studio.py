@@ -75,6 +75,7 @@ def test_the_whole_loop_and_a_restart(project, simulated, page):
             (run,) = runs_in(project)
             expect(page.locator("#cells")).to_contain_text(f"{run.data.metrics['accuracy']:.1%}")
             expect(page.get_by_role("button", name="Train")).to_be_enabled()
+            keep(page, "studio.png")
         expect(page.get_by_role("alert")).to_contain_text("The studio has stopped")
 
         page.set_viewport_size({"width": 390, "height": 800})

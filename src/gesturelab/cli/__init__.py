@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from gesturelab import __version__
 from gesturelab.cli import experiments, live, models, projects, recordings
 from gesturelab.cli.common import complain
 from gesturelab.core.errors import describe
@@ -17,14 +18,20 @@ INTERRUPTED, BROKEN_PIPE = 130, 141  # the shell's exit statuses for those signa
 GC_THRESHOLD = 100_000  # new objects between two searches for cycles
 
 
-def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+def parsers() -> dict[str, argparse.ArgumentParser]:
+    """That of `gesturelab` itself, and then each command's."""
     parser = argparse.ArgumentParser(
         "gesturelab", description="Gesture recognition without wearables."
     )
+    parser.add_argument("--version", action="version", version=f"gesturelab {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for group in (experiments, models, live, recordings, projects):
         group.add_commands(commands)
+    return {"gesturelab": parser, **commands.choices}
 
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = parsers()["gesturelab"]
     # argparse stops filling an optional positional argument at the first flag.
     args, rest = parser.parse_known_args(argv)
     if hasattr(args, "settings") and not any(one.startswith("-") for one in rest):
