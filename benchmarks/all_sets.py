@@ -220,7 +220,7 @@ def print_table(rows):
 
 if __name__ == "__main__":
     sensor, *rest = (one for one in sys.argv[1:] if not one.startswith("--"))
-    names = [one for one in rest if one.isidentifier()]
+    names = [one for one in rest if one in SETS[sensor]]
     keys = [one for one in rest if one not in names]
     disturbances = {} if "--quick" in sys.argv else DISTURBANCES[sensor]
     score = ablated if "--ablate" in sys.argv else partial(disturbed, disturbances=disturbances)
