@@ -69,10 +69,6 @@ def lost_packets(capture):
     return replace(capture.rows(kept), stamps=capture.times[kept])
 
 
-def slower_capture(capture):
-    return replace(capture, rate_hz=capture.rate / 1.3, stamps=capture.times * 1.3)
-
-
 def noisy_capture(capture):
     return gesturelab.jitter(capture, scale=0.1)
 
@@ -141,7 +137,7 @@ DISTURBANCES = {
     "wifi": {
         "half the rate": half_the_packets,
         "30% lost": lost_packets,
-        "slower": slower_capture,
+        "slower": gesturelab.slow_down,
         "noise": noisy_capture,
         "cut closely": cut_closely,
     },

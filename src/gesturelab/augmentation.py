@@ -45,6 +45,18 @@ def crop(recording: Recording, share: float = 0.9, seed: int = 0) -> Recording:
 
 
 @step(version=1)
+def slow_down(recording: Recording, factor: float = 1.3) -> Recording:
+    """The same values at a lower rate, as if the person had moved more slowly. Not for sound.
+
+    Args:
+        factor: by which it lasts longer. Below 1, it is faster.
+    """
+    if not 0.5 <= factor <= 2:
+        raise InputError(f"slow_down: factor={factor} must be from 0.5 to 2")
+    return recording.slowed(factor)
+
+
+@step(version=1)
 def mirror(recording: Recording) -> Recording:
     """A skeleton's mirror image, for gestures that mean the same with either hand.
 

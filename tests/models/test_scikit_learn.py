@@ -141,3 +141,15 @@ def test_filters_and_crops_cope_with_a_hand_that_is_mostly_out_of_view():
         "skeleton", kernels=100, preprocess=[gesturelab.Hampel(h=2)], augment=crops
     )
     assert model.fit(takes, labels).score(takes[2:], labels[2:]) == 1
+
+
+def test_a_slowed_capture_keeps_its_packets_and_a_mirrored_body_its_bones(simulated):
+    capture = gesturelab.read(simulated("wifi").source(simulated("wifi").rows[0]))
+    slow = gesturelab.slow_down(capture, 1.5)
+    np.testing.assert_allclose(slow.times, 1.5 * capture.times)
+    assert slow.values is capture.values and slow.seconds == pytest.approx(1.5 * capture.seconds)
+
+    body = gesturelab.read(simulated("skeleton").source(simulated("skeleton").rows[0]))
+    (left,), (right,) = (body.skeleton.find("hand", side=side) for side in "lr")
+    mirrored = gesturelab.mirror(body)
+    np.testing.assert_allclose(mirrored.joints[:, left], body.joints[:, right] * [-1, 1, 1])

@@ -96,6 +96,10 @@ class Recording:
         """As if it had been performed with the other hand."""
         raise InputError("only a skeleton has a mirror image: take `mirror` out of model.augment")
 
+    def slowed(self, factor: float) -> Self:
+        """The same rows, over `factor` times as long."""
+        return replace(self, rate_hz=self.rate / factor)
+
     def cut(self, start_s: float, end_s: float) -> Self:
         """The part between two times, in seconds from the start."""
         start, end = (max(0, round(seconds * self.rate)) for seconds in (start_s, end_s))

@@ -31,6 +31,9 @@ class Clip(Recording):
     def layout(self) -> Layout:
         return {"sample rate": round(self.rate)}
 
+    def slowed(self, factor: float) -> Self:
+        raise InputError("a slower clip would have another tone: take `slow_down` out of the model")
+
     def onset(self) -> np.ndarray:
         """Log power in bands of 375 Hz."""
         length = round(self.rate * 64 / 375)

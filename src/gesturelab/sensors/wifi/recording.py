@@ -52,6 +52,9 @@ class Capture(Recording):
             "packet rate": float(f"{self.rate:.2g}"),
         }
 
+    def slowed(self, factor: float) -> Self:
+        return replace(self, rate_hz=self.rate / factor, stamps=self.times * factor)
+
     def onset(self) -> np.ndarray:
         return np.abs(self.values[self.times < ONSET_S]).mean(axis=0).T.ravel()
 
