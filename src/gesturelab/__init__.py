@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 # Set before any library that would call home can be imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -39,6 +39,7 @@ _HOMES = {
     "rerun": "workflow.rerun",
     "run": "workflow.runs",
     "score": "workflow.score",
+    "slow_down": "augmentation",
     "spot": "spotting.streams",
     "tracked_runs": "tracking.published",
     "train": "training.fitting",
