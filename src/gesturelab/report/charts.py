@@ -24,6 +24,7 @@ BAR_IN = 0.105
 AXIS_IN = 0.8  # for a chart's title and its axis
 GROUP_WIDTH = 0.8  # of the bars at one tick
 NO_MODEL = "0.55"  # the grey of what belongs to no one model
+AUROC = "unknown_auroc"
 _HATCHES = ("", "/////", ".....", "xxxxx", "|||||", "\\\\\\\\\\")
 _LINES = (("o", "-"), ("s", "--"), ("^", "-."), ("D", ":"), ("v", "-"), ("x", "--"))
 _CONTROL_LINES = {
@@ -115,6 +116,9 @@ def _bars(
         axes.set(xlim=(0, 102), xlabel=_ACCURACY_LABEL)
         for control, line in _CONTROL_LINES.items():
             axes.vlines(100 * panel.control(control), at - 0.5, at + 0.5, **line)  # type: ignore[arg-type]
+    elif metric == AUROC:
+        axes.set(xlim=(0, 1), xlabel=f"{study.label(metric)} (dotted: guessing)")
+        axes.axvline(0.5, **_CONTROL_LINES["chance"])  # type: ignore[arg-type]
     return _legends(study, panel, metric, colours, patterns)
 
 

@@ -139,17 +139,32 @@ def _study_section(results: StudyResults, pictures: Pictures) -> dict[str, Any]:
         "notes": results.notes,
         "count": len(results.rows),
         "splits": ", ".join(results.rows["params.split"].unique()),
-        "answer": _answer(results.found["claims"]),
+        "answer": _answer(results),
         "charts": pictures.charts(results),
         "caption": results.caption(),
         "tables": results.tables(),
     }
 
 
-def _answer(claims: Sequence[dict[str, Any]]) -> str:
-    """On the study's own question, its first claim, as in "A beats B: held in 1 of 4 tests"."""
-    if not claims:
-        return ""
+def _answer(results: StudyResults) -> str:
+    """To the study's own question."""
+    if claims := results.found["claims"]:
+        return _on_first_claim(claims)
+    if winners := results.found["winners"]:
+        one = winners[0]
+        return (
+            f"Best on {one['data']}, {one['split']} split: {one['setting']}. "
+            f"Chosen without the test fold, the best scores {one['chosen_blind']:.0%}."
+        )
+    for metric, title in (("unknown_auroc", "AUROC"), ("event_f1", "Event F1")):
+        if f"metrics.{metric}" in results.rows:
+            means = results.rows.groupby("data")[f"metrics.{metric}"].mean().dropna()
+            return f"{title}: {', '.join(f'{mean:.2f} on {data}' for data, mean in means.items())}."
+    return ""
+
+
+def _on_first_claim(claims: Sequence[dict[str, Any]]) -> str:
+    """As in "A beats B: held in 1 of 4 tests"."""
     verdicts = [one["verdict"] for one in claims if one["says"] == claims[0]["says"]]
     words = {"holds": "held", "fails": "failed"}
     counts = Counter(words.get(one.partition(":")[0], "undecided") for one in verdicts)

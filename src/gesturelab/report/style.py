@@ -2,6 +2,7 @@
 
 import base64
 import io
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -47,6 +48,7 @@ _EAST_ASIAN_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei"),
 )
 _INSTALLED_FONTS = set(get_font_names())
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # some of those have no bold
 _STYLE = {
     "font.family": ["DejaVu Sans", *(one for one in _EAST_ASIAN_FONTS if one in _INSTALLED_FONTS)],
     "font.size": 8,

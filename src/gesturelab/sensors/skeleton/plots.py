@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 SKETCHED_POSES = 5
 _SKETCH_LEGEND = (
-    "light to dark: first to last pose\ndashed: the busiest joint, which ends at the star"
+    "light to dark: first to last pose\npurple: the busiest joint, which ends at the star"
 )
 
 
@@ -43,7 +43,7 @@ def sketch(view: SkeletonRecording, axes: Axes) -> None:
             line = np.concatenate([bones, gaps], axis=1).reshape(-1, 2)
             axes.plot(*line.T, ".-", color=grey, linewidth=1, markersize=1.5)
         path = side[:, busiest]
-        axes.plot(*path.T, "k*--", linewidth=0.8, markersize=7, markevery=[len(path) - 1])
+        axes.plot(*path.T, "m*-", linewidth=1, markersize=7, markevery=[len(path) - 1])
     axes.set_aspect("equal", adjustable="datalim")
     title = "from the camera, and from the side" if len(sides) > 1 else ""
     axes.set(xticks=[], yticks=[], xlabel=_SKETCH_LEGEND, title=title)

@@ -26,9 +26,9 @@ def sketch(capture: Capture, axes: Axes) -> None:
     limit = np.quantile(np.abs(change), COLOUR_QUANTILE)
     extent = (0, capture.seconds, 0, change.shape[1])
     axes.imshow(
-        change.T, "RdBu_r", vmin=-limit, vmax=limit, aspect="auto", origin="lower", extent=extent
+        change.T, "PuOr", vmin=-limit, vmax=limit, aspect="auto", origin="lower", extent=extent
     )
-    axes.set(xlabel="seconds (red: up, blue: down)", ylabel="subcarrier of each link")
+    axes.set(xlabel="seconds (purple: up, brown: down)", ylabel="subcarrier of each link")
 
 
 def plot(captures: Sequence[Capture], settings: Settings, figure: FigureBase) -> None:
