@@ -30,8 +30,7 @@ def windowed_banks(capture: Capture) -> Features:
     No one window suits every gesture and every level of noise. They hold all of the motion, its
     strongest part, and the motion with the time around it.
     """
-    series, speed, channel = capture.remembered(_all_series)
-    series = {name: values for name, values in series.items() if name != "share"}
+    series, speed, channel, _ = capture.remembered(_all_series)
     (middle, span), peak = _window(speed), _strongest_part(speed)
     middles, spans = np.array([(middle, span), peak, (middle, WIDE * span)]).T[..., None]
     at = middles + np.linspace(-0.5, 0.5, STEPS) * spans
@@ -41,24 +40,25 @@ def windowed_banks(capture: Capture) -> Features:
 @step(version=1)
 def banks(capture: Capture) -> Features:
     """The banks of format 2, each channels × 3 variants × 64 steps."""
-    series, speed, channel = capture.remembered(_all_series)
+    series, speed, channel, power = capture.remembered(_all_series)
+    series = series | {"share": shares(power)}
     middle, span = _window(speed)
     return _rendered(_smoothed_for(series, span), channel, _variants_of(middle, span))
 
 
-def _all_series(capture: Capture) -> tuple[Features, np.ndarray, np.ndarray]:
-    """Steps × channels for each bank, the channel's overall speed, and the channel."""
+def _all_series(capture: Capture) -> tuple[Features, np.ndarray, np.ndarray, np.ndarray]:
+    """Steps × channels for each bank; the overall speed; the channel; and its spectrogram."""
     h = _channel(capture)
     amplitude = np.abs(h)
     series, speed = _motion_series(h, amplitude)
     power = spectrogram(_flat(h))
-    series |= {"power": _log(power), "share": shares(power)}
+    series["power"] = _log(power)
     # The others see every packet at unit power, which hides the body's shadow.
     amplitude *= _gain(capture, len(h))[:, None, None]
     level = _in_bands(np.log(amplitude + 0.05))
     series["shadow"] = level - level.mean(axis=0)
     series["shadow_power"] = _log(spectrogram(_flat(amplitude)))
-    return series, speed, _flat(h)
+    return series, speed, _flat(h), power
 
 
 def _smoothed_for(series: Features, span: float) -> Features:
