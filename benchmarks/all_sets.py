@@ -1,13 +1,10 @@
 """Scores a model on every real set of a sensor, and on disturbed copies of the test recordings.
 
-Usage: python benchmarks/all_sets.py SENSOR [SET ...] [key=value ...] [--quick | --ablate]
-
 The keys are those of `gesturelab run`. Accept a change only if it helps on the mean, and harms no
 set by much. Run `make data` first. The further sets are used if they are in build/further/.
-`--quick` leaves out the disturbances. `--ablate` trains without each bank of features instead.
 """
 
-import sys
+import argparse
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
@@ -214,11 +211,23 @@ def print_table(rows):
         print(f"| {name} | {accuracy:.1f} |", *cells)
 
 
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sensor", choices=SETS)
+    parser.add_argument("rest", nargs="*", metavar="SET|key=value")
+    parser.add_argument("--quick", action="store_true", help="leave out the disturbances")
+    parser.add_argument("--ablate", action="store_true", help="train without each bank instead")
+    args = parser.parse_intermixed_args()
+
+    known = SETS[args.sensor]
+    keys = [one for one in args.rest if one not in known]
+    names = [one for one in args.rest if one in known] or list(known)
+    if absent := [name for name in names if not known[name]]:
+        print(f"Not in {FURTHER}, and left out of the mean: {', '.join(absent)}")
+    disturbances = {} if args.quick else DISTURBANCES[args.sensor]
+    score = ablated if args.ablate else partial(disturbed, disturbances=disturbances)
+    print_table({name: score([*known[name], *keys]) for name in names if known[name]})
+
+
 if __name__ == "__main__":
-    sensor, *rest = (one for one in sys.argv[1:] if not one.startswith("--"))
-    names = [one for one in rest if one in SETS[sensor]]
-    keys = [one for one in rest if one not in names]
-    disturbances = {} if "--quick" in sys.argv else DISTURBANCES[sensor]
-    score = ablated if "--ablate" in sys.argv else partial(disturbed, disturbances=disturbances)
-    sets = {name: SETS[sensor][name] for name in names or SETS[sensor]}
-    print_table({name: score([*own, *keys]) for name, own in sets.items() if own})
+    main()
