@@ -16,7 +16,8 @@ PREDICTION_COLUMNS = (
     "file,label,predicted,confidence,familiarity,learnt,scored,person,fold,group,content"
 )
 MAKER = "gesturelab"  # in the metadata of every figure
-_LEFTOVERS = (".partial-", ".DS_Store")  # of a killed write, and of the Finder
+# Of a killed write, of the Finder, and of Windows Explorer.
+_LEFTOVERS = (".partial-", ".DS_Store", "._", "Thumbs.db", "desktop.ini")
 _HEAD_BYTES = 4096  # a page's title and a figure's metadata stand within these
 _SIGNATURES = (
     f"<title>{MAKER}</title>".encode(),

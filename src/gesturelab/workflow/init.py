@@ -15,6 +15,7 @@ _COPIED = (
     "params.yaml",
     "dvc.yaml",
     ".gitignore",
+    ".gitattributes",
     ".dvcignore",
     ".dvc/config",
     "recordings/README.md",
