@@ -21,7 +21,8 @@ file that gesturelab did not write."""
 KEYS = """## Keys
 
 Give any of these to `gesturelab run` by its dotted name, as in `wifi.hampel.h=3`. The values shown
-are the defaults."""
+are the defaults. [Methods](methods.md) says which sensor each model suits."""
+METHODS = {"Recognizer": ("predict", "predict_proba", "save"), "GestureClassifier": ("fit", "save")}
 GROUPS = ("dataset", "model", "split", "study")
 
 
@@ -75,6 +76,9 @@ def names():
         call = name if value is gesturelab.InputError else signature(name, value)
         yield f"### gesturelab.{name}"
         yield block(f"{call}\n\n{inspect.getdoc(value)}")
+        for method in METHODS.get(name, ()):
+            function = getattr(value, method)
+            yield block(f"{signature(f'{name}.{method}', function)}\n\n{inspect.getdoc(function)}")
 
 
 def reference():

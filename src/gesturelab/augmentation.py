@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from pydantic import NonNegativeInt
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
@@ -10,7 +11,7 @@ from gesturelab.core.steps import step
 
 
 @step(version=1)
-def jitter(recording: Recording, scale: float = 0.05, seed: int = 0) -> Recording:
+def jitter(recording: Recording, scale: float = 0.05, seed: NonNegativeInt = 0) -> Recording:
     """The recording with Gaussian noise.
 
     Args:
@@ -31,7 +32,7 @@ def jitter(recording: Recording, scale: float = 0.05, seed: int = 0) -> Recordin
 
 
 @step(version=1)
-def crop(recording: Recording, share: float = 0.9, seed: int = 0) -> Recording:
+def crop(recording: Recording, share: float = 0.9, seed: NonNegativeInt = 0) -> Recording:
     """A stretch of the recording, at a random place.
 
     Args:

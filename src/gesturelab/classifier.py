@@ -171,6 +171,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
             parts = {"estimator": self.estimator, "spotter": None}
             if self.model == "default":
                 parts["features"] = "flat"
+        for name, steps in (("preprocess", self.preprocess), ("augment", self.augment)):
+            if not isinstance(steps, Sequence | None):
+                raise InputError(f"{name} takes a list of steps: put it in brackets")
         given = {"features": self.features, "preprocess": self.preprocess, "augment": self.augment}
         return parts | {name: part for name, part in given.items() if part is not None}
 

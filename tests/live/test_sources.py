@@ -144,7 +144,12 @@ def test_a_slow_tracker_skips_frames_and_keeps_their_times():
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [("serial:absent", "No such file"), ("udp:0", "no port"), ("usb", "A source is mic")],
+    [
+        ("serial:absent", "no such port: plug"),
+        ("camera:97", "Connect a camera"),
+        ("udp:0", "no port"),
+        ("usb", "A source is mic"),
+    ],
 )
 def test_a_source_that_cannot_be_opened_is_named(source, cause, cli, tmp_path):
     done = cli("record", tmp_path / "takes", "a", "--from", source)

@@ -73,6 +73,9 @@ def test_a_run_is_tracked_whole_and_its_model_loads_every_way(project, cli, simu
         ("seed=1,2", "need -m"),
         ("-m study=none", "study=none: there are only"),
         ("-m seed=range(100000)", "from 1 to 10,000 points"),
+        ("model.augment=[jitter]", "as in [{_target_: gesturelab.jitter}]"),
+        ("model.augment=[{_target_:gesturelab.slow_down,factor:fast}]", "factor=fast"),
+        ("model.augment=[{_target_:gesturelab.jitter,seed:-1}]", "seed=-1"),
     ],
 )
 def test_a_bad_setting_fails_by_name_before_any_work(arguments, message, project, cli):

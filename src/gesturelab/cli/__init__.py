@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import io
 import os
@@ -38,6 +39,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         args.settings += rest
     elif args.action is live.spot and not args.file and len(rest) == 1 and rest[0][:2] != "--":
         args.file = rest[0]
+    elif "--out" in rest and args.action is experiments.run:
+        parser.error("`run` takes out=FOLDER, and no --out")
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return args
@@ -73,10 +76,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        return BROKEN_PIPE
     except Exception as error:
+        if _is_broken_pipe(error):
+            return BROKEN_PIPE
         if not (message := describe(error)):
             raise
         complain(message)
         return 1
+
+
+def _is_broken_pipe(error: Exception) -> bool:
+    """Windows calls a write to a closed pipe an invalid argument."""
+    if sys.platform == "win32" and isinstance(error, OSError) and not error.filename:
+        return error.errno in (errno.EINVAL, errno.EPIPE)
+    return isinstance(error, BrokenPipeError)

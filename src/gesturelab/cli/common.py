@@ -38,7 +38,9 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_tracker_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("for video and cameras")
-    group.add_argument("--tracker", choices=["hands", "pose", "holistic"], help="(hands)")
+    group.add_argument(
+        "--tracker", choices=["hands", "pose", "holistic"], help="what to find in it (hands)"
+    )
     group.add_argument("--tracker-model", metavar="FILE", help="in place of the fetched one")
 
 

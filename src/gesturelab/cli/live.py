@@ -49,7 +49,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, spot, "find gestures in a long recording or a live source")
     add_model(parser)
-    parser.add_argument("file", nargs="?", help="or - for standard input")
+    parser.add_argument("file", nargs="?", help="a recording, or - for standard input")
     _add_source(parser)
     parser.add_argument(
         "--send",

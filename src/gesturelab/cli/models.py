@@ -12,7 +12,6 @@ from gesturelab.cli.common import (
     add_reading_flags,
     complain,
     file_keys,
-    positive,
     read_source,
 )
 from gesturelab.core.errors import InputError, describe, error_context
@@ -26,7 +25,9 @@ if TYPE_CHECKING:
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, predict, "name the gesture in each file")
     add_model(parser)
-    parser.add_argument("files", nargs="+", metavar="file", help="or a folder of them")
+    parser.add_argument(
+        "files", nargs="+", metavar="file", help="a recording, a bundle, or a folder of recordings"
+    )
     parser.add_argument(
         "--views", action="store_true", help="the files are views of one performance"
     )
@@ -34,7 +35,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add_command(commands, score, "score a saved model on labelled recordings, tracked")
     add_model(parser)
-    parser.add_argument("folder", help="or the name of a public set")
+    parser.add_argument("folder", help="labelled recordings, or the name of a public set")
     parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
     parser.add_argument("--spot", action="store_true", help="also score the events that it finds")
     parser.add_argument("--json", action="store_true", help="print the metrics as one JSON object")
@@ -50,7 +51,13 @@ def add_commands(commands: Commands) -> None:
 
 def add_sensitivity(parser: argparse.ArgumentParser) -> None:
     help = "between 0 and 1: higher misses less, and raises more false alarms (0.5)"
-    parser.add_argument("--sensitivity", type=positive, default=0.5, help=help)
+    parser.add_argument("--sensitivity", type=share, default=0.5, help=help)
+
+
+def share(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError("the sensitivity must be above 0 and below 1")
+    return float(text)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -16,14 +16,16 @@ from gesturelab.cli.common import (
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, inspect, "say what a recording or a data set holds")
-    parser.add_argument("file", type=Path, help="or a folder, or a bundle")
+    parser.add_argument("file", type=Path, help="a recording, a folder or a bundle")
     parser.add_argument("--sensor", help="where the file does not show it, as a plain table")
     parser.add_argument("--pattern", help="what a data set's paths mean, as dataset.pattern")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="draw it")
     add_reading_flags(parser)
 
     parser = add_command(commands, audit, "list what is wrong with a data set, the worst first")
-    parser.add_argument("folder", help="or a manifest, a bundle, or the name of a public set")
+    parser.add_argument(
+        "folder", help="a folder, a manifest, a bundle, or the name of a public set"
+    )
     parser.add_argument("settings", nargs="*", metavar="dataset.key=value")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--out", type=Path, metavar="FILE.html", help="draw each suspect")

@@ -33,6 +33,8 @@ _OPTIONAL = {
 _NEXT_STEPS = {
     errno.EACCES: "Check its permissions, and close it in any other program",
     errno.EBADF: "Check that the command's input and output are open",
+    errno.EEXIST: "A file stands where a folder is needed: choose another path",
+    errno.ENOTDIR: "A part of that path is a file: choose another path",
     errno.EIO: "Check that the disk, device or terminal is still connected",
     errno.ENOSPC: "Free some space, and run the command again",
     errno.EROFS: "Choose a folder that can be written to",
@@ -70,7 +72,7 @@ def describe(error: BaseException) -> str | None:
 
 
 def _system_fault(error: OSError) -> str:
-    subject = error.filename or "reading or writing failed"
+    subject = error.filename2 or error.filename or "reading or writing failed"
     next_step = _NEXT_STEPS.get(error.errno or 0)
     fault = f"{subject}: {error.strerror or error}"
     return f"{fault}. {next_step}" if next_step else fault

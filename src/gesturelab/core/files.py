@@ -54,7 +54,7 @@ def read_text(path: Path) -> str:
     data = path.read_bytes()
     encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError("it is not text: save it as UTF-8")
+        raise InputError("it is not text: check that it is the right file, and of this sensor")
     return data.decode(encoding, "replace")
 
 

@@ -1,6 +1,6 @@
 """A data set, read and checked, with a model's features for each performance."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain, product
@@ -128,7 +128,10 @@ class Examples:
         root, count = self.dataset.root, len(self.dataset.rows)
         if len(set(causes.values())) == 1 and len(causes) == count:
             raise InputError(f"{root}: every file, such as {min(causes)}: {causes[min(causes)]}")
-        lines = "".join(f"\n  {name}: {cause}" for name, cause in sorted(causes.items()))
+        by_cause = defaultdict(list)
+        for name, cause in sorted(causes.items()):
+            by_cause[cause].append(name)
+        lines = "".join(f"\n  {', '.join(names)}: {cause}" for cause, names in by_cause.items())
         head = f"{len(causes)} of the {count} files in {root} cannot be used"
         raise InputError(f"{head}, {why}:{lines}" if why else f"{head}:{lines}")
 

@@ -275,9 +275,10 @@ def _from_folders(
         for file in nested[:1]:
             with error_context(file):
                 kind_of(root / file)  # refuses a pickle and the like, with what to do
+        others = f"For files such as {nested[0]}, check dataset.sensor. " if nested else ""
         raise InputError(
-            f"no manifest.csv, and no {', '.join(suffixes)} files in label/ or person/label/. If "
-            "the files' names hold the labels, say how, as in "
+            f"no manifest.csv, and no {', '.join(suffixes)} files in label/ or person/label/. "
+            f"{others}If the files' names hold the labels, say how, as in "
             "dataset.pattern='{person}_{label}_{take}'"
         )
     folders = {PurePosixPath(file).parent for file in recordings}

@@ -34,8 +34,8 @@ def reading_notes(examples: Examples) -> list[str]:
             "One copy is kept, or none if their labels differ."
         )
     if skipped := sum((Counter(info.skipped) for info in examples.info.values()), Counter()):
-        causes = ", ".join(f"{count} {cause}" for cause, count in skipped.items())
-        notes.append(f"Skipped while reading: {causes}.")
+        causes = ", ".join(f"{count} ({cause})" for cause, count in skipped.items())
+        notes.append(f"Packets, rows or frames skipped while reading: {causes}.")
     remarks = Counter(remark for info in examples.info.values() for remark in info.remarks)
     notes += [
         f"In {count} recordings: {remark}." for remark, count in remarks.most_common(MOST_REMARKS)

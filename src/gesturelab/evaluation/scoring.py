@@ -57,7 +57,7 @@ def score_results(
         metrics["untracked_share"] = examples.untracked_share
     if "directions" in metrics:
         metrics["notes"].append(
-            f"Only {', '.join(metrics['directions'])} could be tested. The intervals cover other "
+            f"With so few groups ({', '.join(metrics['directions'])}), the intervals cover other "
             "recordings of those, and not another person, room or day."
         )
     if results[0].streams is not None:

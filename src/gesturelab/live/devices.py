@@ -1,5 +1,6 @@
 """A serial port, a UDP socket and a camera. Each ends its stream when `stop` is set."""
 
+import errno
 import socket
 import struct
 import sys
@@ -40,7 +41,14 @@ def serial_lines(port: str, baud: int, stop: Event) -> Iterator[bytes]:
 
 
 def _cause(error: OSError) -> str:
+    from serial.tools.list_ports import comports
+
     original = error.__context__ if isinstance(error.__context__, OSError) else error
+    if original.errno == errno.ENOENT:
+        ports = ", ".join(one.device for one in comports()) or "none"
+        return f"no such port: plug the board in, or name another. Those found are: {ports}"
+    if original.errno == errno.EACCES:
+        return "no permission: on Linux, join the port's group, which is usually dialout"
     return original.strerror or "it has stopped answering"
 
 
@@ -85,7 +93,10 @@ def camera_frames(camera: str, stop: Event) -> Iterator[Frame]:
                     continue
                 yield Frame(time.perf_counter() - start, picture)
     except (av.FFmpegError, StopIteration) as error:
-        raise Unplugged(getattr(error, "strerror", "it has stopped")) from None
+        cause = getattr(error, "strerror", "it has stopped")
+        raise Unplugged(
+            f"no picture ({cause}). Connect a camera, allow its use, or name another: camera:1"
+        ) from None
 
 
 def _camera_arguments(camera: str) -> dict[str, Any]:

@@ -53,9 +53,9 @@ class Plan:
             check_name(name)
         longest = LONGEST_VIDEO_S if self.with_video else MAX_CLIP_S
         if not (1 <= self.takes <= 1000 and 0 <= self.background <= 1000):
-            raise InputError("the takes must be from 1 to 1000, and those of background up to 1000")
+            raise InputError("--takes must be from 1 to 1000, and --background up to 1000")
         if not SHORTEST_S <= self.seconds <= longest:
-            raise InputError(f"a take must last from {SHORTEST_S} to {longest} seconds")
+            raise InputError(f"--seconds: a take must last from {SHORTEST_S} to {longest} seconds")
         check_folder(self.folder)
 
     def labels(self) -> list[str]:

@@ -6,7 +6,7 @@ In Python, a part may also be given as the function or the estimator itself.
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, get_type_hints
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.user_code import passed_through_user_code
@@ -40,7 +40,20 @@ def build_step(config: Any, key: str) -> Any:
         step = step()
     if not (callable(step) or hasattr(step, "transform")):
         raise InputError(f"{key}: each step must be {{_target_: …}}, which names a function")
+    if isinstance(step, partial) and step.func.__module__ == "gesturelab.augmentation":
+        _check_types(step, key)
     return step
+
+
+def _check_types(step: partial, key: str) -> None:
+    from pydantic import TypeAdapter, ValidationError
+
+    types = get_type_hints(step.func, include_extras=True)
+    for name in step.keywords.keys() & types.keys():
+        try:
+            TypeAdapter(types[name]).validate_python(value := step.keywords[name], strict=True)
+        except ValidationError as error:
+            raise InputError(f"{key}: {name}={value}: {error.errors()[0]['msg']}") from None
 
 
 def build_classifier(config: Any, seed: int, key: str) -> Classifier:

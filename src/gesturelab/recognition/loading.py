@@ -50,6 +50,8 @@ def load(folder: str | Path, trust: Iterable[str] = ()) -> Recognizer:
     use_project(find_root())
     with error_context(folder):
         if not (folder / "model.json").is_file():
+            if runs := sorted(one.parents[1] for one in folder.glob("*/model/model.json")):
+                raise InputError(f"it holds {len(runs)} runs: name one, such as {runs[0]}")
             raise InputError(
                 "not a model: it has no model.json. "
                 "Give a run's `out` folder, or its runs:/ID/model"

@@ -70,16 +70,17 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def table(runs: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
     lines = aligned(table_rows(runs))
-    remarks = ["", *(_untracked(metrics) + _convention(metrics) for _, metrics in runs)]
-    return "\n".join(
-        f"{line}  {remark}".rstrip() for line, remark in zip(lines, remarks, strict=True)
-    )
+    lines = [line.rstrip() for line in lines]
+    remarks = (remark(metrics) for _, metrics in runs for remark in (_untracked, _convention))
+    return "\n".join([*lines, *dict.fromkeys(filter(None, remarks))])
 
 
 def _untracked(metrics: Mapping[str, Any]) -> str:
     share = metrics.get("untracked_share")
     return (
-        f"without the {share:.0%} of the clips in which the tracker finds nobody. " if share else ""
+        f"That is without the {share:.0%} of the clips in which the tracker finds nobody."
+        if share
+        else ""
     )
 
 
@@ -89,7 +90,7 @@ def _convention(metrics: Mapping[str, Any]) -> str:
         return ""
     people = listed(metrics["held_out"]["person"], MOST_PEOPLE)
     pattern = metrics["other_reading"]
-    return f"held out: {people}. If those are gestures, give dataset.pattern='{pattern}'"
+    return f"Held out: {people}. If those are gestures, give dataset.pattern='{pattern}'"
 
 
 def details(metrics: Mapping[str, Any]) -> str:

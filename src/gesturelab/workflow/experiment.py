@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from gesturelab.core.cache import DEFAULT_GB, DiskCache
 from gesturelab.core.composer import flat
@@ -105,6 +105,13 @@ class ModelConfig(Section):
     spotter: dict[str, Any] | None = None
     preprocess: list[dict[str, Any]] = Field(default_factory=list)
     augment: list[dict[str, Any]] = Field(default_factory=list)
+
+    @field_validator("preprocess", "augment", mode="before")
+    @classmethod
+    def _list_of_targets(cls, steps: Any) -> Any:
+        if not isinstance(steps, list) or not all(isinstance(one, dict) for one in steps):
+            raise ValueError("give a list of steps, as in [{_target_: gesturelab.jitter}]")
+        return steps
 
 
 class Listed(Section):

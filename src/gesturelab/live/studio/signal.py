@@ -1,5 +1,6 @@
 """The studio's source: its recent past, its health, and copies of it for whoever listens."""
 
+import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -101,6 +102,7 @@ class Signal:
             self._problem = f"{self.feed.source.name} has ended"
         except Exception as error:
             self._problem = describe(error) or repr(error)
+            print(f"gesturelab: {self._problem}", file=sys.stderr, flush=True)
         with self._lock:
             self._has_ended = True
             for listener in self._listeners:

@@ -27,7 +27,7 @@ MOST_DAMAGED = 0.25  # as a share of an array's packets
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
     check_size(path)
     if kind_of(path) in VIDEOS:
-        raise InputError("it is a video, whose sensor is skeleton")
+        raise InputError("it is a video, whose sensor is skeleton: use a model of skeletons")
     if format := card_format(path):
         with _opened(path) as file:
             return captures.read(format, file, description)
