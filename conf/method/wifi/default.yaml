@@ -4,7 +4,7 @@ features:
   count: ${wifi.kernels.count}
   seed: ${seed}
   pool: false
-  level_repeats: 24
+  level_share: 0.024
   kernels:
     amplitude: {share: 0.09, width: 8, level_free: 1.0, rescale: true, spread: 0.55, hold_ends: true}
     doppler: {share: 0.23, width: 8, level_free: 0.8, rescale: true, spread: 0.85, hold_ends: true}

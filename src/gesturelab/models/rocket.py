@@ -15,6 +15,7 @@ from gesturelab.core.variants import in_half_precision
 from gesturelab.models.kernels import RandomKernels
 
 LEVELS = "levels"  # the name of the features that keep what `rescale` takes out of a bank
+LEVEL_REPEATS = 6  # a bank counts by its number of features
 SPREAD_FLOOR = 0.05  # of a bank's mean spread; keeps a nearly constant channel from being blown up
 SPREAD_POWER = 0.7  # 1 would make all channels alike, and lose how strongly each moves
 NOISE_EXAMPLES = 16
@@ -30,7 +31,7 @@ def rocket_features(
     count: int,
     seed: int,
     pool: bool = True,
-    level_repeats: int = 6,
+    level_share: float | None = None,
 ) -> Features:
     """For each bank, features × copies, in bytes.
 
@@ -40,7 +41,7 @@ def rocket_features(
         kernels: for each bank, its `share` of `count`, the arguments of RandomKernels, and the
             usual `spread` and `level` of its channels. With a share of 0, it gives only levels.
         pool: whether the features of the variants are averaged, or all kept.
-        level_repeats: the weight of the levels, since a bank counts by its number of features.
+        level_share: times `count`, how often the levels are repeated. None gives LEVEL_REPEATS.
     """
     found, features, levels = recording.remembered(banks), {}, []
     for number, (name, shape) in enumerate(kernels.items()):
@@ -55,7 +56,8 @@ def rocket_features(
         fixed = _fixed_kernels(series.shape[2], count, 100 * seed + number, **shape)
         features[name] = np.round(PER_BYTE * pooled(fixed, series, pool)).astype(np.uint8)
     if levels:
-        features[LEVELS] = in_half_precision(np.concatenate(level_repeats * levels, axis=1).T)
+        repeats = LEVEL_REPEATS if level_share is None else max(1, round(level_share * count))
+        features[LEVELS] = in_half_precision(np.concatenate(repeats * levels, axis=1).T)
     return features
 
 
