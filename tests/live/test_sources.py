@@ -151,7 +151,9 @@ def test_a_slow_tracker_skips_frames_and_keeps_their_times():
         ("usb", "A source is mic"),
     ],
 )
-def test_a_source_that_cannot_be_opened_is_named(source, cause, cli, tmp_path):
+def test_a_source_that_cannot_be_opened_is_named(source, cause, cli, tmp_path, request):
+    if source.startswith("camera"):
+        request.getfixturevalue("tracker_models")
     done = cli("record", tmp_path / "takes", "a", "--from", source)
     assert done.status == 1 and source in done.err and cause in done.err
 

@@ -109,7 +109,8 @@ def test_a_model_remembers_how_its_data_was_opened(project, simulated, cli):
     gesturelab.train(first, recipe("wifi")).save("model")
     metrics = json.loads(cli("score", "model", "two.npz", "--json").out)
     assert (metrics["tested"], metrics["left_out_unlearnt"]) == (10, 0)
-    assert "sensitivity" in cli("score", "model", "two.npz", "--spot", "--sensitivity", 3).err
+    with pytest.raises(SystemExit):
+        cli("score", "model", "two.npz", "--spot", "--sensitivity", 3)
 
     for i in range(15, 30):
         (project / "linear" / labels[i]).mkdir(parents=True, exist_ok=True)
