@@ -97,6 +97,7 @@ def test_the_whole_loop_and_a_restart(project, simulated, page):
     assert faults == []
 
 
+@pytest.mark.slow
 def test_a_camera_and_a_failed_training(project, clips, page):
     spliced("hand.mp4", [(clips / "square/3.mp4", 0, 30)])
     for label in ("a&amp;b", "b"):

@@ -100,6 +100,7 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     assert round(direct["accuracy"], 4) == lab.accuracy("mine-paper")
 
 
+@pytest.mark.slow
 def test_an_edit_and_a_temporary_experiment(lab):
     (lab.root / "src" / "mylab.py").write_text(
         "def mean(x): return abs(x.values).mean(0).ravel()\n"
