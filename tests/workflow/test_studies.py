@@ -132,3 +132,11 @@ claims:
 def test_a_points_values_may_be_quoted_and_hold_spaces():
     assert point_settings("a.b='cy d' c=[x,y] +e='f'") == {"a.b": "cy d", "c": "[x,y]", "e": "f"}
     assert point_settings("") == {}
+
+
+def test_a_study_of_unknown_gestures_is_headed_by_its_auroc(project, cli):
+    grid = "dataset=sim_skeleton split=person split.unknown=0.33"
+    write_study(project, "mine", f"title: New gestures\ngrids: [{grid}]\nx: [model]\n")
+    assert cli("run", "-m", "study=mine").status == cli("report").status == 0
+    (auroc,) = gesturelab.tracked_runs("mine")["metrics.unknown_auroc"].dropna()
+    assert f"AUROC: {auroc:.2f} on sim_skeleton" in (project / "build" / "report.html").read_text()

@@ -58,7 +58,7 @@ def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
         return run.data.tags["sweep"] >= last.get(run.data.params.get("dataset"), "")
 
     runs = sorted(filter(is_current, finished), key=lambda run: run.info.start_time)
-    rows, study = pd.DataFrame(map(row_of, runs)), read_study(root, name)
+    rows, study = with_points(pd.DataFrame(map(row_of, runs))), read_study(root, name)
     if study.plot == "events" and "metrics.event_f1" not in rows:
         raise InputError("`plot: events` needs runs with spotting=true")
     found = findings(study, rows, store)
