@@ -33,7 +33,7 @@ build/trackers: tests/tracker_models.py | $(INSTALLED)
 test: lint build/trackers ## lint and test; real recordings are tested if GESTURELAB_MIRROR holds them
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-slow-test: $(INSTALLED) ## kills, full disks, a colleague's clone, a light install, the notebooks
+slow-test: $(INSTALLED) build/trackers ## kills, full disks, DVC's experiments, serving, a light install, the notebooks
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 data: $(INSTALLED) ## fetch and verify the public data sets

@@ -71,6 +71,7 @@ def post(url, body):
         return error.code, json.load(error)
 
 
+@pytest.mark.slow
 def test_a_registered_model_is_served_and_opens_no_path(project, simulated, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{project}/mlflow.db")
     run_id = gesturelab.run().run_id

@@ -143,6 +143,7 @@ def test_a_study_survives_a_failing_point_resumes_and_is_reported(project, cli):
     assert "<th>Claim</th>" in page and "Claim of" not in page
 
 
+@pytest.mark.slow
 def test_a_widened_study_resumes_and_the_report_never_pools_two_sweeps(project, cli):
     study = ["run", "-m", "study=mad_vs_mmad", "dataset=sim_wifi", "model=paper"]
     for more in ("split=random seed=0", "split=person seed=0", "split=random seed=0,1"):

@@ -84,6 +84,7 @@ def write_study(project, name, text):
     (project / "conf" / "study" / f"{name}.yaml").write_text(text)
 
 
+@pytest.mark.slow
 def test_a_study_says_what_is_missing_and_compares_like_for_like(project, cli):
     write_study(
         project,
