@@ -5,7 +5,7 @@ from helpers import runs_in, shell
 from mlflow import MlflowClient
 
 pytestmark = pytest.mark.cluster
-STUDY = "gesturelab run -m study=mad_vs_mmad dataset=sim_wifi seed=0"
+STUDY = "gesturelab run -m study=mad_vs_mmad dataset=sim_wifi split=random seed=0"
 
 
 def test_eight_slurm_jobs_on_an_empty_server_and_cache_give_the_serial_numbers(project):
