@@ -15,7 +15,6 @@ from matplotlib.patches import Patch
 from gesturelab.evaluation.study import Study
 from gesturelab.report.panels import CONTROLS, Panel, panels_of
 from gesturelab.report.style import model_colours
-from gesturelab.tracking.points import with_points
 
 Legends = dict[str, dict[str, Artist]]  # for each legend's title, its entries
 
@@ -49,7 +48,7 @@ def charts_of(study: Study, rows: pd.DataFrame) -> list[Chart]:
     colours = model_colours(rows["params.model"])
     if study.plot == "events":
         height = _bars_height(len(rows), len(_EVENT_SCORES))
-        return [Chart("", "events", height, partial(_events, with_points(rows), colours))]
+        return [Chart("", "events", height, partial(_events, rows, colours))]
     charts, panels = [], panels_of(study, rows)
     for metric in ("accuracy", *study.also):
         for number, panel in enumerate(panels):

@@ -24,7 +24,7 @@ from gesturelab.tracking.store import Store, project_store
 class StudyResults:
     name: str
     study: Study
-    rows: pd.DataFrame  # one for each run
+    rows: pd.DataFrame  # one for each run; a study's have been through `with_points`
     found: Findings
     notes: tuple[str, ...] = ()  # on all that is missing from them
     further_tables: tuple[Table, ...] = ()

@@ -10,7 +10,7 @@ import pandas as pd
 from gesturelab.evaluation.study import Study
 from gesturelab.report.outputs import with_interval
 from gesturelab.report.panels import CONTROLS, Panel, panels_of, seeds_sentence
-from gesturelab.tracking.points import DECIMALS, with_points
+from gesturelab.tracking.points import DECIMALS
 
 Records = Sequence[Mapping[str, Any]]
 CONTROLS_SENTENCE = (
@@ -108,7 +108,7 @@ def _events(rows: pd.DataFrame) -> Table:
     """A line for each run that spotted streams."""
     cells = [["Data", "Split", "Model", *(title for title, _ in _EVENT_COLUMNS.values())]]
     records = []
-    for run in with_points(rows).to_dict("records"):
+    for run in rows.to_dict("records"):
         place = {"data": run["data"], "split": run["params.split"], "model": run["params.model"]}
         scores = {key: run.get(f"metrics.{key}", math.nan) for key in _EVENT_COLUMNS}
         texts = [format(scores[key], form) for key, (_, form) in _EVENT_COLUMNS.items()]
