@@ -27,6 +27,7 @@ split:
   takes: 1.0                # and on this share of their takes of each gesture
   max_folds: null           # stop after this many folds
   unknown: 0.0              # share of the gestures kept out of training, to score `unknown`
+  gestures: null            # train on cut takes of these alone; the others are movement never learnt
 
 wifi:
   hampel: {h: 5, n: 3}                # half window in packets; MADs

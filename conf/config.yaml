@@ -13,7 +13,7 @@ dataset:
   path: null          # folder: where the recordings are
   pattern: null       # what their paths mean, as in {person}/{label}/{take}.dat
   columns: {}         # which column holds what, as in dataset.columns.person=subject_id
-  background: null    # the label of recordings that hold no gesture
+  background: null    # the label of recordings that hold no gesture, if it is not `nothing`
   exclude: null       # a text file that lists recordings to leave out, one a line
   where: {}           # keep only the rows with these values, as in dataset.where.room=lab
   # What the files do not say about themselves:
@@ -36,7 +36,7 @@ model:
   augment: []         # such steps, each of which makes a copy of every training recording
 out: null             # build/runs/<dataset>-<model>-<split> unless given
 refit: true           # false keeps the last fold's model, and fits none on all recordings
-spotting: false       # true also scores the events that each fold finds in its held-out files
+spotting: null        # true spots every held-out file; null a sample, if the set has background
 sensitivity: 0.5      # of that spotting: higher misses fewer gestures, and raises more false alarms
 cache_gb: 10          # the size of build/cache, past which the oldest entries are deleted
 

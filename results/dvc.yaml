@@ -47,7 +47,7 @@ stages:
         - results/${key}.json: {cache: false}
 
   all_sensors:
-    foreach: {leaderboard: "", unknown_gestures: "", spotting: "", learning_curve: ""}
+    foreach: {leaderboard: "", unknown_gestures: "", spotting: "", few_takes: "", learning_curve: ""}
     do:
       wdir: ..
       cmd: gesturelab stage study ${key}
@@ -95,6 +95,7 @@ stages:
       - leaderboard
       - unknown_gestures
       - spotting
+      - few_takes
       - learning_curve
     do:
       wdir: ..
@@ -151,6 +152,8 @@ stages:
       - results/unknown_gestures.json
       - results/spotting.csv
       - results/spotting.json
+      - results/few_takes.csv
+      - results/few_takes.json
       - results/learning_curve.csv
       - results/learning_curve.json
     outs:

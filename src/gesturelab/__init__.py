@@ -25,6 +25,7 @@ _HOMES = {
     "Recording": "core.recording",
     "RocketRidgeClassifier": "models.rocket_ridge",
     "Sensor": "core.sensor",
+    "Spotter": "spotting.spotter",
     "adapt": "training.adaptation",
     "audit_folder": "workflow.audit",
     "compare": "evaluation.comparison",

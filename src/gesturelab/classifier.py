@@ -18,7 +18,6 @@ from gesturelab.core.description import UNDESCRIBED
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import file_digest, folder_digest
 from gesturelab.core.project import find_root
-from gesturelab.core.steps import Sample
 from gesturelab.core.user_code import use_project
 from gesturelab.data.examples import Examples
 from gesturelab.data.in_memory import InMemory
@@ -31,6 +30,8 @@ from gesturelab.recognition.config import (
     resolved,
 )
 from gesturelab.recognition.recipe import Extractors, Recipe
+from gesturelab.recognition.recognizer import BACKGROUND_ABOVE
+from gesturelab.spotting.learning import clip_features
 from gesturelab.training.fitting import extract, fit_all
 
 # Built-in features are fitted to nothing, so the folds and candidates of a search share them.
@@ -116,10 +117,18 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         """Performances × `classes_`."""
         check_is_fitted(self)
         model = self.recognizer_
-        learnt = model.classifier.predict_proba(self._samples(X))
-        columns = [self.classes_.astype(str).tolist().index(label) for label in model.labels]
-        probabilities = np.zeros((len(learnt), len(self.classes_)))
-        probabilities[:, columns] = learnt
+        examples, classes = self._examples(X), self.classes_.astype(str).tolist()
+        everything = np.arange(len(X))
+        samples = examples.samples(everything, model.layouts, model.extractor)
+        probabilities = np.zeros((len(X), len(classes)))
+        columns = [classes.index(label) for label in model.labels]
+        probabilities[:, columns] = model.classifier.predict_proba(samples)
+        if model.spotting and model.compares_clips:
+            clips = clip_features(examples, everything, model.layouts)
+            shares = model.spotting.scorer.background_shares(samples, clips)
+            shares[shares <= BACKGROUND_ABOVE] = 0
+            probabilities *= 1 - shares[:, None]
+            probabilities[:, classes.index(model.trained_on["background"])] = shares
         return probabilities
 
     def predict(self, X: Any) -> np.ndarray:
@@ -131,13 +140,13 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         self.recognizer_.save(folder)
 
-    def _samples(self, X: Any) -> list[Sample]:
+    def _examples(self, X: Any) -> Examples:
         model = self.recognizer_
         dataset = InMemory.of(X, self.description_)
         cache = _FEATURES if model.extractor.is_built_in else None
         examples = Examples(dataset, Extractors.of_trained(model.extractor), cache, as_given=True)
         examples.check_fit(model.layouts)
-        return examples.samples(range(len(X)), model.layouts, model.extractor)
+        return examples
 
     def _recipe(self) -> Recipe:
         given = {
@@ -168,7 +177,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         """Those of the recipe's parts that the arguments replace."""
         parts: dict[str, Any] = {}
         if self.estimator is not None:
-            parts = {"estimator": self.estimator, "spotter": None}
+            parts = {"estimator": self.estimator}
             if self.model == "default":
                 parts["features"] = "flat"
         for name, steps in (("preprocess", self.preprocess), ("augment", self.augment)):

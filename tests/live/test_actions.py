@@ -2,10 +2,13 @@
 
 import json
 import shutil
+import signal
 import socket
 import subprocess
+import time
 from contextlib import suppress
 from queue import Queue
+from types import SimpleNamespace
 
 import pytest
 from helpers import free_port, wait_until
@@ -14,7 +17,7 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 import gesturelab
 from gesturelab.live import actions
 from gesturelab.live.actions import Actions, Command, receiver_at
-from gesturelab.spotting.decisions import Event
+from gesturelab.spotting.events import Event
 
 
 @pytest.fixture
@@ -28,20 +31,44 @@ def broker():
 
     with subprocess.Popen([program, "-p", str(port := free_port())]) as server:
         wait_until(is_listening)
-        yield port
+        yield SimpleNamespace(port=port, process=server)
         server.kill()
 
 
-def test_an_event_reaches_a_real_broker(broker, trained, simulated, cli, tmp_path):
+def listening(broker):
     heard, client = Queue(), Client(CallbackAPIVersion.VERSION2)
     client.on_subscribe = lambda *_: heard.put("subscribed")
     client.on_message = lambda _client, _data, message: heard.put(message)
-    client.connect("127.0.0.1", broker)
+    client.connect("127.0.0.1", broker.port)
     client.subscribe("home/#")
     client.loop_start()
     assert heard.get(timeout=20) == "subscribed"
+    return heard, client
+
+
+def test_a_broker_that_stalls_gets_no_late_events(broker):
+    (heard, client), notices = listening(broker), []
+    with Actions([receiver_at(f"mqtt://127.0.0.1:{broker.port}/home/a")], notices.append) as act:
+        act(Event(0, 1, "before", 1))
+        assert json.loads(heard.get(timeout=20).payload)["label"] == "before"
+        broker.process.send_signal(signal.SIGSTOP)
+        for number in range(5):
+            act(Event(number, number + 1, "late", 1))
+        time.sleep(3)
+        broker.process.send_signal(signal.SIGCONT)
+        act(Event(9, 10, "after", 1))
+    assert json.loads(heard.get(timeout=20).payload)["label"] == "after"
+    client.loop_stop()
+    assert "misses events" in notices[0] and "works again" in notices[1]
+
+
+def test_an_event_reaches_a_real_broker(broker, trained, simulated, cli, tmp_path):
+    heard, client = listening(broker)
     trained("wifi").recognizer.save(tmp_path)
-    file, url = simulated("wifi").root / "p1_swing_1.dat", f"mqtt://127.0.0.1:{broker}/home/wave"
+    file, url = (
+        simulated("wifi").root / "p1_swing_1.dat",
+        f"mqtt://127.0.0.1:{broker.port}/home/wave",
+    )
     printed = cli("spot", tmp_path, file, "--json", "--send", url).out
     message = heard.get(timeout=20)
     client.loop_stop()

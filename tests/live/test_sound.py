@@ -16,10 +16,10 @@ from helpers import environment, shell, take, wait_until
 import gesturelab
 from gesturelab.live.feed import Arrival
 from gesturelab.live.links import of_sound
+from gesturelab.live.pacing import timed
 from gesturelab.live.recorder import Plan, Recorder
 from gesturelab.live.sound import choose_devices, listen
 from gesturelab.sensors.acoustic.recording import Clip
-from gesturelab.spotting.watch import timed
 
 
 def record(folder, gestures, takes, clips, background=0):

@@ -146,7 +146,7 @@ def test_a_damaged_pickled_or_newer_model_is_refused(trained, tmp_path):
         gesturelab.load(tmp_path)
     for change, cause in (
         ({"arrays_sha256": file_digest(tmp_path / "arrays.npz")}, "allow_pickle"),
-        ({"format": 4}, "newer"),
+        ({"format": 5}, "newer"),
     ):
         (tmp_path / "model.json").write_text(json.dumps(description | change))
         with pytest.raises(InputError, match=cause):
@@ -167,7 +167,7 @@ def test_the_spotter_trains_on_every_file(simulated, scratch):
     dataset = simulated("skeleton")
     examples = extract(dataset, recipe("skeleton"), scratch)
     spotting = training_set(examples, np.arange(len(examples.rows)), for_spotting=True).spotting
-    assert len(spotting.windows) == len(spotting.levels) == len(dataset.rows)
+    assert np.sum(spotting.rows.copies == 0) == len(spotting.levels) == len(dataset.rows)
 
 
 @pytest.mark.parametrize("key", ["+model.estimator.count=20", "model.features=series"])

@@ -4,7 +4,7 @@ import pytest
 from helpers import runs_in
 
 from gesturelab.evaluation.events import Stream, Truth, event_metrics
-from gesturelab.spotting.decisions import Event
+from gesturelab.spotting.events import Event
 
 
 def test_event_metrics_on_a_worked_example():
@@ -21,6 +21,7 @@ def test_event_metrics_on_a_worked_example():
         {"events_true": 3, "events_found": 4, "event_precision": 1 / 2, "event_recall": 2 / 3}
         | {"event_f1": 4 / 7, "false_alarms_per_minute": 4}
         | {"event_delay_s": 1, "events_within_1_s": 1 / 2}
+        | {"background_minutes": 24 / 60, "background_actions_per_minute": 0}
     )
 
 
@@ -46,6 +47,6 @@ def test_streams_with_fidgeting_are_scored_tracked_and_drawn(project, cli):
     assert scored["event_f1"] == pytest.approx(run.data.metrics["event_f1"])
 
     stream = folder / "p3_stream_1.dat"
-    assert "background" in cli("spot", "two", stream, "--rejected").err
+    assert "with a score of only" in cli("spot", "two", stream, "--rejected").err
     strict, eager = (cli("spot", "two", stream, "--sensitivity", one).out for one in (0.001, 0.999))
     assert len(strict.splitlines()) < len(eager.splitlines())

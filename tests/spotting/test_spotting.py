@@ -13,8 +13,11 @@ from helpers import environment, take, wait_until
 
 import gesturelab
 from gesturelab import InputError
+from gesturelab.live.events import LiveSpotter
+from gesturelab.live.feed import Arrival
+from gesturelab.live.links import Link, Piece
+from gesturelab.live.pacing import pieces_of
 from gesturelab.sensors.acoustic.recording import Clip
-from gesturelab.spotting.streams import pieces_of
 
 
 def as_stream(sensor, takes):
@@ -135,3 +138,12 @@ def test_gestures_at_the_very_start_and_end_are_found(trained, simulated):
         capture = gesturelab.read(dataset.root / row["file"])
         tight = capture.cut(float(row["motion_start_s"]), float(row["motion_end_s"]))
         assert heard(trained("wifi").recognizer, tight)[0] == [row["label"]]
+
+
+def test_rejected_motion_keeps_the_sources_time_after_a_reconnect(trained, simulated):
+    capture, rejected = take(simulated, "wifi", "swing"), []
+    link = Link("wifi", ".dat", iter([]))
+    arrivals = [Arrival(start + capture.seconds, Piece(capture), link) for start in (0, 100)]
+    spotter = LiveSpotter(trained("wifi").recognizer, rejected.append, sensitivity=1e-9)
+    assert list(spotter.events([arrivals[0], None, arrivals[1], None])) == []
+    assert rejected[1].start - rejected[0].start == pytest.approx(100, abs=0.02)

@@ -20,8 +20,3 @@ estimator:
   _target_: gesturelab.models.bank_ridge.BankRidge
   ridge: ${skeleton.kernels.ridge}
   weighed: [motion, posture, limbs, angles]
-# It learns from many more windows than there are gestures, and so takes fewer features.
-spotter:
-  _target_: gesturelab.models.bank_ridge.BankRidge
-  ridge: ${skeleton.kernels.ridge}
-  share: 0.4

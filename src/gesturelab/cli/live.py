@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from gesturelab.live.recorder import Prompt
     from gesturelab.live.sources import Source
     from gesturelab.recognition.recognizer import Recognizer
-    from gesturelab.spotting.decisions import Event
+    from gesturelab.spotting.events import Event
 
 _SOURCES = "mic, camera[:N], serial:PORT[@BAUD], udp:[HOST:]PORT, - or a file at its own pace"
 
@@ -69,7 +69,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--rejected",
         action="store_true",
-        help="print rejected motion too, with the reason, on standard error",
+        help="print each motion that came near a gesture, with the reason, on standard error",
     )
     add_reading_flags(parser)
 
@@ -169,18 +169,18 @@ def spot(args: argparse.Namespace) -> int:
 def _events(
     args: argparse.Namespace, model: "Recognizer", options: dict[str, Any], resources: ExitStack
 ) -> Iterator["Event"]:
-    from gesturelab.spotting.streams import check_spottable, spot
+    from gesturelab.spotting.streams import spot
 
     if args.file or args.source == "-":
         with error_context(name := args.file or args.source):
             yield from spot(model, standard_input() if name == "-" else name, **options)
         return
-    from gesturelab.live.events import live_events
+    from gesturelab.live.events import LiveSpotter
     from gesturelab.live.feed import Feed
 
-    check_spottable(model, args.sensitivity)
+    spotter = LiveSpotter(model, on_notice=complain, **options)
     source = _source(args, model.description.updated(**file_keys(args)), model.sensor.name)
-    yield from live_events(model, resources.enter_context(Feed(source, complain)), **options)
+    yield from spotter.events(resources.enter_context(Feed(source, complain)))
 
 
 def studio(args: argparse.Namespace) -> int:

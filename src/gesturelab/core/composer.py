@@ -31,7 +31,7 @@ PATH_KEY = re.compile(
 )
 _TEXT_KEY = re.compile(r"dataset\.(pattern|variable|time_column|columns\.\w+)")
 # The columns of an index and the arguments of a class are not known beforehand.
-_OPEN_KEY = re.compile(r"(dataset\.(where|columns|joints)|model\.(features|estimator|spotter))\.")
+_OPEN_KEY = re.compile(r"(dataset\.(where|columns|joints)|model\.(features|estimator))\.")
 
 
 def read_params(root: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What a sensor gets if it provides only a reader: each treats the values as plain channels."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -62,6 +63,11 @@ def synthetic(layout: Layout, seconds: float, description: FileDescription, **_:
 def from_array(array: Any, description: FileDescription) -> Recording:
     time = description.axes.index("time") if description.axes else 0
     return Recording(np.moveaxis(array.values, time, 0), description.rate_hz, array.format)
+
+
+def is_one_frame(shape: tuple[int, ...], layouts: Layouts) -> bool:
+    """An array is one frame if each of its rows is too small to be a frame."""
+    return math.prod(shape[1:]) < layouts.get("channels", [1])[0]
 
 
 def settle(sources: Sequence[Any], description: FileDescription) -> FileDescription:

@@ -2,8 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ T = TypeVar("T")
 Layout = dict[str, Any]  # what a model depends on, such as the number of subcarriers
 Layouts = dict[str, list[Any]]  # the sorted values that a training set has for each of those
 
+USUAL_BACKGROUND = "nothing"  # the label that means no gesture, in any data set
 ONSET_S = 0.1  # the start of a recording, in which no gesture can have been made
 
 
@@ -112,6 +114,36 @@ class Recording:
     def followed_by(self, later: Self) -> Self:
         """This recording and the next piece of the same stream."""
         return replace(self, values=np.concatenate([self.values, later.values]))
+
+    def followed_by_all(self, pieces: Sequence[Self]) -> Self:
+        """Return this recording and the next pieces. The short pieces are joined first."""
+        if not pieces:
+            return self
+        return self.followed_by(reduce(lambda first, later: first.followed_by(later), pieces))
+
+    @property
+    def clock(self) -> np.ndarray | None:
+        """The rows' own time stamps in seconds, or None if they are evenly spaced."""
+        return None
+
+    def delayed(self, seconds: float) -> Self:
+        """Return the same rows, with later time stamps if they have any."""
+        return self
+
+    def after(self, earlier: Self) -> Self:
+        """Return the same rows. If their clock starts again, it goes on from an earlier piece's."""
+        if self.clock is None or earlier.clock is None or len(self.clock) == 0:
+            return self
+        gap = self.clock[0] - earlier.clock[-1]
+        return self if gap >= 0 else self.delayed(1 / (self.rate_hz or earlier.rate) - gap)
+
+    def with_values(self, values: np.ndarray, rate_hz: float | None) -> Self:
+        """Return a recording of this kind that holds other rows, evenly spaced."""
+        return replace(self, values=values, rate_hz=rate_hz, skipped={})
+
+    def as_lost(self) -> Self:
+        """Return a piece of a stream that stands for these rows, had they been lost."""
+        return self.with_values(np.full(self.values.shape, np.nan, np.float32), self.rate_hz)
 
     def remembered(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """`function(self, *arguments)`, computed once. Features and spotting share such steps."""

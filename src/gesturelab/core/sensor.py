@@ -38,11 +38,20 @@ class Sensor:
         motion: `motion(recording)` returns levels of motion, evenly over the recording, for
             spotting. NaN marks a break in the stream.
         continuous: whether gestures run into other movement, with no stillness between them.
+        window_features: `window_features(recording, windows)` returns windows × features, by
+            which the spotter compares them. Each window is a start and an end in seconds. Without
+            it, the spotter takes random kernels on `series`.
+        has_fixed_scale: whether different gestures lie about 1.5 apart in those features as they
+            are. Otherwise they are standardised.
+        spotting_threshold: the share of a usual take's score, from which a window is a gesture.
         distinct_views: whether each view sees a gesture from its own side, so that a model must
             know which is which. Otherwise it learns from each alike, and averages over them.
         check: `check(recording)` says why a stretch of a stream is of no use, or returns None.
         stream: `stream(binary_file, description)` yields short Recordings as they arrive.
         from_array: `from_array(array, description)` returns one Recording of a bundle.
+        piece_reader: `piece_reader(description)` returns a function from an array of a few
+            frames to a Recording, for `Spotter.push`. Without it, `from_array` serves.
+        is_one_frame: `is_one_frame(shape, layouts)` says whether a pushed array is one frame.
         settle: `settle(sources, description)` returns the description, with all that the files
             leave open decided once for a whole data set. The model remembers it.
         is_frame: `is_frame(path)` says whether a file is one frame of the take that its folder
@@ -73,10 +82,15 @@ class Sensor:
     series: Callable[[Any], np.ndarray] = defaults.series
     motion: Callable[[Any], np.ndarray] = defaults.motion
     continuous: bool = False
+    window_features: Callable[[Any, np.ndarray], np.ndarray] | None = None
+    has_fixed_scale: bool = False
+    spotting_threshold: float = 0.705
     distinct_views: bool = False
     check: Callable[[Any], str | None] | None = None
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
     from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
+    piece_reader: Callable[[FileDescription], Callable[[Any], Any]] | None = None
+    is_one_frame: Callable[[tuple[int, ...], Layouts], bool] = defaults.is_one_frame
     settle: Callable[[Sequence[Any], FileDescription], FileDescription] = defaults.settle
     is_frame: Callable[[Path], bool] | None = None
     plot: Callable[[Any, Any, Any], None] = defaults.plot
@@ -106,6 +120,14 @@ class Sensor:
         if recording.rate_hz is None:
             recording = replace(recording, rate_hz=description.rate_hz)
         return recording
+
+    def pieces_in(self, pipe: BinaryIO, description: FileDescription) -> Iterator[Any]:
+        """Yield short recordings as they arrive, or raise InputError if the sensor cannot."""
+        if self.stream is None:
+            raise InputError(
+                f"the sensor {self.name} has no `stream`, and so cannot read a pipe: give a file"
+            )
+        return self.stream(pipe, description)
 
     def layouts_of(self, layouts: Sequence[Layout]) -> Layouts:
         """Of a training set: every value of the keys that may vary, and the usual one of others."""

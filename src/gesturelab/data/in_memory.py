@@ -10,6 +10,7 @@ import numpy as np
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.handed_out import recording_with
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row
@@ -43,13 +44,7 @@ class InMemory(Dataset):
                 row |= {"label": "", "recording": str(number), "view": str(view)}
                 rows.append(row | {name: values[number] for name, values in texts.items()})
                 with error_context(f"X[{number}]"):
-                    items.append(
-                        Path(item)
-                        if is_path
-                        else item
-                        if isinstance(item, Recording)
-                        else as_array(item)
-                    )
+                    items.append(_source(item, description))
         return cls("X", Path("X"), rows, description, items=items)
 
     def settled_by(self, sensor: Sensor) -> Self:
@@ -76,3 +71,11 @@ class InMemory(Dataset):
                 value = value.shape, value.dtype
             digest.update(repr(value).encode())
         return digest.hexdigest()
+
+
+def _source(item: Any, description: FileDescription) -> Path | Array | Recording:
+    if isinstance(item, str | Path):
+        return Path(item)
+    if recording := recording_with(item, description.rate_hz):
+        return recording
+    return item if isinstance(item, Recording) else as_array(item)

@@ -17,6 +17,7 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import VIDEO_SUFFIXES, digest_of, file_digest, printable
 from gesturelab.core.outputs import MODEL_FILES, RUN_FILES, is_own_output
+from gesturelab.core.recording import USUAL_BACKGROUND
 from gesturelab.data.columns import Row, comparable
 from gesturelab.io.arrays import Array
 from gesturelab.io.bundles import Bundle
@@ -49,6 +50,14 @@ class Dataset:
     index_keys: Mapping[str, Any] = field(default_factory=dict)  # by which it was opened
     notes: tuple[str, ...] = ()  # what the user should know about the index
     other_reading: str | None = None  # the pattern for it, if only a convention named the people
+
+    def __post_init__(self) -> None:
+        """The label `nothing` is background, unless a classifier needs it as its second class."""
+        if self.background is None:
+            labels = {row["label"] for row in self.rows}
+            usual = [label for label in labels if label.casefold() == USUAL_BACKGROUND]
+            if len(usual) == 1 and len(labels) > 2:
+                object.__setattr__(self, "background", usual[0])
 
     @property
     def digest(self) -> str:

@@ -59,20 +59,23 @@ def _sfinge3d_rows(root: Path, rows: list[Row]) -> list[Row]:
             "label": row["label"],
             "part": "train",
             "kind": "take",
+            "batch": "takes",
             "start_s": "",
             "end_s": "",
         }
         for row in rows
         if row["label"]
     ]
+    first_streams = sorted({row["file"] for row in rows if not row["label"]} - {truth})[:40]
     for line in filter(str.strip, (root / truth).read_text("utf-8").splitlines()):
         stream, count, *cells = (cell.strip() for cell in line.split(","))
+        batch = "first_40" if f"Sequences/{stream}.txt" in first_streams else "last_32"
         for label, first, last in zip(
             *(cells[i : 3 * int(count) : 3] for i in range(3)), strict=True
         ):
             clips.append(
                 {"file": f"Sequences/{stream}.txt", "label": label}
-                | {"part": "train" if int(stream) % 2 else "test", "kind": "stream"}
+                | {"part": "train" if int(stream) % 2 else "test", "kind": "stream", "batch": batch}
                 | {
                     "start_s": f"{int(first) / SFINGE3D_HZ:g}",
                     "end_s": f"{int(last) / SFINGE3D_HZ:g}",

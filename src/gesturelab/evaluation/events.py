@@ -1,8 +1,8 @@
 """Scoring the events that spotting finds against a recording's labelled ranges."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,8 +15,8 @@ from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
 from gesturelab.recognition.recipe import recording_of
 from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.spotting.decisions import Event
-from gesturelab.spotting.streams import PIECE_S, check_spottable, pieces_of, spot
+from gesturelab.spotting.events import Event, overlap
+from gesturelab.spotting.spotter import Spotter, check_spottable
 
 TIMELINES = 6  # of the longest streams, that are kept for the report
 FILES_PER_JOB = 8  # a worker process is sent the model for each job
@@ -41,6 +41,17 @@ class Stream:
     events: list[Event]
     reported: list[float]  # the stream's time at which each event came
     fault: str | None = None  # why it was never usable
+    unlearnt: list[Truth] = field(default_factory=list)  # gestures that the model does not know
+
+    @property
+    def background_s(self) -> float:
+        """The time in which none of the model's gestures is made."""
+        made = sum(overlap(truth, (0, self.seconds)) for truth in self.truths)
+        return max(self.seconds - made, 0)
+
+    @property
+    def background_events(self) -> int:
+        return sum(not any(truth.holds(event) for truth in self.truths) for event in self.events)
 
     def matches(self) -> list[tuple[int, Truth]]:
         """An event is right if its middle lies in a range of its label that no other has found."""
@@ -70,8 +81,7 @@ def spot_files(
     by_file = defaultdict(list)
     for row in dataset.rows:
         by_file[file_of(row)].append(row)
-    known = {*model.labels, dataset.background}
-    files = dict.fromkeys(file_of(row) for row in rows if row["label"] in known)
+    files = dict.fromkeys(file_of(row) for row in rows)
     sources = [
         (dataset.source(by_file[key][0]), dataset.description_of(by_file[key][0]), by_file[key])
         for key in files
@@ -89,37 +99,31 @@ def _spotted(
     streams = []
     for source, description, rows in sources:
         recording = recording_of(model.sensor, source, description)
-        truths: list[Truth] = []
-        unlearnt: list[Truth] = []
-        for row in (row for row in rows if row["label"] != background):
-            start, end = range_of(row, recording.seconds) or (0, recording.seconds)
-            (truths if row["label"] in model.labels else unlearnt).append(
-                Truth(start, end, row["label"])
-            )
+        labelled = [
+            Truth(*range_of(row, recording.seconds) or (0, recording.seconds), row["label"])
+            for row in rows
+            if row["label"] != background
+        ]
+        truths = [truth for truth in labelled if truth.label in model.labels]
+        unlearnt = [truth for truth in labelled if truth.label not in model.labels]
         name = name_of({key: rows[0][key] for key in ("file", "bundle_item") if key in rows[0]})
-        try:
-            timed, fault = list(_timed_events(model, recording, sensitivity)), None
-        except InputError as error:
-            timed, fault = [], str(error)
-        timed = [pair for pair in timed if not any(one.holds(pair[0]) for one in unlearnt)]
-        events, reported = [event for event, _ in timed], [at for _, at in timed]
-        streams.append(Stream(name, recording.seconds, truths, events, reported, fault))
+        timed, fault = _timed_events(model, recording, sensitivity)
+        events, reported = [event for _, event in timed], [at for at, _ in timed]
+        streams.append(Stream(name, recording.seconds, truths, events, reported, fault, unlearnt))
     return streams
 
 
 def _timed_events(
     model: Recognizer, recording: Recording, sensitivity: float
-) -> Iterator[tuple[Event, float]]:
-    now = 0.0
-
-    def pieces() -> Iterator[Recording]:
-        nonlocal now
-        for number, piece in enumerate(pieces_of(recording), 1):
-            now = min(number * PIECE_S, recording.seconds)
-            yield piece
-
-    for event in spot(model, pieces(), sensitivity=sensitivity, on_notice=lambda _: None):
-        yield event, now
+) -> tuple[list[tuple[float, Event]], str | None]:
+    """Return each event after the time at which it came, and why the stream was never usable."""
+    spotter = Spotter(model, sensitivity)
+    try:
+        timed = list(spotter.push_timed(recording))
+        timed += [(recording.seconds, event) for event in spotter.close()]
+    except InputError as error:
+        return [], str(error)
+    return timed, spotter.never_usable
 
 
 def stream_notes(streams: Sequence[Stream]) -> list[str]:
@@ -151,6 +155,13 @@ def event_metrics(streams: Sequence[Stream]) -> dict[str, Any]:
             "event_delay_s": float(np.median(delays)),
             "events_within_1_s": float(np.mean(delays <= 1)),
         }
+    if seconds := sum(stream.background_s for stream in streams):
+        fired = sum(stream.background_events for stream in streams)
+        metrics["background_minutes"] = seconds / 60
+        metrics["background_actions_per_minute"] = 60 * fired / seconds
+    if unlearnt := [(truth, stream) for stream in streams for truth in stream.unlearnt]:
+        has_fired = [any(map(truth.holds, stream.events)) for truth, stream in unlearnt]
+        metrics["unlearnt_fired"] = float(np.mean(has_fired))
     longest = sorted(streams, key=lambda one: (-len(one.truths), -one.seconds))[:TIMELINES]
     metrics["timelines"] = [_timeline(one) for one in longest]
     return metrics

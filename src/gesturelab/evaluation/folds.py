@@ -14,8 +14,10 @@ from gesturelab.core.steps import Sample
 from gesturelab.data.examples import Examples
 from gesturelab.evaluation.events import Stream, rows_of_unseen_files, spot_files
 from gesturelab.evaluation.splitters import Fold
+from gesturelab.models.likeness import evenly
 from gesturelab.recognition.recipe import Recipe
 from gesturelab.recognition.recognizer import Prediction, Recognizer
+from gesturelab.spotting.learning import clip_features
 from gesturelab.training.adaptation import adapted
 from gesturelab.training.fitting import TrainingSet, fit, training_set
 
@@ -41,18 +43,21 @@ class FoldResult:
 class TestSet:
     fold: Fold
     samples: list[Sample | None]  # None for a recording that does not fit the model
+    clips: list[np.ndarray]  # the spotter's features of the others, if the model needs them
 
     @classmethod
-    def of(cls, examples: Examples, fold: Fold, layouts: Layouts) -> "TestSet":
+    def of(cls, examples: Examples, fold: Fold, layouts: Layouts, with_clips: bool) -> "TestSet":
         fold = Fold(fold.name, *(part[examples.is_gesture[part]] for part in fold[1:]))
         usable = examples.fitting(fold.test, layouts)
         samples = examples.samples(usable, layouts, examples.extractors.test)
         by_position = dict(zip(usable.tolist(), samples, strict=True))
-        return cls(fold, [by_position.get(i) for i in fold.test.tolist()])
+        clips = clip_features(examples, usable, layouts) if with_clips else []
+        return cls(fold, [by_position.get(i) for i in fold.test.tolist()], clips)
 
     def answered_by(self, model: Recognizer) -> FoldResult:
         start = time.perf_counter()
-        found = iter(model.answers([sample for sample in self.samples if sample is not None]))
+        samples = [sample for sample in self.samples if sample is not None]
+        found = iter(model.answers(samples, self.clips))
         answers = [REFUSED if sample is None else next(found) for sample in self.samples]
         has_threshold = bool(np.isfinite(model.unknown_below))
         seconds = time.perf_counter() - start
@@ -60,17 +65,28 @@ class TestSet:
 
 
 def with_streams(
-    result: FoldResult, examples: Examples, fold: Fold, sensitivity: float
+    result: FoldResult, examples: Examples, fold: Fold, sensitivity: float, most: int | None = None
 ) -> FoldResult:
-    """The result, with the events that its model finds in the files that it has seen no part of."""
-    assert result.model is not None
+    """The result, with the events that its model finds in the files that it has seen no part of.
+
+    Args:
+        most: if given, only so many files of gestures and of background are spotted, if any.
+    """
+    model, dataset = result.model, examples.dataset
+    assert model is not None
     unseen = rows_of_unseen_files(examples, fold.train, fold.test)
-    if not unseen:
+    if most is not None:
+        if model.spotting is None or "views" in model.layouts:
+            return replace(result, streams=[])
+        is_background = np.array([row["label"] == dataset.background for row in unseen], bool)
+        kinds = (np.flatnonzero(is_background), np.flatnonzero(~is_background))
+        unseen = [unseen[i] for positions in kinds for i in evenly(positions, most)]
+    elif not unseen:
         raise InputError(
             f"spotting needs whole files to hold out, and fold {fold.name} has none. "
             "Hold out people, or another column that whole files share"
         )
-    return replace(result, streams=spot_files(result.model, examples.dataset, unseen, sensitivity))
+    return replace(result, streams=spot_files(model, dataset, unseen, sensitivity))
 
 
 @dataclass(frozen=True)
@@ -95,24 +111,30 @@ def cross_validate(
     folds: Sequence[Fold],
     keep_last: bool = False,
     sensitivity: float | None = None,
+    most_files: int | None = None,
+    cut: bool = False,
 ) -> Iterator[FoldResult]:
     """A classifier that uses all cores fits one fold at a time. Others fit several at once.
 
     Args:
         keep_last: whether the last result holds its model.
         sensitivity: if given, each fold also spots its held-out files.
+        most_files: of gestures and of background, that all the folds spot between them.
+        cut: whether the takes stand alone, so that the rest of their files is no background.
     """
     classifier = recipe.build()
     # Background is told from gestures by the spotter, in `predict` too.
-    for_spotting = sensitivity is not None or examples.dataset.background is not None
+    has_background = examples.dataset.background is not None
+    for_spotting = sensitivity is not None or has_background
+    most = most_files and -(-most_files // len(folds))
 
     def job(fold: Fold) -> _Job:
         adapts = classifier.can_adapt and examples.is_gesture[fold.shots].any()
         chosen = np.setdiff1d(fold.train, fold.shots) if adapts else fold.train
-        train = training_set(examples, chosen, for_spotting)
+        train = training_set(examples, chosen, for_spotting, cut=cut)
         takes = examples.fitting(fold.shots if adapts else [], train.layouts)
         shots = training_set(examples, takes, for_spotting, train.layouts) if len(takes) else None
-        test = TestSet.of(examples, fold, train.layouts)
+        test = TestSet.of(examples, fold, train.layouts, has_background)
         return _Job(recipe, train, shots, test, keep_last and fold is folds[-1])
 
     jobs = map(job, folds)
@@ -122,5 +144,5 @@ def cross_validate(
         results = on_all_cores(_Job.run, jobs, len(folds))
     for fold, result in zip(folds, progress(results, "testing", len(folds), "fold"), strict=True):
         if sensitivity is not None:
-            result = with_streams(result, examples, fold, sensitivity)
+            result = with_streams(result, examples, fold, sensitivity, most)
         yield result if keep_last and fold is folds[-1] else replace(result, model=None)

@@ -81,3 +81,10 @@ def _tests_new_people(examples: Examples, fold: Fold) -> bool:
     shots = set(fold.shots.tolist())
     trained = {examples.rows[i].get("person") for i in fold.train.tolist() if i not in shots}
     return trained.isdisjoint(examples.rows[i].get("person") for i in fold.test)
+
+
+def unmeasured_note(has_background: bool) -> str:
+    """Say why a run does not know how often its model would fire by mistake."""
+    if has_background:
+        return "False actions were not measured: no whole file with background could be spotted."
+    return "False actions were not measured: record a minute of other movement, labelled `nothing`."

@@ -22,7 +22,7 @@ def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None =
 
     is_trained = _was_trained_on(model, examples)
     fold = Fold("all", np.flatnonzero(is_trained), np.flatnonzero(~is_trained))
-    test = TestSet.of(examples, fold, model.layouts)
+    test = TestSet.of(examples, fold, model.layouts, model.compares_clips)
     is_learnt = np.isin(examples.labels[test.fold.test], model.labels)
     if len(is_learnt) == 0:
         raise InputError(

@@ -60,8 +60,7 @@ def score_results(
             f"With so few groups ({', '.join(metrics['directions'])}), the intervals cover other "
             "recordings of those, and not another person, room or day."
         )
-    if results[0].streams is not None:
-        streams = [stream for one in results for stream in one.streams or ()]
+    if streams := [stream for result in results for stream in result.streams or ()]:
         metrics |= event_metrics(streams)
         metrics["notes"] += stream_notes(streams)
     return Scores(metrics, predictions)

@@ -37,11 +37,12 @@ class Split(Section):
     unknown: float = Field(ge=0, lt=1)
     train: Values | None = None
     test: Values | None = None
+    gestures: Values | None = None
     pairs: bool = False
     people: float = Field(default=1, gt=0, le=1)
     takes: float = Field(default=1, gt=0, le=1)
 
-    @field_validator("train", "test", mode="before")
+    @field_validator("train", "test", "gestures", mode="before")
     @classmethod
     def _as_texts(cls, values: Any) -> list[str] | None:
         if values is None:
@@ -52,6 +53,11 @@ class Split(Section):
     def names_values(self) -> bool:
         """Whether it is one fold, of the values that `train` or `test` names."""
         return bool(self.train or self.test)
+
+    @property
+    def hides_gestures(self) -> bool:
+        """Whether some of the gestures are kept out of training."""
+        return bool(self.unknown or self.gestures)
 
     @property
     def columns(self) -> list[str]:
@@ -132,8 +138,8 @@ class Split(Section):
                 f"split.shots={self.shots} needs a held-out group, not split={self.by}. "
                 "Give split=person, or split.by=COLUMN"
             )
-        if self.pairs and self.unknown:
-            raise InputError("split.pairs cannot be combined with split.unknown")
+        if self.pairs and self.hides_gestures:
+            raise InputError("split.pairs cannot be combined with split.unknown or split.gestures")
         if (self.names_values or self.pairs) and len(self.columns) != 1:
             raise InputError(
                 "split.train, split.test and split.pairs need one column, as in split.by=room"
@@ -205,6 +211,9 @@ def make_folds(
         if split.unknown:
             count = max(1, round(split.unknown * len(gestures)))
             train = train[~np.isin(labels[train], rng.permutation(gestures)[:count])]
+        if split.gestures:
+            learnt = [spelling_in(rows, "label", name, "split.gestures") for name in split.gestures]
+            train = train[np.isin(labels[train], [*learnt, background or ""])]
         if split.people < 1 or split.takes < 1:
             others = np.setdiff1d(train, fold.shots)
             train = np.union1d(_fewer(others, rows, split, rng), np.setdiff1d(train, others))

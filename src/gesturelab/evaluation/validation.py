@@ -14,15 +14,17 @@ from gesturelab.evaluation.clusters import embedding, series_extractor
 from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.folds import FoldResult, cross_validate
 from gesturelab.evaluation.metrics import accuracy_by
-from gesturelab.evaluation.notes import split_notes
+from gesturelab.evaluation.notes import split_notes, unmeasured_note
 from gesturelab.evaluation.pairs import check_pairs, pairs_matrix
 from gesturelab.evaluation.scoring import PredictionRow, Scores, score_results
 from gesturelab.evaluation.splits import Split, make_folds
 from gesturelab.evaluation.splitters import Fold
 from gesturelab.recognition.recipe import Recipe
 from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
+from gesturelab.spotting.events import DEFAULT_SENSITIVITY
 from gesturelab.training.fitting import extract, fit_all
+
+SAMPLE_FILES = 200
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def evaluate(
     split: Split,
     cache: Cache | str | Path | None = None,
     refit: bool = True,
-    spotting: bool = False,
+    spotting: bool | None = None,
     sensitivity: float = DEFAULT_SENSITIVITY,
 ) -> Result:
     """Cross-validate a recipe, and then train it on all recordings. Nothing is tracked.
@@ -63,6 +65,7 @@ def evaluate(
         cache: a folder in which built-in features are kept between calls.
         refit: if false, the result holds the last fold's model, which cannot spot.
         spotting: whether each fold also spots its held-out files, with that `sensitivity`.
+            None spots a sample of them, if the data set has background.
 
     Example:
         >>> experiment = read_experiment("dataset=sim_wifi", "split=person")
@@ -73,13 +76,24 @@ def evaluate(
     if split.pairs:
         check_pairs(dataset.rows, split)
 
-    examples = _extract(dataset, recipe, split, cache, for_spotting=refit or spotting)
-    folds = _folds(examples, split, recipe.seed, whole_files=spotting)
+    spots_a_sample = spotting is None and dataset.background is not None
+    examples = _extract(dataset, recipe, split, cache, for_spotting=refit or bool(spotting))
+    folds = _folds(examples, split, recipe.seed, whole_files=bool(spotting))
     results = list(
-        cross_validate(recipe, examples, folds, not refit, sensitivity if spotting else None)
+        cross_validate(
+            recipe,
+            examples,
+            folds,
+            keep_last=not refit,
+            sensitivity=sensitivity if spotting or spots_a_sample else None,
+            most_files=SAMPLE_FILES if spots_a_sample else None,
+            cut=bool(split.gestures),
+        )
     )
     metrics, predictions = _score(examples, split, results)
 
+    if spotting is not False and "background_minutes" not in metrics:
+        metrics["live_note"] = unmeasured_note(has_background=dataset.background is not None)
     if split.pairs:
         metrics["pairs"] = pairs_matrix(recipe, examples, split, embedding(examples))
     model = results[-1].model or fit_all(recipe, examples)
@@ -116,8 +130,8 @@ def _score(examples: Examples, split: Split, results: Sequence[FoldResult]) -> S
     """The scores that any model has, and those that depend on the split."""
     folds = [result.fold for result in results]
     units = _interval_units(examples, split, folds)
-    metrics, predictions = score_results(examples, results, units, not split.unknown)
-    metrics |= controls(examples, folds, only_learnt=bool(split.unknown))
+    metrics, predictions = score_results(examples, results, units, not split.hides_gestures)
+    metrics |= controls(examples, folds, only_learnt=split.hides_gestures)
     metrics |= {"split": split.title, "held_out": _held_out(examples, split, folds, predictions)}
     if "person" in split.columns and examples.dataset.other_reading:
         metrics["other_reading"] = examples.dataset.other_reading

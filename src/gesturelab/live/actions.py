@@ -8,28 +8,32 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from queue import Full, Queue
+from queue import Empty, Full, Queue
 from typing import Protocol, Self
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from gesturelab.core.errors import InputError
-from gesturelab.spotting.decisions import Event
+from gesturelab.spotting.events import Event
 
 OSC_ADDRESS = "/gesture"
 MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 PATIENCE_S = 2  # for a receiver or a command, with one event
+ANSWER_S = 1  # within which a broker must show that it is awake
 MOST_WAITING = 1000  # events
 MOST_RUNNING = 16  # commands
 
 
 class Action(Protocol):
     name: str
+    drops_late_events: bool
 
     def __call__(self, event: Event) -> None:
         """Raises OSError if the event was not delivered."""
 
 
 class Osc:
+    drops_late_events = True
+
     def __init__(self, url: SplitResult) -> None:
         from pythonosc.udp_client import SimpleUDPClient
 
@@ -48,6 +52,8 @@ class Osc:
 class Mqtt:
     """An event that cannot be delivered now is dropped: a late one would act at a wrong moment."""
 
+    drops_late_events = True
+
     def __init__(self, url: SplitResult) -> None:
         from paho.mqtt.client import CallbackAPIVersion, Client
 
@@ -60,6 +66,8 @@ class Mqtt:
             self._client.username_pw_set(unquote(url.username), unquote(url.password or ""))
         if url.scheme == "mqtts":
             self._client.tls_set()
+        self._answers: Queue[int] = Queue()
+        self._client.on_unsubscribe = lambda _client, _data, number, *_: self._answers.put(number)
         self._client.reconnect_delay_set(1, PATIENCE_S)
         self._client.connect_async(str(url.hostname), url.port or MQTT_PORTS[url.scheme])
         self._client.loop_start()
@@ -68,16 +76,28 @@ class Mqtt:
     def __call__(self, event: Event) -> None:
         while not self._client.is_connected() and time.monotonic() < self._patient_until:
             time.sleep(0.01)
-        message = self._client.publish(self._topic, json.dumps(event._asdict()))
-        with suppress(RuntimeError):  # it is not connected
-            message.wait_for_publish(PATIENCE_S)
-            if message.is_published() and self._client.is_connected():
-                return
+        if self._is_awake():
+            message = self._client.publish(self._topic, json.dumps(event._asdict()))
+            with suppress(RuntimeError):  # it is not connected
+                message.wait_for_publish(PATIENCE_S)
+                if message.is_published():
+                    return
         raise OSError("the broker does not answer, or refuses the login")
+
+    def _is_awake(self) -> bool:
+        """Ask first: a stalled broker would find the event in its socket later, and pass it on."""
+        _, question = self._client.unsubscribe(self._topic)
+        with suppress(Empty):
+            while question is not None:
+                if self._answers.get(timeout=ANSWER_S) == question:
+                    return True
+        return False
 
 
 class Command:
     """The event is only in its environment. The next waits for it, but not for long."""
+
+    drops_late_events = False
 
     def __init__(self, command: str) -> None:
         self.name, self._command = "--exec", command
@@ -113,7 +133,9 @@ class Actions:
 
     def __init__(self, actions: Sequence[Action], notify: Callable[[str], object]) -> None:
         self._notify = notify
-        self._queues: list[Queue[Event | None]] = [Queue(MOST_WAITING) for _ in actions]
+        self._queues: list[Queue[tuple[float, Event] | None]] = [
+            Queue(MOST_WAITING) for _ in actions
+        ]
         self._threads = [
             threading.Thread(target=self._deliver, args=pair, daemon=True)
             for pair in zip(actions, self._queues, strict=True)
@@ -127,7 +149,7 @@ class Actions:
     def __call__(self, event: Event) -> None:
         for queue in self._queues:
             try:
-                queue.put_nowait(event)
+                queue.put_nowait((time.monotonic(), event))
             except Full:
                 self._notify(f"an action is {MOST_WAITING} events behind, and misses one")
 
@@ -137,9 +159,11 @@ class Actions:
             queue.put(None)
             thread.join()
 
-    def _deliver(self, action: Action, queue: "Queue[Event | None]") -> None:
+    def _deliver(self, action: Action, queue: "Queue[tuple[float, Event] | None]") -> None:
         is_failing = False
-        for event in iter(queue.get, None):
+        for came, event in iter(queue.get, None):
+            if is_failing and action.drops_late_events and time.monotonic() - came > ANSWER_S:
+                continue
             try:
                 action(event)
             except OSError as error:

@@ -1,48 +1,62 @@
 """Spotting on a live source."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, takewhile
-from typing import Any
+from typing import Any, TypeVar
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.recording import Recording
 from gesturelab.live.feed import Arrival
-from gesturelab.live.links import joined
 from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.spotting.decisions import Event
-from gesturelab.spotting.streams import spot
+from gesturelab.spotting.events import Event, Rejected
+from gesturelab.spotting.spotter import Spotter
 
-MOST_JOINED_S = 0.5
-
-
-def live_events(
-    model: Recognizer, arrivals: Iterable[Arrival | None], **options: Any
-) -> Iterator[Event]:
-    """Each link is a stream of its own, on the source's clock. `options` are those of `spot`."""
-    arrivals = iter(arrivals)
-    for first in filter(None, arrivals):
-        if first.link.sensor != model.sensor.name:
-            raise InputError(
-                f"the source is {first.link.sensor}, but the model is {model.sensor.name}: "
-                "choose another --from"
-            )
-        recording = first.piece.recording
-        offset = first.seconds - (recording.seconds if recording.rate_hz else 0)
-        link: Any = chain([first], takewhile(bool, arrivals))
-        for event in spot(model, _caught_up(link), **options):
-            yield Event.rounded(offset + event.start, offset + event.end, *event[2:])
+Found = TypeVar("Found", Event, Rejected)
 
 
-def _caught_up(arrivals: Iterable[Arrival]) -> Iterator[Recording]:
-    """Pieces that have queued up are judged together, so that a slow machine loses no time."""
-    waiting: list[Arrival] = []
-    for arrival in arrivals:
-        if len(arrival.piece.recording.values):
-            waiting.append(arrival)
-        if waiting and (
-            not arrival.is_behind or arrival.seconds - waiting[0].seconds > MOST_JOINED_S
-        ):
-            yield joined(one.piece for one in waiting)
-            waiting = []
-    if waiting:
-        yield joined(one.piece for one in waiting)
+class LiveSpotter:
+    """Each link is a stream of its own, on the source's clock. `options` are those of `Spotter`.
+
+    Attributes:
+        scores: each gesture's, at this moment.
+    """
+
+    def __init__(
+        self,
+        model: Recognizer,
+        on_rejected: Callable[[Rejected], object] = lambda _: None,
+        **options: Any,
+    ) -> None:
+        self.model, self._on_rejected, self._options = model, on_rejected, options
+        self._offset = 0.0
+        self._spotter = self._new_spotter()
+        self.scores = self._spotter.scores
+
+    def events(self, arrivals: Iterable[Arrival | None]) -> Iterator[Event]:
+        arrivals = iter(arrivals)
+        for first in filter(None, arrivals):
+            if first.link.sensor != self.model.sensor.name:
+                raise InputError(
+                    f"the source is {first.link.sensor}, but the model is "
+                    f"{self.model.sensor.name}: choose another --from"
+                )
+            recording = first.piece.recording
+            has_length = recording.rate_hz and len(recording.values)
+            self._offset = first.seconds - (recording.seconds if has_length else 0)
+            link: Any = chain([first], takewhile(bool, arrivals))
+            for arrival in link:
+                yield from map(self._on_the_clock, self._spotter.push(arrival.piece.recording))
+                self.scores = self._spotter.scores
+            yield from map(self._on_the_clock, self._spotter.close())
+            if self._spotter.never_usable:
+                raise InputError(self._spotter.never_usable)
+            self._spotter = self._new_spotter()
+            self.scores = self._spotter.scores
+
+    def _new_spotter(self) -> Spotter:
+        def report(motion: Rejected) -> None:
+            self._on_rejected(self._on_the_clock(motion))
+
+        return Spotter(self.model, on_rejected=report, **self._options)
+
+    def _on_the_clock(self, found: Found) -> Found:
+        return found.rounded(self._offset + found.start, self._offset + found.end, *found[2:])

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 from gesturelab.core.errors import InputError, Unplugged, error_context
 from gesturelab.live.links import Link, Piece
+from gesturelab.live.pacing import timed
 from gesturelab.live.sources import Source
-from gesturelab.spotting.watch import timed
 
 RETRY_S = 0.5
 SILENCE_S = 5  # after which the user is told
@@ -26,7 +26,6 @@ class Arrival(NamedTuple):
     seconds: float  # the source's time at the piece's end
     piece: Piece
     link: Link
-    is_behind: bool = False  # whether the next one is waiting already
 
 
 Arrivals = Iterator[Arrival | None]  # None ends each link
@@ -69,7 +68,7 @@ class Feed:
             if isinstance(item, str):
                 self._notify(item)
             else:
-                yield item and item._replace(is_behind=not self._items.empty())
+                yield item
 
     def _read(self) -> None:
         began: float | None = None

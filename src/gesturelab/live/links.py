@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -46,8 +46,10 @@ class Piece(NamedTuple):
 def joined(pieces: Iterable[Piece]) -> Recording:
     """A stream of skeletons begins with empty pieces, while nobody is in view."""
     recordings = [one.recording for one in pieces]
-    filled = [one for one in recordings if len(one.values)] or recordings[:1]
-    return reduce(lambda first, later: first.followed_by(later), filled)
+    first, *later = [recording for recording in recordings if len(recording.values)] or recordings[
+        :1
+    ]
+    return first.followed_by_all(later)
 
 
 def _own_bytes(pieces: Sequence[Piece]) -> bytes:
@@ -119,11 +121,7 @@ def of_pipe(file: BinaryIO, sensor: str | None, description: FileDescription) ->
 
 
 def _stream_of(name: str, description: FileDescription) -> Callable[[BinaryIO], Iterator[Any]]:
-    if (stream := get_sensor(name).stream) is None:
-        raise InputError(
-            f"the sensor {name} has no `stream`, and so cannot read a pipe: give a file"
-        )
-    return lambda file: stream(file, description)
+    return partial(get_sensor(name).pieces_in, description=description)
 
 
 def _pcap_records(file: BinaryIO) -> Iterator[bytes]:

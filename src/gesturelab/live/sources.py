@@ -14,10 +14,9 @@ from gesturelab.io.kinds import OTHER, VIDEOS, kind_of
 from gesturelab.io.video import frames_in
 from gesturelab.live import devices, links
 from gesturelab.live.links import Link, Piece
+from gesturelab.live.pacing import pieces_of, timed
 from gesturelab.live.sound import listen
 from gesturelab.sensors import identify
-from gesturelab.spotting.streams import pieces_of
-from gesturelab.spotting.watch import timed
 
 USUAL_BAUD = 921_600  # of Espressif's esp-csi
 LOOPBACK = "127.0.0.1"

@@ -10,6 +10,7 @@ from filelock import FileLock
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import read_json, write_bytes, write_json
+from gesturelab.core.recording import USUAL_BACKGROUND
 from gesturelab.data.folder import SOURCE_NOTES
 from gesturelab.data.index import files_in
 from gesturelab.data.layout import rows_from_folders
@@ -20,7 +21,7 @@ from gesturelab.live.links import Link
 from gesturelab.sensors import get_sensor
 
 PATTERN = "{person}/{label}/{take}"
-BACKGROUND = "nothing"  # the label of takes with no gesture
+BACKGROUND = USUAL_BACKGROUND
 VIDEO, DISCARDED = ".video", ".discarded"  # hidden, and so no part of the data set
 LONGEST_NAME = 100  # bytes
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|mlruns|__.*", re.IGNORECASE)
@@ -68,8 +69,6 @@ def run_arguments(folder: Path, sensor: str, description: FileDescription) -> li
         rows_from_folders([file for file in files_in(folder) if file.count("/") == 2])
     except InputError:  # the names leave a doubt, but we know which folders are people
         arguments.append(f"dataset.pattern={PATTERN}")
-    if any(folder.glob(f"[!.]*/{BACKGROUND}/[!.]*")):
-        arguments.append(f"dataset.background={BACKGROUND}")
     keys = description.model_dump(exclude_none=True)
     return arguments + [f"dataset.{key}={value}" for key, value in keys.items()]
 

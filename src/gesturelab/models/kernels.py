@@ -11,6 +11,7 @@ TAPS = 9
 BIASES = 2  # per kernel
 MOST_EXAMPLES = 512  # whose responses can become biases
 EXAMPLES_PER_KERNEL = 4
+LARGEST_FEATURE = STEPS // 2
 
 
 @step(version=1)

@@ -30,16 +30,17 @@ def fit_dual(
 
 
 def solve_dual(
-    gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, penalty: float
+    gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, penalty: float, constant: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """The dual coefficients α, and the leave-one-group-out predictions.
 
     With H the regularised Gram matrix and α = H⁻¹y, leaving out the rows g gives the residual
-    (H⁻¹)[g, g]⁻¹ α[g], so one inverse serves every group.
+    (H⁻¹)[g, g]⁻¹ α[g], so one inverse serves every group. With a `constant` of 0, the ridge has no
+    intercept.
     """
     from scipy import linalg
 
-    regularised = gram + 1
+    regularised = gram + constant
     regularised[np.diag_indices_from(gram)] += penalty
     # NumPy and SciPy each bring a BLAS, whose idle threads slow the other's short calls.
     with one_blas_thread() if len(gram) < SMALL_ROWS else nullcontext():

@@ -5,14 +5,15 @@ So a recording's features are computed once, whatever fold it is in.
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from gesturelab.core.steps import STEPS, Features, step
+from gesturelab.core.steps import STEPS, VALUES, Features, step
+from gesturelab.core.timeline import stretched
 from gesturelab.core.variants import in_half_precision
-from gesturelab.models.kernels import RandomKernels
+from gesturelab.models.kernels import LARGEST_FEATURE, RandomKernels
 
 LEVELS = "levels"  # the name of the features that keep what `rescale` takes out of a bank
 LEVEL_REPEATS = 6  # a bank counts by its number of features
@@ -20,7 +21,19 @@ SPREAD_FLOOR = 0.05  # of a bank's mean spread; keeps a nearly constant channel 
 SPREAD_POWER = 0.7  # 1 would make all channels alike, and lose how strongly each moves
 NOISE_EXAMPLES = 16
 NOISE_SMOOTHING = 2.5  # steps
-PER_BYTE = 255 / 32  # a kernel's feature runs from 0 to 32
+SERIES_COUNT = 300
+SERIES_KERNELS = {"share": 1, "width": 6, "level_free": 0.5, "rescale": True, "spread": 0.8}
+PER_BYTE = 255 / LARGEST_FEATURE
+
+
+class KernelShape(NamedTuple):
+    """The arguments of RandomKernels, and the usual `spread` and `level` of their channels."""
+
+    width: int
+    level_free: float
+    spread: float
+    level: float = 0.0
+    hold_ends: bool = False
 
 
 @step(version=1)
@@ -53,12 +66,45 @@ def rocket_features(
             levels.append(removed)
         if shape["share"] == 0:
             continue
-        fixed = _fixed_kernels(series.shape[2], count, 100 * seed + number, **shape)
+        arguments = {key: value for key, value in shape.items() if key in KernelShape._fields}
+        size = max(1, round(count * shape["share"]))
+        fixed = fixed_kernels(series.shape[2], size, 100 * seed + number, KernelShape(**arguments))
         features[name] = np.round(PER_BYTE * pooled(fixed, series, pool)).astype(np.uint8)
     if levels:
         repeats = LEVEL_REPEATS if level_share is None else max(1, round(level_share * count))
         features[LEVELS] = in_half_precision(np.concatenate(repeats * levels, axis=1).T)
     return features
+
+
+def rocket_windows(
+    recording: Any,
+    windows: np.ndarray,
+    banks: Callable[[Any], Features],
+    kernels: Mapping[str, Mapping[str, Any]],
+    count: int,
+    pool: bool = True,
+) -> np.ndarray:
+    """Return windows × `rocket_features`, for windows × (start, end) in seconds."""
+    rows = []
+    for start, end in windows:
+        is_whole = start <= 0 and end >= recording.seconds  # it may remember its banks
+        clip = recording if is_whole else recording.cut(start, end)
+        features = rocket_features(clip, banks, kernels, count, 0, pool)
+        levels = features.pop(LEVELS)[:, 0]
+        rows.append(np.hstack([*(bank[:, 0] / 255 for bank in features.values()), levels]))
+    return np.array(rows, np.float32)
+
+
+def series_windows(
+    recording: Any, windows: np.ndarray, series: Callable[[Any], np.ndarray]
+) -> np.ndarray:
+    """Return the spotter's features for a sensor that has only a standard series."""
+
+    def banks(clip: Any) -> Features:
+        values = np.atleast_2d(series(clip))
+        return {VALUES: stretched(values.reshape(-1, values.shape[-1]).T, STEPS).T}
+
+    return rocket_windows(recording, windows, banks, {VALUES: SERIES_KERNELS}, SERIES_COUNT)
 
 
 def as_copies(bank: np.ndarray) -> np.ndarray:
@@ -85,23 +131,13 @@ def _rescaled(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @lru_cache(maxsize=64)
-def _fixed_kernels(
-    channels: int,
-    count: int,
-    seed: int,
-    share: float,
-    width: int,
-    level_free: float,
-    rescale: bool,
-    spread: float,
-    level: float = 0.0,
-    hold_ends: bool = False,
-) -> RandomKernels:
-    """Their biases suit smooth noise of this spread, about levels of this size."""
+def fixed_kernels(channels: int, count: int, seed: int, shape: KernelShape) -> RandomKernels:
+    """Draw kernels whose biases suit smooth noise, so that they depend on no recording."""
     rng = np.random.RandomState(seed)
     white = rng.randn(NOISE_EXAMPLES, channels, STEPS)
     noise = gaussian_filter1d(white, NOISE_SMOOTHING, mode="wrap")
-    examples = spread * noise / noise.std() + level * rng.randn(NOISE_EXAMPLES, channels, 1)
+    levels = shape.level * rng.randn(NOISE_EXAMPLES, channels, 1)
+    examples = shape.spread * noise / noise.std() + levels
     examples -= examples.mean(axis=(0, 2), keepdims=True)
-    kernels = RandomKernels(max(1, round(count * share)), width, level_free, False, seed, hold_ends)
+    kernels = RandomKernels(count, shape.width, shape.level_free, False, seed, shape.hold_ends)
     return kernels.fit(examples.astype(np.float32))

@@ -37,10 +37,7 @@ def behaves_as(model: "Recognizer", stored: Features) -> bool:
 
 
 def _features(model: "Recognizer") -> Features:
-    layout = {key: values[0] for key, values in model.layouts.items()}
-    seconds = float(np.median([usual for _, usual, _ in model.seconds.values()]))
-    preparation = model.extractor.preparation
-    recording = model.sensor.synthetic(layout, seconds, model.description, **preparation)
+    recording = model.synthetic_recording()
     with np.errstate(all="ignore"):
         return model.extractor.for_model(recording, model.layouts)
 

@@ -15,7 +15,7 @@ from gesturelab.core.errors import InputError
 from gesturelab.recognition.recipe import Recipe
 from gesturelab.sensors import get_sensor
 
-_PARTS = ("features", "estimator", "spotter")
+_PARTS = ("features", "estimator")
 _STEPS = ("preprocess", "augment")
 
 
@@ -27,8 +27,6 @@ def plain(config: DictConfig) -> dict[str, Any]:
     keys = [str(key) for key in config if key != "hydra"]
     values: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, keys))
     model, method = values["model"], values.pop("method", {})
-    if model.get("spotter") is None and "_target_" in (model.get("estimator") or {}):
-        method.pop("spotter", None)  # the method's goes with the method's estimator
     for key in _PARTS:
         own, given = model.get(key), method.get(key)
         if isinstance(own, dict) and "_target_" not in own and isinstance(given, dict):

@@ -13,8 +13,10 @@ from gesturelab.core.description import FileDescription
 from gesturelab.models.classifier import Classifier, EachView
 from gesturelab.models.ensemble import Bank, KernelEnsemble
 from gesturelab.models.kernels import RandomKernels
+from gesturelab.recognition.legacy_spotting import converted_spotting
 from gesturelab.recognition.recipe import Extractor
-from gesturelab.recognition.recognizer import Recognizer, Spotting
+from gesturelab.recognition.recognizer import Recognizer
+from gesturelab.recognition.spotting import Spotting
 from gesturelab.sensors import get_sensor
 
 Arrays = Mapping[str, np.ndarray]
@@ -40,15 +42,14 @@ def converted(saved: Mapping[str, Any], arrays: Arrays) -> Recognizer:
         saved["unknown_below"],
         saved["seconds"],
         saved["trained_on"],
-        spotting=None if saved["still_below"] is None else _spotting(saved, arrays),
+        spotting=None if saved["still_below"] is None else _spotting(saved),
     )
 
 
-def _spotting(saved: Mapping[str, Any], arrays: Arrays) -> Spotting:
-    """Format 1 has one threshold of familiarity, and knows only the lengths of whole clips."""
-    spotter = _ensemble(saved["sensor"], _under("1.", arrays)) if saved["spotter"] else None
+def _spotting(saved: Mapping[str, Any]) -> Spotting:
+    """Format 1 knows only the lengths of whole clips."""
     longest = 1.5 * max(lengths[-1] for lengths in saved["seconds"].values())
-    return Spotting(saved["still_below"], spotter, np.array([saved["unknown_below"]]), longest)
+    return converted_spotting(saved, saved["still_below"], None, longest)
 
 
 def _kinect(layouts: Mapping[str, list]) -> dict[str, list]:

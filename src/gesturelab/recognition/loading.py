@@ -3,6 +3,7 @@
 import sys
 import zipfile
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,10 @@ from gesturelab.core.user_code import is_user_module, passed_through_user_code, 
 from gesturelab.models.saving import Reader
 from gesturelab.models.trust import Trust
 from gesturelab.recognition.behaviour import behaves_as, source_digests
+from gesturelab.recognition.legacy_spotting import converted_spotting
 from gesturelab.recognition.recipe import Extractor
-from gesturelab.recognition.recognizer import FORMAT, Recognizer, Seen, Spotting
+from gesturelab.recognition.recognizer import FORMAT, Recognizer, Seen
+from gesturelab.recognition.spotting import Spotting
 from gesturelab.sensors import BUILT_IN, get_sensor, sensor_in
 
 MAX_MODEL_BYTES = 4 * 2**30
@@ -100,8 +103,13 @@ def _recognizer(
     ):
         raise ValueError("its preparation holds more than numbers")
     extractor = Extractor(
-        sensor, saved["preparation"], steps["features"], steps.get("preprocess", [])
+        sensor,
+        saved["preparation"],
+        steps["features"],
+        steps.get("preprocess", []),
+        window_function=steps.get("window_features"),
     )
+    spotting = Spotting if saved["format"] > 3 else partial(converted_spotting, saved)
     model = Recognizer(
         extractor,
         steps["classifier"],
@@ -113,7 +121,7 @@ def _recognizer(
         saved["seconds"],
         saved["trained_on"],
         Seen(**{name: steps[name] for name in Seen._fields if name in steps}),
-        steps["spotting"] and Spotting(**steps["spotting"]),
+        steps["spotting"] and spotting(**steps["spotting"]),
     )
     if steps.get("behaviour") and not behaves_as(model, steps["behaviour"]):
         others = [

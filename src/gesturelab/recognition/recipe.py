@@ -16,6 +16,7 @@ from gesturelab.core import defaults
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import MAX_CLIP_S, digest_of, file_digest, folder_digest
+from gesturelab.core.handed_out import recording_with
 from gesturelab.core.project import PACKAGE, library_versions
 from gesturelab.core.recording import Layouts, Recording
 from gesturelab.core.sensor import Sensor
@@ -25,6 +26,8 @@ from gesturelab.core.user_code import current_project
 from gesturelab.io.arrays import Array
 from gesturelab.models import building
 from gesturelab.models.classifier import Classifier
+from gesturelab.models.rocket import series_windows
+from gesturelab.recognition.stillness import without_stillness
 from gesturelab.sensors import BUILT_IN
 
 # The source folders that compute features.
@@ -36,14 +39,24 @@ def recording_of(sensor: Sensor, source: Any, description: FileDescription) -> R
     """The sensor's own kind of recording, from a path, an array, or a recording of any kind."""
     if isinstance(source, str | Path):
         return sensor.load(Path(source), description)
-    if type(source) is Recording and sensor.name in BUILT_IN:
-        description, source = _for_values(source, description), source.values
-    if isinstance(source, Recording):
+    if not is_bare(sensor, source):
+        if type(source.values) is not np.ndarray:
+            source = replace(source, values=np.asarray(source.values))
         return source if source.rate_hz else replace(source, rate_hz=description.rate_hz)
+    if isinstance(source, Recording):
+        description, source = for_values(source, description), source.values
+    if recording := recording_with(source, description.rate_hz):
+        return recording
     return sensor.load(source if isinstance(source, Array) else as_array(source), description)
 
 
-def _for_values(recording: Recording, description: FileDescription) -> FileDescription:
+def is_bare(sensor: Sensor, source: Any) -> bool:
+    """Say whether the sensor has yet to interpret these values."""
+    is_plain = type(source) is Recording and sensor.name in BUILT_IN
+    return is_plain or not isinstance(source, Recording)
+
+
+def for_values(recording: Recording, description: FileDescription) -> FileDescription:
     """A recording's first axis is time, whatever the axes of the model's files were."""
     axes = description.axes or ()
     if axes[:1] != ("time",) or len(axes) != recording.values.ndim:
@@ -69,6 +82,7 @@ class Extractor:
         preparation: the arguments of the sensor's `prepare`.
         preprocess: steps from a recording to a recording, that come before `function`.
         augment: such steps that come first, and make a copy for training.
+        window_function: gives the spotter's features, or is None for those of the sensor's series.
         key: tells it from the other extractors in a cache.
         is_built_in: whether all its code is gesturelab's, so that `key` says what it computes.
     """
@@ -78,6 +92,7 @@ class Extractor:
     function: Callable[[Any], Any]
     preprocess: Sequence[Any] = ()
     augment: Sequence[Any] = ()
+    window_function: Callable[[Any, np.ndarray], np.ndarray] | None = None
     key: str = ""
     is_built_in: bool = False
 
@@ -105,6 +120,25 @@ class Extractor:
 
     def motion(self, recording: Recording) -> np.ndarray:
         return self.sensor.motion(recording, **self.preparation)
+
+    def prepared(self, recording: Recording, changes: Mapping[str, Any]) -> Recording:
+        """Return the recording as the spotter sees it, with no step of the user's."""
+        if len(recording.values) == 0:
+            raise InputError("the clip is empty")
+        if changes:
+            recording = self.sensor.convert(recording, **changes)
+        return self.sensor.prepare(recording, **self.preparation)
+
+    def window_features(self, prepared: Recording, windows: np.ndarray) -> np.ndarray:
+        if self.window_function is None:
+            return series_windows(prepared, windows, self.sensor.series)
+        return self.window_function(prepared, windows)
+
+    def clip_features(self, prepared: Recording) -> np.ndarray:
+        """Return the spotter's features of a whole clip, as those of a take are."""
+        if self.sensor.continuous:
+            prepared, _ = without_stillness(prepared, self.motion)
+        return self.window_features(prepared, np.array([[0, prepared.seconds]]))[0]
 
 
 def _after(step: Any, recording: Recording) -> Recording:
@@ -153,18 +187,16 @@ class Extractors:
 
     Attributes:
         augmented: one for each copy of a training recording.
-        has_spotter: whether the model has a classifier of its own for sliding windows.
     """
 
     use: Extractor
     train: Extractor
     test: Extractor
     augmented: Sequence[Extractor] = ()
-    has_spotter: bool = False
 
     @classmethod
-    def of_trained(cls, extractor: Extractor, has_spotter: bool = False) -> Self:
-        return cls(extractor, extractor, extractor, has_spotter=has_spotter)
+    def of_trained(cls, extractor: Extractor) -> Self:
+        return cls(extractor, extractor, extractor)
 
 
 @dataclass(frozen=True)
@@ -177,7 +209,6 @@ class Recipe:
         features: "series", "flat", or a function's `_target_` and arguments.
         estimator: a classifier's `_target_` and arguments.
         seed: for every `random_state` that is not given.
-        spotter: a classifier that judges sliding windows, if the model has one of its own.
         preprocess: steps that every recording takes before its features.
         augment: steps that each make one copy of every training recording.
     """
@@ -187,7 +218,6 @@ class Recipe:
     features: Any
     estimator: Any
     seed: int = 0
-    spotter: Any = None
     preprocess: Sequence[Any] = field(default_factory=list)
     augment: Sequence[Any] = field(default_factory=list)
 
@@ -199,7 +229,14 @@ class Recipe:
 
     def extractors(self) -> Extractors:
         steps = [building.build_step(one, "model.preprocess") for one in self.preprocess]
-        plain = Extractor(self.sensor, {}, self._function(), steps, is_built_in=self.is_built_in)
+        plain = Extractor(
+            self.sensor,
+            {},
+            self._function(),
+            steps,
+            window_function=self.sensor.window_features,
+            is_built_in=self.is_built_in,
+        )
         use, train, test = (self._for_phase(plain, phase) for phase in ("use", "train", "test"))
         augmented = [
             replace(
@@ -209,7 +246,7 @@ class Recipe:
             )
             for number, one in enumerate(self.augment)
         ]
-        return Extractors(use, train, test, augmented, self.spotter is not None)
+        return Extractors(use, train, test, augmented)
 
     def _function(self) -> Callable[[Any], Any]:
         if not isinstance(self.features, str):
@@ -232,14 +269,10 @@ class Recipe:
     def build(self) -> Classifier:
         return building.build_classifier(self.estimator, self.seed, "model.estimator")
 
-    def build_spotter(self) -> Classifier:
-        config = self.estimator if self.spotter is None else self.spotter
-        return building.build_classifier(config, self.seed, "model.spotter")
-
     def files(self) -> list[Path]:
         """The files and folders that its arguments name."""
         preparations = [self.settings.preparation(phase) for phase in ("train", "test")]
-        parts = [self.features, self.estimator, self.spotter, self.preprocess, self.augment]
+        parts = [self.features, self.estimator, self.preprocess, self.augment]
         return named_files([preparations, parts])
 
 

@@ -14,7 +14,7 @@ from gesturelab.core.files import file_digest, write_json
 from gesturelab.core.outputs import MODEL_FILES, replace_together
 from gesturelab.core.parallel import on_all_cores
 from gesturelab.core.project import library_versions
-from gesturelab.core.recording import Layouts
+from gesturelab.core.recording import Layouts, Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.signatures import SIGNATURE_SIZE
 from gesturelab.core.steps import Sample, joined_views
@@ -24,11 +24,11 @@ from gesturelab.models.saving import Writer
 from gesturelab.models.trust import Trust
 from gesturelab.recognition.behaviour import repeatable_behaviour, source_digests
 from gesturelab.recognition.recipe import Extractor, recording_of
+from gesturelab.recognition.spotting import Spotting, TakeScorer
 from gesturelab.sensors import BUILT_IN
 
-FORMAT = 3
-NO_GESTURE = ""  # no label can be empty
-BACKGROUND_ABOVE = 0.5  # the probability of no gesture, from which a recording is background
+FORMAT = 4
+BACKGROUND_ABOVE = 0.5  # the share of background, from which a recording is called that
 
 
 class Prediction(NamedTuple):
@@ -36,28 +36,6 @@ class Prediction(NamedTuple):
     confidence: float  # its probability
     unknown: bool  # whether the recording is unlike every learnt gesture
     familiarity: float  # what `unknown` is judged by
-
-
-@dataclass(frozen=True)
-class Spotting:
-    """What a model has learnt about streams.
-
-    Attributes:
-        still_below: the level of motion that counts as stillness.
-        classifier: one that also knows NO_GESTURE, if there was something to learn that from.
-        familiarities: 201 quantiles of the familiarity of held-out recordings. Without a
-            classifier, motion that is stranger than nearly all of those is no gesture.
-        longest_motion_s: a longer burst of motion holds more than one gesture.
-        weakest_peak: a burst that never passes this level is noise.
-        calibrated: whether the model's confidence is a probability that can be relied on.
-    """
-
-    still_below: float
-    classifier: Classifier | None
-    familiarities: np.ndarray
-    longest_motion_s: float
-    weakest_peak: float = 0.0
-    calibrated: bool = False
 
 
 class Seen(NamedTuple):
@@ -117,12 +95,28 @@ class Recognizer:
             Prediction(label='swing', confidence=0.98, unknown=False, familiarity=0.4)
         """
         try:
-            sample = _sample(self.extractor, self.layouts, self.description.updated(**keys), views)
+            recordings = _recordings(self.sensor, self.description.updated(**keys), views)
+            sample = _features(self.extractor, self.layouts, recordings)
+            clips = [self._clip_features(recordings)] if self.compares_clips else []
         except NobodyInView:
             if "background" not in self.trained_on:
                 raise
             return Prediction(self.trained_on["background"], 1.0, False, 0.0)
-        return self.answers([sample])[0]
+        return self.answers([sample], clips)[0]
+
+    @property
+    def compares_clips(self) -> bool:
+        """Whether `answers` needs the spotter's features too."""
+        if not (self.spotting and isinstance(self.spotting.scorer, TakeScorer)):
+            return False
+        return "background" in self.trained_on or bool(self.spotting.added)
+
+    def _clip_features(self, recordings: Sequence[tuple[str, Recording]]) -> np.ndarray:
+        rows = []
+        for _, recording in recordings:
+            changes = self.sensor.changes_for(recording.layout, self.layouts)
+            rows.append(self.extractor.clip_features(self.extractor.prepared(recording, changes)))
+        return np.array(rows)
 
     def predict_proba(self, recordings: Iterable[Any], **keys: Any) -> np.ndarray:
         """Recordings × `labels`.
@@ -144,31 +138,39 @@ class Recognizer:
         samples = on_all_cores(sample, batch, len(batch))
         return self.classifier.predict_proba(list(samples))
 
-    def answers(self, samples: Sequence[Sample]) -> list[Prediction]:
-        """The predictions for features that have been extracted already."""
+    def answers(self, samples: Sequence[Sample], clips: Sequence[np.ndarray]) -> list[Prediction]:
+        """Return the predictions for features that have been extracted already.
+
+        Args:
+            clips: if `compares_clips`, views × the spotter's features for each sample.
+        """
         if len(samples) == 0:
             return []
         probabilities, familiarities = self.classifier.assess(samples)
-        columns = (probabilities, familiarities.tolist(), self._background(samples).tolist())
+        backgrounds = np.zeros(len(samples))
+        if self.spotting and "background" in self.trained_on:
+            backgrounds = self.spotting.scorer.background_shares(samples, clips)
         labels, answers = self.labels, []
-        for chances, familiarity, background in zip(*columns, strict=True):
-            if background > BACKGROUND_ABOVE:
-                answer = self.trained_on["background"], background, False
-            else:
-                answer = (
-                    labels[chances.argmax()],
-                    float(chances.max()),
-                    familiarity < self.unknown_below,
-                )
-            answers.append(Prediction(*answer, familiarity))
+        for i, (chances, familiarity) in enumerate(
+            zip(probabilities, familiarities.tolist(), strict=True)
+        ):
+            label, confidence = labels[chances.argmax()], float(chances.max())
+            is_unknown = familiarity < self.unknown_below
+            if backgrounds[i] > BACKGROUND_ABOVE:
+                label, confidence, is_unknown = self.trained_on["background"], backgrounds[i], False
+            elif is_unknown and clips and self.spotting and label in self.spotting.added:
+                # Its few takes cannot make it as familiar as the other gestures are.
+                is_unknown = self.spotting.scorer.is_unlike(label, clips[i])
+            answers.append(Prediction(label, float(confidence), is_unknown, familiarity))
         return answers
 
-    def _background(self, samples: Sequence[Sample]) -> np.ndarray:
-        """The probability that each holds no gesture, if the model has learnt background."""
-        spotter = self.spotting and self.spotting.classifier
-        if not spotter or "background" not in self.trained_on:
-            return np.zeros(len(samples))
-        return spotter.predict_proba(samples)[:, spotter.classes_ == NO_GESTURE].sum(axis=1)
+    def synthetic_recording(self) -> Recording:
+        """Return a seeded recording that the model takes."""
+        layout = {key: values[0] for key, values in self.layouts.items()}
+        seconds = float(np.median([usual for _, usual, _ in self.seconds.values()]))
+        return self.sensor.synthetic(
+            layout, seconds, self.description, **self.extractor.preparation
+        )
 
     def save(self, folder: str | Path) -> None:
         """Write model.json and arrays.npz. They replace an earlier model, and nothing else."""
@@ -209,6 +211,7 @@ class Recognizer:
         parts = {
             "preprocess": list(self.extractor.preprocess),
             "features": self.extractor.function,
+            "window_features": self.extractor.window_function,
             "classifier": self.classifier,
             "spotting": self.spotting and vars(self.spotting),
             **self.seen._asdict(),
@@ -219,11 +222,27 @@ class Recognizer:
 def _sample(
     extractor: Extractor, layouts: Layouts, description: FileDescription, views: Sequence[Any]
 ) -> Sample:
-    """The features of one performance."""
-    sample = []
+    return _features(extractor, layouts, _recordings(extractor.sensor, description, views))
+
+
+def _recordings(
+    sensor: Sensor, description: FileDescription, views: Sequence[Any]
+) -> list[tuple[str, Recording]]:
+    """Read the views of one performance. Each comes after its name."""
+    recordings = []
     for view in views:
-        with error_context(view if isinstance(view, str | Path) else "the recording"):
-            recording = recording_of(extractor.sensor, view, description)
+        name = str(view) if isinstance(view, str | Path) else "the recording"
+        with error_context(name):
+            recordings.append((name, recording_of(sensor, view, description)))
+    return recordings
+
+
+def _features(
+    extractor: Extractor, layouts: Layouts, recordings: Sequence[tuple[str, Recording]]
+) -> Sample:
+    sample = []
+    for name, recording in recordings:
+        with error_context(name):
             sample.append(extractor.for_model(recording, layouts))
     names = layouts.get("views")
     if not names:

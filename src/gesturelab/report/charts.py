@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from gesturelab.evaluation.study import Study
-from gesturelab.report.panels import CONTROLS, Panel, panels_of
+from gesturelab.report.panels import CONTROLS, Panel, event_means, panels_of
 from gesturelab.report.style import model_colours
 
 Legends = dict[str, dict[str, Artist]]  # for each legend's title, its entries
@@ -47,6 +47,7 @@ def charts_of(study: Study, rows: pd.DataFrame) -> list[Chart]:
     """The accuracy on each panel, and then each further metric that a panel has."""
     colours = model_colours(rows["params.model"])
     if study.plot == "events":
+        rows = event_means(rows)
         height = _bars_height(len(rows), len(_EVENT_SCORES))
         return [Chart("", "events", height, partial(_events, rows, colours))]
     charts, panels = [], panels_of(study, rows)

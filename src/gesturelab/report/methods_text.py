@@ -25,6 +25,7 @@ _RESTRICTIONS = {  # for each key, its default and what another value means
     "split.takes": ("1.0", "each fold trained on a share of {} of its takes."),
     "split.train_size": ("None", "each fold trained on {} recordings."),
     "split.max_folds": ("None", "only the first {} folds were tested."),
+    "split.gestures": ("None", "only the gestures {} were trained on and scored."),
     "split.unknown": ("0.0", "a share of {} of the gestures was neither trained on nor scored."),
     "dataset.background": ("None", "recordings of {} served as background, and were not scored."),
 }

@@ -106,7 +106,9 @@ def details(metrics: Mapping[str, Any]) -> str:
     ]
     lines[0] = f"{metrics['tested']} tested; {lines[0]}"
     if "event_f1" in metrics:
-        lines.append(events_sentence(metrics))
+        lines += [live_sentence(metrics), events_sentence(metrics)]
+    if "live_note" in metrics:
+        lines.append(metrics["live_note"])
     parts = {f"held out, by {name}": scores for name, scores in metrics["held_out"].items()}
     if not parts and list(metrics["per_fold"]) != ["all"]:
         parts[
@@ -144,10 +146,21 @@ def findings_sentence(findings: Sequence[Mapping[str, Any]]) -> str:
     return f"Findings in the data: {kinds}. `gesturelab audit` lists them, and looks for more."
 
 
+def live_sentence(metrics: Mapping[str, Any]) -> str:
+    """Say what a live control would do."""
+    sentence = f"Live: {metrics['event_recall']:.0%} of {metrics['events_true']} gestures found"
+    if "background_minutes" in metrics:
+        rate, minutes = metrics["background_actions_per_minute"], metrics["background_minutes"]
+        sentence += f", and {rate:.1f} false actions a minute in {minutes:.1f} min of background"
+    if "unlearnt_fired" in metrics:
+        sentence += f"; {metrics['unlearnt_fired']:.0%} of the other gestures fired"
+    return f"{sentence}."
+
+
 def events_sentence(metrics: Mapping[str, Any]) -> str:
     delay = f", median delay {metrics['event_delay_s']:.1f} s" if "event_delay_s" in metrics else ""
     return (
-        f"{metrics['events_true']} labelled gestures; event F1 {metrics['event_f1']:.3f}, "
+        f"Events: F1 {metrics['event_f1']:.3f}, "
         f"precision {metrics['event_precision']:.3f}, recall {metrics['event_recall']:.3f}, "
         f"{metrics['false_alarms_per_minute']:.2f} false alarms a minute{delay}"
     )

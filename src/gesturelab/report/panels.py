@@ -9,6 +9,7 @@ from gesturelab.evaluation.study import Study, point_settings
 from gesturelab.tracking.points import SPLIT_KEYS, grouped, value_of, without
 
 CONTROLS = {"control_onset": "First 0.1 s", "control_length": "Length", "chance": "Chance"}
+REPEATS = ("split.gestures", "dataset.where.person", "seed")
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,15 @@ def panels_of(study: Study, rows: pd.DataFrame) -> list[Panel]:
                 x = (x + "\n" + rest).str.strip()
         panels.append(Panel(data, split, x_key, runs.assign(x=x, series=series)))
     return panels
+
+
+def event_means(rows: pd.DataFrame) -> pd.DataFrame:
+    """Average the runs that repeat one trial. Their number is in the column `runs`."""
+    points = [without(point, REPEATS) for point in rows["tags.point"]]
+    keys = ["data", "params.split", "params.model", "tags.point"]
+    groups = rows.assign(**{"tags.point": points}).groupby(keys, sort=False)
+    metrics = [column for column in rows if column.startswith("metrics.")]
+    return groups[metrics].mean().assign(runs=groups.size()).reset_index()
 
 
 def seeds_sentence(panels: Iterable[Panel]) -> str:

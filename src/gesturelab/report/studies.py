@@ -12,7 +12,7 @@ from gesturelab.core.files import read_json
 from gesturelab.evaluation.study import Study, read_study
 from gesturelab.report.charts import Chart, charts_of
 from gesturelab.report.panels import panels_of, seeds_sentence
-from gesturelab.report.tables import CONTROLS_SENTENCE, Table, study_tables
+from gesturelab.report.tables import CONTROLS_SENTENCE, EVENTS_SENTENCE, Table, study_tables
 from gesturelab.tracking.findings import Findings, context_of, findings
 from gesturelab.tracking.points import with_points
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE, published_rows, row_of
@@ -38,7 +38,7 @@ class StudyResults:
     def caption(self) -> str:
         """Of the charts."""
         if self.study.plot == "events":
-            return "The events found in held-out streams, from one run each."
+            return EVENTS_SENTENCE
         marks = {"curve": "Bands", "heatmap": "Brackets"}.get(self.study.plot, "Whiskers")
         seeds = seeds_sentence(panels_of(self.study, self.rows))
         return f"{seeds} {marks} are 95% intervals. {CONTROLS_SENTENCE}"

@@ -9,13 +9,17 @@ import pandas as pd
 
 from gesturelab.evaluation.study import Study
 from gesturelab.report.outputs import with_interval
-from gesturelab.report.panels import CONTROLS, Panel, panels_of, seeds_sentence
+from gesturelab.report.panels import CONTROLS, Panel, event_means, panels_of, seeds_sentence
 from gesturelab.tracking.points import DECIMALS
 
 Records = Sequence[Mapping[str, Any]]
 CONTROLS_SENTENCE = (
     "The controls are the accuracy from the first 0.1 s alone, from the clip's length alone, "
     "and by chance."
+)
+EVENTS_SENTENCE = (
+    "The events found in held-out streams. Runs that differ only in their gestures, their person "
+    "or their seed are averaged."
 )
 _ACCURACY = ("accuracy", "accuracy_low", "accuracy_high")
 _CLAIM_COLUMNS = {"says": "claim", "better": "first_accuracy", "worse": "second_accuracy"}
@@ -24,6 +28,7 @@ _EVENT_COLUMNS = {  # each metric's title and format
     "event_precision": ("Precision", ".2f"),
     "event_recall": ("Recall", ".2f"),
     "false_alarms_per_minute": ("False alarms a minute", ".1f"),
+    "unlearnt_fired": ("Other gestures that fire", ".0%"),
     "event_delay_s": ("Median delay, s", ".1f"),
     "events_within_1_s": ("Within 1 s", ".0%"),
     "accuracy": ("Accuracy on cut clips", ".1%"),
@@ -105,17 +110,20 @@ def _mean(study: Study, panel: Panel, runs: pd.DataFrame) -> dict[str, Any]:
 
 
 def _events(rows: pd.DataFrame) -> Table:
-    """A line for each run that spotted streams."""
-    cells = [["Data", "Split", "Model", *(title for title, _ in _EVENT_COLUMNS.values())]]
+    """A line for each data set, split and model: the mean of its runs that spotted streams."""
+    columns = {key: one for key, one in _EVENT_COLUMNS.items() if f"metrics.{key}" in rows}
+    cells = [["Data", "Split", "Model", "Runs", *(title for title, _ in columns.values())]]
     records = []
-    for run in rows.to_dict("records"):
+    for _, run in event_means(rows).iterrows():
         place = {"data": run["data"], "split": run["params.split"], "model": run["params.model"]}
-        scores = {key: run.get(f"metrics.{key}", math.nan) for key in _EVENT_COLUMNS}
-        texts = [format(scores[key], form) for key, (_, form) in _EVENT_COLUMNS.items()]
-        cells.append([*place.values(), *texts])
-        records.append(place | {"setting": run["tags.point"]} | scores)
-    caption = f"The events found in held-out streams, from one run each. {CONTROLS_SENTENCE}"
-    return Table("scores", caption, cells, records)
+        scores = {key: run[f"metrics.{key}"] for key in columns}
+        texts = [
+            "-" if math.isnan(score) else format(score, columns[key][1])
+            for key, score in scores.items()
+        ]
+        cells.append([*place.values(), str(run["runs"]), *texts])
+        records.append(place | {"setting": run["tags.point"], "runs": run["runs"]} | scores)
+    return Table("scores", f"{EVENTS_SENTENCE} {CONTROLS_SENTENCE}", cells, records)
 
 
 def _claims(study: Study, claims: Records) -> Table:

@@ -9,6 +9,7 @@ from typing import Any
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, Unrecognised, error_context
 from gesturelab.core.files import check_size
+from gesturelab.core.handed_out import handed_out
 from gesturelab.core.project import find_root
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
@@ -104,4 +105,5 @@ def read(
         >>> read("new.dat").values.shape  # packets × subcarriers × receive × transmit
         (400, 30, 3, 1)
     """
-    return identify(Path(path), sensor, UNDESCRIBED.updated(rate_hz=rate_hz, **keys))[1]
+    _, recording = identify(Path(path), sensor, UNDESCRIBED.updated(rate_hz=rate_hz, **keys))
+    return handed_out(recording)

@@ -1,20 +1,21 @@
 """Spotting where stillness parts the gestures: each burst of motion is named when it ends."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.spotting.decisions import Event, Judge, Rejected
-from gesturelab.spotting.watch import StreamBuffer
+from gesturelab.recognition.recognizer import Recognizer
+from gesturelab.recognition.spotting import Spotting
+from gesturelab.spotting.buffer import RECENT_S, Past
+from gesturelab.spotting.events import Match, Rejected
 
-STEP_S = 0.125  # between two looks at the stream
-CONTEXT_S = 1.0  # that the motion measure sees
-EDGE_S = 0.12  # at its end, where filters have not settled
+EDGE_S = 0.12  # at the end of the recent past, where filters have not settled
 QUIET_S = 0.55  # ends a burst
 SHORTEST_S = 0.3  # of motion in a gesture; a glitch is shorter
-MARGIN_S = 0.5  # of stillness around a burst, as in a training clip
+MARGIN_S = 0.5  # the most stillness that is kept on each side of a burst
+SHOWN_S = 1.0  # for which a burst's scores stay
 DIP_S = 0.1  # over which levels are averaged, to find the pause between two gestures
 OVERLONG = 1.6  # times the longest gesture, at which a burst is split without waiting for its end
 
@@ -34,12 +35,16 @@ class Segmenter:
 
     still_below: float
     longest_s: float
+    margins_s: tuple[float, float] = (MARGIN_S, MARGIN_S)
     _times: list[float] = field(default_factory=list)
     _levels: list[float] = field(default_factory=list)
     _earliest: float = 0.0  # a window begins after the gesture before it
     _last_motion: float = 0.0
 
-    def feed(self, at: float, level: float) -> list[Burst]:
+    def feed_all(self, times: np.ndarray, levels: np.ndarray) -> list[Burst]:
+        return [burst for pair in zip(times, levels, strict=True) for burst in self._feed(*pair)]
+
+    def _feed(self, at: float, level: float) -> list[Burst]:
         """A level that could not be measured, NaN, counts as stillness."""
         if level > self.still_below:
             self._last_motion = at
@@ -82,58 +87,68 @@ class Segmenter:
         self._times, self._levels = self._times[rest:], self._levels[rest:]
         if len(moving) == 0:
             return []
-        window = (max(moving[0] - MARGIN_S, self._earliest), min(moving[-1] + MARGIN_S, limit))
+        before, after = self.margins_s
+        window = (max(moving[0] - before, self._earliest), min(moving[-1] + after, limit))
         self._earliest = moving[-1]
         tick = np.median(np.diff(times)) if len(times) > 1 else 0
         return [Burst(moving[0], moving[-1], len(moving) * tick, peak, window)]
 
 
-def memory_s(judge: Judge) -> float:
-    return OVERLONG * judge.spotting.longest_motion_s + 2 * MARGIN_S + QUIET_S + CONTEXT_S
+class BurstFinder:
+    """
+    Attributes:
+        margins: of the last burst, for a moment after it has ended.
+        memory_s: how much of the stream it needs.
+    """
 
-
-def find(judge: Judge, buffers: Iterable[StreamBuffer]) -> Iterator[Event]:
-    segmenter, judged = Segmenter(judge.spotting.still_below, judge.spotting.longest_motion_s), 0.0
-    for buffer in buffers:
-        times, levels = _recent_levels(judge, buffer)
-        is_edge_still = (levels[times > buffer.now - EDGE_S] <= segmenter.still_below).all()
-        ends_now = buffer.final or (is_edge_still and segmenter.is_over(buffer.now))
-        until = max(judged, buffer.now - (0 if ends_now else EDGE_S))
-        is_new = (judged < times) & (times <= until)
-        judged = until
-        bursts = [
-            one
-            for pair in zip(times[is_new], levels[is_new], strict=True)
-            for one in segmenter.feed(*pair)
-        ]
-        for burst in bursts + (segmenter.close(buffer.now) if buffer.final else []):
-            yield from _named(judge, buffer, burst)
-
-
-def _recent_levels(judge: Judge, buffer: StreamBuffer) -> tuple[np.ndarray, np.ndarray]:
-    window = buffer.between(buffer.now - CONTEXT_S, buffer.now)
-    try:
-        levels, seconds = judge.model.extractor.motion(window), window.seconds
-    except InputError:
-        levels, seconds = np.full(100, np.nan), CONTEXT_S
-    return buffer.now - seconds + seconds / len(levels) * (np.arange(len(levels)) + 0.5), levels
-
-
-def _named(judge: Judge, buffer: StreamBuffer, burst: Burst) -> Iterator[Event]:
-    objection: str | None
-    if burst.moved_s < SHORTEST_S:
-        objection = f"only {burst.moved_s:.2f} s of motion"
-    elif burst.peak < judge.spotting.weakest_peak:
-        objection = "much weaker than the weakest learnt gesture"
-    else:
-        sample = judge.sample(buffer.between(*burst.window))
-        if isinstance(sample, InputError):
-            objection = str(sample)
-        else:
-            ((label, confidence, objection),) = judge.verdicts([sample])
-    if objection is None:
-        yield Event.rounded(burst.start, burst.end, label, confidence)
-    else:
-        judge.on_rejected(
-            Rejected(round(float(burst.start), 2), round(float(burst.end), 2), objection)
+    def __init__(self, model: Recognizer, spotting: Spotting, threshold: float) -> None:
+        self.model, self.spotting, self.threshold = model, spotting, threshold
+        self._segmenter = Segmenter(
+            spotting.still_below, spotting.longest_motion_s, spotting.margins_s
         )
+        self._judged_until, self._scored_at = 0.0, 0.0
+        self.margins = np.full(len(model.labels), -np.inf)
+        self.memory_s = OVERLONG * spotting.longest_motion_s + 2 * MARGIN_S + QUIET_S + RECENT_S
+
+    def step(self, past: Past) -> Iterator[Match | Rejected]:
+        if past.now - self._scored_at > SHOWN_S:
+            self.margins = np.full_like(self.margins, -np.inf)
+        for burst in self._ended_bursts(past):
+            yield self._judged(past, burst)
+
+    def _ended_bursts(self, past: Past) -> list[Burst]:
+        segmenter = self._segmenter
+        times, levels = self._recent_levels(past)
+        is_edge_still = (levels[times > past.now - EDGE_S] <= segmenter.still_below).all()
+        ends_now = past.is_final or (is_edge_still and segmenter.is_over(past.now))
+        until = max(self._judged_until, past.now - (0 if ends_now else EDGE_S))
+        is_new = (self._judged_until < times) & (times <= until)
+        self._judged_until = until
+        bursts = segmenter.feed_all(times[is_new], levels[is_new])
+        return bursts + (segmenter.close(past.now) if past.is_final else [])
+
+    def _recent_levels(self, past: Past) -> tuple[np.ndarray, np.ndarray]:
+        try:
+            levels, seconds = self.model.extractor.motion(past.recent), past.recent.seconds
+        except InputError:
+            levels, seconds = np.full(100, np.nan), RECENT_S
+        return past.now - seconds + seconds / len(levels) * (np.arange(len(levels)) + 0.5), levels
+
+    def _judged(self, past: Past, burst: Burst) -> Match | Rejected:
+        if burst.moved_s < SHORTEST_S:
+            reason = f"only {burst.moved_s:.2f} s of motion"
+            return Rejected.rounded(burst.start, burst.end, reason)
+        if burst.peak < self.spotting.weakest_peak:
+            reason = "much weaker than the weakest learnt gesture"
+            return Rejected.rounded(burst.start, burst.end, reason)
+        clip = past.between(*burst.window)
+        try:
+            whole = np.array([[0, clip.seconds]])
+            (margins,) = self.spotting.scorer.margins(self.model, clip, whole)
+        except InputError as error:
+            return Rejected.rounded(burst.start, burst.end, str(error))
+        self.margins, self._scored_at = margins, past.now
+        match = Match(
+            burst.start, burst.end, self.model.labels[margins.argmax()], margins.max(), clip
+        )
+        return match if match.margin > self.threshold else match.rejected()

@@ -2,148 +2,185 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Layouts, Recording
-from gesturelab.core.steps import Features, Sample
-from gesturelab.core.timeline import stretched
+from gesturelab.core.steps import Features
 from gesturelab.data.examples import Examples
-from gesturelab.data.index import Dataset, Row, file_of, range_of
+from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
 from gesturelab.data.store import Computation, Request
-from gesturelab.recognition.recipe import Extractor, Extractors
-from gesturelab.recognition.recognizer import NO_GESTURE
+from gesturelab.models.likeness import BACKGROUND, Rows, evenly, most_rows_each
+from gesturelab.recognition.recipe import Extractor
+from gesturelab.recognition.spotting import Scorer, Spotting
+from gesturelab.spotting import levels as thresholds
 from gesturelab.spotting.bursts import MARGIN_S
-from gesturelab.spotting.sampling import MISS, Labelled, Range, training_windows
+from gesturelab.spotting.takes import HELD_S, background_features, take_features
+from gesturelab.spotting.windows import SHORTEST
 
-LEVEL_STEPS = 100  # at which a clip's motion is kept
+WHOLE_FILE = (0, np.inf)
+FEW_TAKES = 100
+MOST_BACKGROUND_FILES = 100
+ODD_SHARE = 0.03  # of many takes, the shortest and the longest are left out of a gesture's length
 
 
 @dataclass(frozen=True)
 class SpottingSet:
-    levels: np.ndarray  # clips × LEVEL_STEPS
-    seconds: np.ndarray  # of those clips
-    # Windows for the spotter beyond the training clips, their labels, and an example of their file.
-    windows: list[Sample] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    owners: list[int] = field(default_factory=list)
+    """All but `rows` have an entry for each take of a gesture."""
+
+    rows: Rows
+    labels: np.ndarray
+    seconds: np.ndarray
+    added_s: np.ndarray  # before and after a labelled range
+    is_pose: np.ndarray
+    levels: np.ndarray
+
+    @property
+    def poses(self) -> list[str]:
+        """The gestures that are held poses, in most of their takes."""
+        labels = np.unique(self.labels).tolist()
+        return [label for label in labels if self.is_pose[self.labels == label].mean() > 0.5]
+
+    def learnt(self, scorer: Scorer) -> Spotting:
+        seconds = {}
+        for label in np.unique(self.labels).tolist():
+            own = self.seconds[self.labels == label]
+            shortest, longest = np.quantile(own, [ODD_SHARE, 1 - ODD_SHARE], method="nearest")
+            if label in self.poses:
+                shortest = min(shortest, HELD_S / SHORTEST)
+            seconds[label] = [float(shortest), float(longest)]
+        still_below = thresholds.stillness_threshold(self.levels)
+        takes = zip(self.levels, self.seconds, strict=True)
+        starts, ends = np.array([thresholds.motion_range(*take, still_below) for take in takes]).T
+        still_ends = np.array([starts, self.seconds - ends])
+        before, after = np.median(still_ends - self.added_s.T, axis=1).clip(0, MARGIN_S).tolist()
+        return Spotting(
+            scorer,
+            seconds,
+            still_below,
+            thresholds.longest_motion_s(ends - starts),
+            thresholds.weakest_peak(self.levels),
+            (before, after),
+        )
 
 
-def spotting_requests(extractors: Extractors, dataset: Dataset) -> list[Request]:
-    """What `spotting_set` will most likely ask for, so that each file is read once."""
-    gestures = [row for row in dataset.rows if row["label"] != dataset.background]
-    windows = _window_requests(extractors, dataset, dataset.rows, lambda _: {})
-    return _level_requests(extractors, gestures) + [request for request, _ in windows]
+def spotting_requests(extractor: Extractor, dataset: Dataset) -> list[Request]:
+    """Return what `spotting_set` will most likely ask for, so that each file is read once."""
+    arguments = (extractor, dataset, dataset.rows, lambda _: {})
+    return [request for request, _ in _take_requests(*arguments) + _background_requests(*arguments)]
 
 
-def spotting_set(examples: Examples, chosen: np.ndarray, layouts: Layouts) -> SpottingSet:
-    """`chosen` are examples, background among them."""
-    dataset, sensor = examples.dataset, examples.sensor
+def spotting_set(
+    examples: Examples, chosen: np.ndarray, groups: np.ndarray, layouts: Layouts, cut: bool
+) -> SpottingSet | None:
+    """Gather the spotter's rows for these examples, or return None if they have none.
+
+    Args:
+        groups: of all the examples.
+        cut: whether the takes stand alone, so that the rest of their files is no background.
+    """
+    dataset, extractor = examples.dataset, examples.extractors.use
     owners = [i for i in chosen.tolist() for _ in examples.members[i]]
     indices = [row for i in chosen for row in examples.members[i]]
-    gestures = [row for row in indices if dataset.rows[row]["label"] != dataset.background]
-    answers = examples.store.get(
-        _level_requests(examples.extractors, [dataset.rows[row] for row in gestures])
-    )
-    measured = [one for one in answers if not isinstance(one, InputError)]
-    found = SpottingSet(
-        np.array([one["levels"] for one in measured]),
-        np.array([one["seconds"].item() for one in measured]),
-    )
-    if "views" in layouts:
-        return found
+    rows = [dataset.rows[row] for row in indices]
 
     def changes(position: int) -> dict:
-        return sensor.changes_for(examples.info[indices[position]].layout, layouts)
+        return examples.sensor.changes_for(examples.info[indices[position]].layout, layouts)
 
-    rows = [dataset.rows[row] for row in indices]
-    wanted = _window_requests(examples.extractors, dataset, rows, changes)
-    for (_, members), arrays in zip(
-        wanted, examples.store.get([one for one, _ in wanted]), strict=True
-    ):
-        for window, of in [] if isinstance(arrays, InputError) else _unpacked(arrays):
-            found.windows.append([window])
-            found.labels.append(NO_GESTURE if of == MISS else rows[members[of]]["label"])
-            found.owners.append(owners[members[0]])
-    return found
+    wanted = _take_requests(extractor, dataset, rows, changes)
+    take_count = len(wanted)
+    wanted += [] if cut else _background_requests(extractor, dataset, rows, changes)
+    answers = examples.store.get([request for request, _ in wanted])
+
+    parts, takes, labels = [], [], []
+    for number, ((_, i), found) in enumerate(zip(wanted, answers, strict=True)):
+        if isinstance(found, InputError) or len(found["rows"]) == 0:
+            continue
+        label, count = rows[i]["label"] if number < take_count else BACKGROUND, len(found["rows"])
+        group = np.full(count, groups[owners[i]])
+        parts.append(Rows(found["rows"], np.full(count, label), group, found["copies"]))
+        if label != BACKGROUND:
+            takes.append(found)
+            labels.append(label)
+    if not parts:
+        return None
+    return SpottingSet(
+        Rows(*map(np.concatenate, zip(*parts, strict=True))),
+        np.array(labels, str),
+        np.array([take["seconds"].item() for take in takes]),
+        np.array([take["added_s"] for take in takes]),
+        np.array([take["is_pose"].item() for take in takes]),
+        np.array([take["levels"] for take in takes]),
+    )
 
 
-def _level_requests(extractors: Extractors, rows: Sequence[Row]) -> list[Request]:
-    extractor = extractors.use
-    key = f"levels {extractor.preparation}"
-    return [
-        (
-            _whole_file(row),
-            Computation(f"{key} {range_of(row)}", partial(_levels, extractor, range_of(row))),
-        )
-        for row in rows
-    ]
+def clip_features(examples: Examples, chosen: np.ndarray, layouts: Layouts) -> list[np.ndarray]:
+    """Return views × the spotter's features for each of these examples, as `predict` has them."""
+    extractor, requests = examples.extractors.use, []
+    for row in (row for i in chosen for row in examples.members[i]):
+        changes = examples.sensor.changes_for(examples.info[row].layout, layouts)
+        compute = partial(_clip_features, extractor, changes)
+        key = f"clip {extractor.preparation} {changes}"
+        requests.append((examples.dataset.rows[row], Computation(key, compute)))
+    answers = examples.store.get(requests)
+    faults = zip(requests, answers, strict=True)
+    examples.refuse({name_of(row): str(a) for (row, _), a in faults if isinstance(a, InputError)})
+    views = iter(cast(list[Features], answers))
+    return [np.array([next(views)["row"] for _ in examples.members[i]]) for i in chosen]
+
+
+def _clip_features(extractor: Extractor, changes: dict, clip: Recording) -> Features:
+    return {"row": extractor.clip_features(extractor.prepared(clip, changes))}
+
+
+def _take_requests(
+    extractor: Extractor, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
+) -> list[tuple[Request, int]]:
+    """Return a request for each take that the spotter learns, with the position of its row."""
+    positions, requests = _takes(dataset, rows), []
+    for i in positions:
+        arguments = (range_of(rows[i]), len(positions) <= FEW_TAKES, changes(i))
+        compute = partial(take_features, extractor, *arguments)
+        computation = Computation(f"take {extractor.preparation} {arguments}", compute)
+        requests.append(((_whole_file(rows[i]), computation), i))
+    return requests
+
+
+def _takes(dataset: Dataset, rows: Sequence[Row]) -> list[int]:
+    """Return the positions of as many takes of each gesture as the spotter can hold."""
+    labels = np.array([row["label"] for row in rows])
+    gestures = set(labels) - {dataset.background}
+    most = most_rows_each(max(len(gestures), 1))
+    return sorted(i for label in gestures for i in evenly(np.flatnonzero(labels == label), most))
 
 
 def _whole_file(row: Row) -> Row:
     return {key: value for key, value in row.items() if key not in ("start_s", "end_s")}
 
 
-def _levels(extractor: Extractor, labelled: Range | None, clip: Recording) -> Features:
-    """A range may be labelled tightly, so the stillness on both sides of it is added."""
-    if labelled:
-        margin = 0 if extractor.sensor.continuous else MARGIN_S
-        clip = clip.cut(max(labelled[0] - margin, 0), min(labelled[1] + margin, clip.seconds))
-    level = extractor.motion(clip)
-    if not np.isfinite(level).any():
-        raise InputError("its motion cannot be measured")
-    levels = stretched(np.nan_to_num(level, nan=np.nanmin(level)), LEVEL_STEPS)
-    return {"levels": levels.astype(np.float32), "seconds": np.array([clip.seconds])}
-
-
-def _window_requests(
-    extractors: Extractors, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
-) -> list[tuple[Request, list[int]]]:
-    """A request for each file that has windows to teach, with the positions of its rows.
-
-    Those are background and long recordings and, for a model with a spotter of its own, all files.
-    """
+def _background_requests(
+    extractor: Extractor, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
+) -> list[tuple[Request, int]]:
+    """Return a request for each file that holds background, with the position of a row of it."""
     files = defaultdict(list)
     for position, row in enumerate(rows):
         files[file_of(row)].append(position)
-    extractor = extractors.use
-    key = f"windows {extractor.key}"
+    labelled = defaultdict(list)  # a gesture that is not trained on is no background either
+    for row in dataset.rows:
+        if row["label"] != dataset.background:
+            labelled[file_of(row)].append(range_of(row) or WHOLE_FILE)
+    learns_from_streams = extractor.sensor.continuous or dataset.background is not None
     requests = []
-    for members in files.values():
-        labelled = [
-            Labelled(range_of(rows[i]), rows[i]["label"] != dataset.background) for i in members
-        ]
-        teaches = extractors.has_spotter or (
-            dataset.background is not None
-            and any(one.range or not one.is_gesture for one in labelled)
-        )
-        if teaches:
-            compute = partial(_window_features, extractor, labelled, changes(members[0]))
-            computation = Computation(f"{key} {labelled} {changes(members[0])}", compute)
-            requests.append(((_whole_file(rows[members[0]]), computation), members))
-    return requests
-
-
-def _window_features(
-    extractor: Extractor, labelled: Sequence[Labelled], changes: dict, recording: Recording
-) -> Features:
-    arrays: Features = {}
-    kept: list[int] = []
-    for window, of in training_windows(recording, labelled, extractor):
-        with suppress(InputError):  # nobody is in view
-            features = extractor(recording.cut(*window), changes)
-            arrays |= {f"{len(kept)}/{name}": values for name, values in features.items()}
-            kept.append(of)
-    return arrays | {"ranges": np.array(kept, int)}
-
-
-def _unpacked(arrays: Features) -> list[tuple[Features, int]]:
-    windows: dict[str, Features] = defaultdict(dict)
-    for key, values in arrays.items():
-        number, _, name = key.partition("/")
-        windows[number][name] = values
-    return [(windows[str(number)], of) for number, of in enumerate(arrays["ranges"].tolist())]
+    for file, members in files.items():
+        own = [rows[i] for i in members if rows[i]["label"] == dataset.background]
+        background, gestures = [range_of(row) or WHOLE_FILE for row in own], labelled[file]
+        if background or (learns_from_streams and WHOLE_FILE not in gestures):
+            arguments = (gestures, background, changes(members[0]))
+            compute = partial(background_features, extractor, *arguments)
+            computation = Computation(f"background {extractor.preparation} {arguments}", compute)
+            requests.append(((_whole_file(rows[members[0]]), computation), members[0]))
+    return [requests[i] for i in evenly(np.arange(len(requests)), MOST_BACKGROUND_FILES)]

@@ -1,182 +1,144 @@
-"""Spotting where one action runs into the next, or a pose is held: sliding windows vote."""
+"""Spotting where one action runs into the next, or a pose is held: the best sliding window wins."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.spotting.decisions import Event, Judge, Rejected
-from gesturelab.spotting.watch import StreamBuffer, overlap
+from gesturelab.recognition.recognizer import Recognizer
+from gesturelab.recognition.spotting import Spotting
+from gesturelab.spotting.buffer import STEP_S, Past
+from gesturelab.spotting.events import NEAR, Match, Rejected, overlap
 
-STEP_S = 0.25  # between two looks at the stream
-LENGTH_RATIO = 1.5  # between one length of window and the next
-MOST_LENGTHS = 5
-SHORTEST, LONGEST = 0.8, 1.25  # of a window, against the training clips of its gesture
-LEAST_FILLED = 0.6  # of a window, when somebody has just come into view
+LADDER_S = 0.27 * 1.35 ** np.arange(19)  # the lengths that a window can have, up to a minute
+SHORTEST, LONGEST = 0.7, 1.3  # of a window, against the takes of its gesture
 LONGEST_LOSS_S = 0.3  # for which a tracker may lose somebody who is still in view
-WAIT_S = 0.2  # after a gesture's best window, for a better one
-EVIDENCE = 0.25  # that an event needs: its votes' confidence above the threshold, times √seconds
-NEARLY_BEST = 0.05  # below the highest confidence; such votes give an event's range
-UNNAMED_S = (0.5, 15.0)  # the least and the most unnamed motion in one report
-SAME, APART = 0.5, 0.3  # shares by which two ranges overlap
+WAIT_S = 0.2  # after the best window, for a better one
+REJECT_AFTER_S = 0.9  # a near miss waits longer, since it may yet become an event
+HOLD = 1.8  # a margin that is this much too low still continues an event
+RISE = 4.0  # a margin that rises again by this much shows that the gesture is repeated
+APART = 0.3  # the share by which a new event may overlap the last one
 
 
-class Vote(NamedTuple):
-    start: float
-    end: float
-    label: str
-    confidence: float
+class Peaks:
+    """Picks the best of the matches above a threshold, once no better one has come."""
+
+    def __init__(self, threshold: float, wait_s: float) -> None:
+        self.threshold, self.wait_s = threshold, wait_s
+        self.best: Match | None = None
+        self._best_at = 0.0
+        self._last: Match | None = None
+        self._held_until = 0.0  # of the last pick
+        self._dip = math.inf  # its gesture's lowest margin since then
+
+    def feed(self, now: float, matches: Sequence[Match], is_final: bool) -> Match | None:
+        """Take the windows that end now, the shortest first. Return a pick, if one is due."""
+        self._follow_hold(matches)
+        for match in matches:
+            is_better = match.margin > (self.best.margin if self.best else self.threshold)
+            if is_better and not self._is_part_of_last(match):
+                self.best, self._best_at = match, now
+        pick = self.best
+        if pick is None or not (is_final or now - self._best_at > self.wait_s):
+            return None
+        self.take(pick)
+        self._follow_hold(matches)
+        return pick
+
+    def take(self, match: Match) -> None:
+        """Make a match the last pick, so that the windows that overlap it are none."""
+        self.best, self._last = None, match
+        self._held_until, self._dip = match.end, match.margin
+
+    def _follow_hold(self, matches: Sequence[Match]) -> None:
+        """A pose that is still held is no new event. Its shortest window shows whether it is."""
+        own = [match for match in matches if self._last and match.label == self._last.label]
+        if not own:
+            return
+        self._dip = min(self._dip, own[0].margin)
+        if own[0].margin > self.threshold - HOLD and self._is_part_of_last(own[0]):
+            self._held_until = own[0].end
+
+    def _is_part_of_last(self, match: Match) -> bool:
+        if (last := self._last) is None:
+            return False
+        has_risen = match.margin > max(self._dip, self.threshold - HOLD) + RISE
+        is_held = match.label == last.label and not has_risen
+        end = self._held_until if is_held else last.end
+        return end - match.start > APART * min(match.end - match.start, last.end - last.start)
 
 
-class _Candidate(NamedTuple):
-    start: float
-    end: float
-    evidence: float
-    confidence: float
+class WindowFinder:
+    """
+    Attributes:
+        margins: of each gesture's best window that ends now.
+        memory_s: how much of the stream it needs.
+    """
+
+    def __init__(self, model: Recognizer, spotting: Spotting, threshold: float) -> None:
+        self.model, self.spotting = model, spotting
+        self._bounds = np.array(
+            [spotting.seconds.get(label, [0, 0]) for label in model.labels], float
+        )
+        self._bounds *= [SHORTEST, LONGEST]
+        self._lengths = LADDER_S[self._suit(LADDER_S).any(axis=1)]
+        self._events, self._misses = (
+            Peaks(threshold, WAIT_S),
+            Peaks(threshold - NEAR, REJECT_AFTER_S),
+        )
+        self._scored_until = -math.inf
+        self.margins = np.full(len(model.labels), -np.inf)
+        self.memory_s = self._lengths.max(initial=0) + LONGEST_LOSS_S + 3 * STEP_S
+
+    def step(self, past: Past) -> Iterator[Match | Rejected]:
+        matches = self._matches(past)
+        if event := self._events.feed(past.now, matches, past.is_final):
+            earlier = self._misses.best
+            if earlier and not overlap(earlier, event):
+                yield earlier.rejected()
+            self._misses.take(event)
+            yield event
+        elif not self._events.best and (
+            miss := self._misses.feed(past.now, matches, past.is_final)
+        ):
+            yield miss.rejected()
+
+    def _suit(self, seconds: np.ndarray) -> np.ndarray:
+        """Return windows × gestures: whether a window of this length can be that gesture."""
+        return (self._bounds[:, 0] <= seconds[:, None]) & (seconds[:, None] <= self._bounds[:, 1])
+
+    def _matches(self, past: Past) -> list[Match]:
+        """Score the windows that end at the last frame in which somebody is in view."""
+        self.margins = np.full(len(self._bounds), -np.inf)
+        start, end = _last_stay(past)
+        if not end > self._scored_until + 1e-6:
+            return []
+        self._scored_until = end
+        seconds = np.unique(np.minimum(self._lengths, end - start))
+        seconds = seconds[self._suit(seconds).any(axis=1)]
+        if len(seconds) == 0:
+            return []
+        stay = past.between(end - seconds[-1], end)
+        windows = stay.seconds - seconds[:, None] * [1, 0]
+        try:
+            margins = self.spotting.scorer.margins(self.model, stay, windows)
+        except InputError:
+            return []
+        margins = np.where(self._suit(seconds), margins, -np.inf)
+        self.margins, labels = margins.max(axis=0), self.model.labels
+        return [
+            Match(end - length, end, labels[row.argmax()], row.max())
+            for length, row in zip(seconds, margins, strict=True)
+        ]
 
 
-def window_lengths(seconds: Mapping[str, Sequence[float]]) -> np.ndarray:
-    """From the shortest gesture's usual length to the longest's."""
-    usual = [lengths[1] for lengths in seconds.values()]
-    shortest, longest = 0.75 * min(usual), max(usual)
-    count = 1 + math.ceil(math.log(longest / shortest, LENGTH_RATIO))
-    return np.geomspace(shortest, longest, min(MOST_LENGTHS, count))
-
-
-def memory_s(judge: Judge) -> float:
-    return window_lengths(judge.model.seconds)[-1] + STEP_S
-
-
-def find(judge: Judge, buffers: Iterable[StreamBuffer]) -> Iterator[Event]:
-    lengths = window_lengths(judge.model.seconds)
-    ballot, unnamed_since = Ballot(1 - judge.sensitivity, lengths[-1]), 0.0
-    left_at = -math.inf  # the end of the last stay that has been judged as a whole
-    for buffer in buffers:
-        windows: list[float] = []
-        votes: list[Vote] = []
-        for stay in _stays_in_view(buffer):
-            if buffer.now - stay.now <= LONGEST_LOSS_S:
-                windows = _moving_windows(judge, stay, lengths)
-                votes += _votes(judge, stay, windows, SHORTEST)
-            elif stay.now - left_at > LONGEST_LOSS_S:
-                left_at = stay.now
-                votes += _votes_on_whole(judge, stay)
-        for found in ballot.count(buffer.now, votes, buffer.final):
-            unnamed_since = buffer.now
-            if isinstance(found, Event):
-                yield found
-            else:
-                judge.on_rejected(found)
-        if not windows or buffer.final or buffer.now - unnamed_since > UNNAMED_S[1]:
-            if buffer.now - unnamed_since > lengths[-1] + UNNAMED_S[0]:
-                judge.on_rejected(
-                    Rejected(
-                        round(unnamed_since, 2), round(buffer.now, 2), "no window is like a gesture"
-                    )
-                )
-            unnamed_since = buffer.now
-
-
-def _stays_in_view(buffer: StreamBuffer) -> Iterator[StreamBuffer]:
-    """Each stretch from when somebody comes into view to when they leave. No window spans two."""
-    values, rate = buffer.recording.values, buffer.recording.rate
+def _last_stay(past: Past) -> tuple[float, float]:
+    """Return when somebody last came into view, and when they were last seen."""
+    values, rate = past.recording.values, past.recording.rate
     seen = np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))
-    lost_s = (np.diff(seen) - 1) / rate
-    for rows in np.split(seen, np.flatnonzero(lost_s > LONGEST_LOSS_S) + 1):
-        if len(rows):
-            stay = buffer.recording.rows(slice(rows[0], rows[-1] + 1))
-            yield StreamBuffer(stay, buffer.origin + rows[0] / rate)
-
-
-def _moving_windows(judge: Judge, buffer: StreamBuffer, lengths: Iterable[float]) -> list[float]:
-    """The lengths of the windows that end now and hold some motion."""
-    try:
-        level = judge.model.extractor.motion(buffer.recording)
-    except InputError:  # nobody is in view
-        return []
-    seconds = buffer.recording.seconds
-    rows_per_s = len(level) / seconds
-    filled = sorted({min(one, seconds) for one in lengths if seconds >= LEAST_FILLED * one})
-    still_below = judge.spotting.still_below
-    return [one for one in filled if level[-math.ceil(one * rows_per_s) :].max() > still_below]
-
-
-def _votes(
-    judge: Judge, buffer: StreamBuffer, windows: Iterable[float], least_share: float
-) -> list[Vote]:
-    """`least_share` is of the shortest training clip, that a window of its gesture must last."""
-    clips = {seconds: buffer.between(buffer.now - seconds, buffer.now) for seconds in windows}
-    found = {seconds: judge.sample(clip) for seconds, clip in clips.items()}
-    samples = {seconds: one for seconds, one in found.items() if not isinstance(one, InputError)}
-    verdicts = judge.verdicts(list(samples.values())) if samples else []
-    votes = []
-    for seconds, verdict in zip(samples, verdicts, strict=True):
-        shortest, _, longest = judge.model.seconds[verdict.label]
-        if verdict.objection is None and least_share * shortest <= seconds <= LONGEST * longest:
-            votes.append(Vote(buffer.now - seconds, buffer.now, verdict.label, verdict.confidence))
-    return votes
-
-
-def _votes_on_whole(judge: Judge, stay: StreamBuffer) -> list[Vote]:
-    """A stay may be shorter than its gesture's takes, which also hold time with nobody in view."""
-    windows = _moving_windows(judge, stay, [stay.recording.seconds])
-    return _votes(judge, stay, windows, least_share=0)
-
-
-class Ballot:
-    """Gathers the votes for each gesture, and decides once they have stopped getting better."""
-
-    def __init__(self, threshold: float, longest_s: float) -> None:
-        self.threshold, self.longest_s = threshold, longest_s
-        self._votes: dict[str, list[Vote]] = {}
-        self._last = Event(-2, -1, "", 0)
-
-    def count(self, now: float, votes: Iterable[Vote], final: bool) -> Iterator[Event | Rejected]:
-        for vote in votes:
-            if vote.confidence <= self.threshold:
-                continue
-            if _covered(vote, self._last) <= APART:
-                self._votes.setdefault(vote.label, []).append(vote)
-            elif vote.label == self._last.label:  # a pose that is still held is no new event
-                self._last = self._last._replace(
-                    end=max(self._last.end, vote.end - self.longest_s / 4)
-                )
-        candidates = {label: self._summed(cast) for label, cast in self._votes.items()}
-        for label, one in sorted(candidates.items(), key=lambda item: item[1].start):
-            is_held = one.end - one.start > 2 * self.longest_s
-            if final or is_held or now - one.end > WAIT_S:
-                del self._votes[label]
-                yield self._decided(label, one, candidates)
-
-    def _decided(
-        self, label: str, one: _Candidate, candidates: Mapping[str, _Candidate]
-    ) -> Event | Rejected:
-        event = Event.rounded(one.start, one.end, label, one.confidence)
-        is_beaten = any(
-            rival.evidence > one.evidence and _covered(one, rival) > SAME
-            for rival in candidates.values()
-        )
-        if is_beaten or _covered(one, self._last) > APART:
-            return Rejected(event.start, event.end, f"{label}, but another gesture fits better")
-        if one.evidence <= EVIDENCE * self.threshold * 2:
-            return Rejected(event.start, event.end, f"{label}, but in too few windows")
-        self._last = event
-        return event
-
-    def _summed(self, votes: Sequence[Vote]) -> _Candidate:
-        """The range is that of the most confident votes."""
-        starts, ends, confidences = np.transpose(
-            [(one.start, one.end, one.confidence) for one in votes]
-        )
-        best = confidences >= confidences.max() - NEARLY_BEST
-        evidence = (confidences - self.threshold) @ np.sqrt(ends - starts)
-        return _Candidate(
-            np.median(starts[best]), np.median(ends[best]), evidence, confidences.max()
-        )
-
-
-def _covered(a: Sequence, b: Sequence) -> float:
-    """The share of the shorter range that the other covers."""
-    return overlap(a, b) / max(min(a[1] - a[0], b[1] - b[0]), 1e-9)
+    if len(seen) == 0:
+        return -math.inf, -math.inf
+    returns = seen[1:][np.diff(seen) - 1 > LONGEST_LOSS_S * rate]
+    first = returns[-1] if len(returns) else seen[0]
+    return past.origin + first / rate, past.origin + (seen[-1] + 1) / rate

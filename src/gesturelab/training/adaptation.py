@@ -11,11 +11,11 @@ from gesturelab.core.errors import InputError
 from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset
 from gesturelab.recognition.recipe import Extractors
-from gesturelab.recognition.recognizer import NO_GESTURE, Recognizer, Spotting
+from gesturelab.recognition.recognizer import Recognizer
+from gesturelab.recognition.spotting import Spotting
 from gesturelab.training.fitting import (
     TrainingSet,
     held_out_familiarities,
-    learnt_spotting,
     training_set,
     unknown_threshold,
 )
@@ -50,10 +50,9 @@ def adapt(
             f"{len(dataset.rows):,} takes are past the limit of {MOST_TAKES:,} for adapting. "
             "Train a model on them with `run`"
         )
-    has_spotter = bool(model.sensor.continuous and model.spotting and model.spotting.classifier)
     examples = Examples(
         match_model_labels(model, dataset.with_background(background)),
-        Extractors.of_trained(model.extractor, has_spotter),
+        Extractors.of_trained(model.extractor),
     )
     for name, cause in examples.unusable.items():
         print(f"gesturelab: left out {name}: {cause}", file=sys.stderr)
@@ -86,26 +85,12 @@ def adapted(model: Recognizer, takes: TrainingSet) -> Recognizer:
         seconds=seconds,
         trained_on=kept | takes.source | origin | {"adapted_from": model.trained_on},
         seen=model.seen.joined(takes.seen),
-        spotting=model.spotting and _spotting(model, model.spotting, takes, familiarities),
+        spotting=model.spotting and _spotting(model, model.spotting, takes),
     )
 
 
-def _spotting(
-    model: Recognizer, before: Spotting, takes: TrainingSet, familiarities: np.ndarray
-) -> Spotting:
-    """The new room's stillness and the new person's pace, without forgetting the other gestures."""
-    spotter = before.classifier
-    if takes.spotting is not None and (spotter or NO_GESTURE in takes.spotting.labels):
-        samples, labels, _ = takes.for_spotter()  # background is then a new class to the classifier
-        spotter = (spotter or model.classifier).adapted(samples, labels)
-    if takes.spotting is None or len(takes.spotting.levels) == 0:
-        return replace(before, classifier=spotter, familiarities=familiarities)
-    new = learnt_spotting(model, takes.spotting, spotter, familiarities)
-    covers_all = set(model.labels) <= set(takes.labels.tolist())
-    still_below = new.still_below if covers_all else min(before.still_below, new.still_below)
-    return replace(
-        new,
-        still_below=still_below,
-        weakest_peak=min(before.weakest_peak, new.weakest_peak),
-        longest_motion_s=max(before.longest_motion_s, new.longest_motion_s),
-    )
+def _spotting(model: Recognizer, before: Spotting, takes: TrainingSet) -> Spotting:
+    if takes.spotting is None or len(takes.spotting.labels) == 0:
+        return before
+    new = takes.spotting.learnt(before.scorer.adapted(takes.spotting.rows, takes.samples))
+    return before.joined(new, covers_all=set(model.labels) <= set(takes.labels.tolist()))

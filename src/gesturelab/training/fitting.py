@@ -23,10 +23,11 @@ from gesturelab.data.index import Dataset
 from gesturelab.data.store import Request
 from gesturelab.models.calibration import QUANTILES
 from gesturelab.models.classifier import Classifier
+from gesturelab.models.likeness import Likeness
 from gesturelab.recognition.recipe import Extractor, Recipe
-from gesturelab.recognition.recognizer import NO_GESTURE, Recognizer, Seen, Spotting
+from gesturelab.recognition.recognizer import Recognizer, Seen
+from gesturelab.recognition.spotting import TakeScorer
 from gesturelab.spotting.learning import SpottingSet, spotting_requests, spotting_set
-from gesturelab.spotting.levels import longest_motion_s, stillness_threshold, weakest_peak
 
 UNKNOWN_SHARE = 0.05  # of a new person's learnt gestures, that are called unknown
 
@@ -59,7 +60,7 @@ def extract(
     if not recipe.is_built_in and not isinstance(cache, CommandCache):
         cache = None  # no key can say what the user's code computes
     extractors = recipe.extractors()
-    spotting = spotting_requests(extractors, dataset) if for_spotting else []
+    spotting = spotting_requests(extractors.use, dataset) if for_spotting else []
     return Examples(dataset, extractors, cache, fuse, [*spotting, *also])
 
 
@@ -81,7 +82,6 @@ class TrainingSet:
     description: FileDescription
     source: dict[str, Any]
     spotting: SpottingSet | None
-    window_groups: np.ndarray  # of the spotting set's windows
 
     def clip_lengths(self) -> dict[str, list[float]]:
         """Per label: the shortest, median and longest clip."""
@@ -91,22 +91,18 @@ class TrainingSet:
             for label in np.unique(self.labels).tolist()
         }
 
-    def for_spotter(self) -> tuple[list[Sample], np.ndarray, np.ndarray]:
-        """Samples, labels and groups: every view by itself, and the windows."""
-        assert self.spotting is not None
-        owners = [i for i, sample in enumerate(self.samples) for _ in sample]
-        samples = [[view] for sample in self.samples for view in sample] + self.spotting.windows
-        labels = np.concatenate([self.labels[owners], np.array(self.spotting.labels, str)])
-        return samples, labels, np.concatenate([self.groups[owners], self.window_groups])
-
 
 def training_set(
     examples: Examples,
     chosen: np.ndarray,
     for_spotting: bool = False,
     layouts: Layouts | None = None,
+    cut: bool = False,
 ) -> TrainingSet:
-    """Some of the examples, as if they were all. To adapt a model, give its `layouts`."""
+    """Some of the examples, as if they were all. To adapt a model, give its `layouts`.
+
+    With `cut`, the takes stand alone: the rest of their files is no background.
+    """
     dataset, gestures = examples.dataset, chosen[examples.is_gesture[chosen]]
     if len(gestures) == 0:
         raise InputError(
@@ -117,7 +113,7 @@ def training_set(
     layouts, info = layouts or examples.layouts(chosen), examples.first_views(gestures)
     groups = np.empty(len(examples.rows), int)
     groups[chosen] = _groups(examples, chosen)
-    spotting = spotting_set(examples, chosen, layouts) if for_spotting else None
+    spotting = spotting_set(examples, chosen, groups, layouts, cut) if for_spotting else None
     samples, owners = examples.samples(gestures, layouts, examples.extractors.train), gestures
     for extractor in augmented:
         copied = examples.copied(gestures, layouts, extractor)
@@ -134,7 +130,6 @@ def training_set(
         dataset.description.updated(rate_hz=float(np.median([one.rate_hz for one in info]))),
         _source(examples),
         spotting,
-        groups[spotting.owners if spotting else []],
     )
 
 
@@ -180,7 +175,7 @@ def _groups(examples: Examples, chosen: np.ndarray) -> np.ndarray:
 
 
 def fit(recipe: Recipe, data: TrainingSet, only_to_score: bool = False) -> Recognizer:
-    """Fit the classifier, then the threshold of `unknown`, then what spotting needs.
+    """Fit the classifier, then the threshold of `unknown`, then the spotter.
 
     A fold that is only scored is not prepared for `adapt`, and gets no threshold where that
     costs further fits.
@@ -194,7 +189,7 @@ def fit(recipe: Recipe, data: TrainingSet, only_to_score: bool = False) -> Recog
         originals=len(data.seconds),
         to_adapt=not only_to_score,
     )
-    needs_threshold = not only_to_score or data.spotting or classifier.validates_itself
+    needs_threshold = not only_to_score or classifier.validates_itself
     familiarities = (
         held_out_familiarities(classifier, data) if needs_threshold else np.array([-np.inf])
     )
@@ -208,13 +203,10 @@ def fit(recipe: Recipe, data: TrainingSet, only_to_score: bool = False) -> Recog
         trained_on=data.source | {"recordings": len(data.seconds)},
         seen=data.seen,
     )
-    if data.spotting and len(data.spotting.levels):
-        spotter = (
-            recipe.build_spotter().fit(*data.for_spotter(), to_adapt=not only_to_score)
-            if NO_GESTURE in data.spotting.labels
-            else None
-        )
-        model.spotting = learnt_spotting(model, data.spotting, spotter, familiarities)
+    if data.spotting and len(data.spotting.labels):
+        likeness = Likeness(not model.sensor.has_fixed_scale, model.sensor.spotting_threshold)
+        likeness.fit(data.spotting.rows, data.spotting.poses)
+        model.spotting = data.spotting.learnt(TakeScorer(likeness))
     return model
 
 
@@ -228,17 +220,3 @@ def held_out_familiarities(classifier: Classifier, data: TrainingSet) -> np.ndar
 
 def unknown_threshold(familiarities: np.ndarray) -> float:
     return float(familiarities[int(UNKNOWN_SHARE * (len(familiarities) - 1))])
-
-
-def learnt_spotting(
-    model: Recognizer, data: SpottingSet, spotter: Classifier | None, familiarities: np.ndarray
-) -> Spotting:
-    still_below = stillness_threshold(data.levels, model.sensor.continuous)
-    return Spotting(
-        still_below,
-        spotter,
-        familiarities,
-        longest_motion_s(data.levels, data.seconds, still_below),
-        weakest_peak(data.levels),
-        calibrated=model.classifier.validates_itself,
-    )

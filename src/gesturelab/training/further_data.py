@@ -8,6 +8,7 @@ from typing import Any
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
+from gesturelab.core.recording import USUAL_BACKGROUND
 from gesturelab.data.columns import comparable
 from gesturelab.data.exclusion import without_listed
 from gesturelab.data.folder import open_folder
@@ -58,6 +59,8 @@ def open_for(
 def match_model_labels(model: Recognizer, dataset: Dataset) -> Dataset:
     """With `Push` spelt as the model's `push`, and with the model's label for background."""
     background = dataset.background or model.trained_on.get("background")
+    if background is None and USUAL_BACKGROUND not in model.labels:
+        background = USUAL_BACKGROUND
     known = {comparable("label", label): label for label in [*model.labels, background] if label}
     rows = [
         row | {"label": known.get(comparable("label", row["label"]), row["label"])}

@@ -28,7 +28,7 @@ from gesturelab.evaluation.splits import Split
 from gesturelab.recognition.config import is_referenced, prepares
 from gesturelab.recognition.recipe import FEATURE_CODE, Recipe, own_code, project_code, recording_of
 from gesturelab.sensors import BUILT_IN
-from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
+from gesturelab.spotting.events import DEFAULT_SENSITIVITY
 
 RESULT_CODE = (*FEATURE_CODE, "training", "evaluation", "audit")
 
@@ -102,7 +102,6 @@ class ModelConfig(Section):
     method: str | None = None  # a file of conf/method/, which supplies the parts below
     features: str | dict[str, Any] | None = None
     estimator: dict[str, Any] | None = None
-    spotter: dict[str, Any] | None = None
     preprocess: list[dict[str, Any]] = Field(default_factory=list)
     augment: list[dict[str, Any]] = Field(default_factory=list)
 
@@ -129,7 +128,7 @@ class Config(Section):
     seed: int = Field(ge=0, lt=2**24)
     out: str | None
     refit: bool
-    spotting: bool = False
+    spotting: bool | None = None
     sensitivity: float = Field(default=DEFAULT_SENSITIVITY, gt=0, lt=1)
     cache_gb: float = Field(default=DEFAULT_GB, ge=0)
 
@@ -202,13 +201,13 @@ class Experiment:
 
     @property
     def _spotting_keys(self) -> tuple[str, ...]:
-        return ("spotting", "sensitivity") if self.config.spotting else ()
+        return () if self.config.spotting is False else ("spotting", "sensitivity")
 
     def uses(self, key: str) -> bool:
         """False for a dotted key that changes nothing in this experiment."""
         section, name, *_ = f"{key}.".split(".")
         if section == "sensitivity":
-            return self.config.spotting
+            return self.config.spotting is not False
         if section == "split" and name:
             return self.config.split.uses(name)
         if section == self.recipe.sensor.name:

@@ -14,7 +14,7 @@ from gesturelab.recognition.loading import load
 from gesturelab.recognition.recognizer import Recognizer
 from gesturelab.report.mistakes import draw_mistakes
 from gesturelab.report.outputs import write_scores
-from gesturelab.spotting.decisions import DEFAULT_SENSITIVITY
+from gesturelab.spotting.events import DEFAULT_SENSITIVITY
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
 from gesturelab.training.further_data import dataset_keys, match_model_labels, open_for

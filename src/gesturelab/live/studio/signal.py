@@ -39,7 +39,7 @@ class Listener:
 
     def __iter__(self) -> Iterator[Arrival | None]:
         while not isinstance(item := self._queue.get(), Event) and not self.closed.is_set():
-            yield item and item._replace(is_behind=not self._queue.empty())
+            yield item
 
 
 class Signal:

@@ -1,20 +1,17 @@
 """Trying a model on the live signal."""
 
 from collections import deque
-from contextlib import suppress
 from itertools import count
 from threading import Thread
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from gesturelab.core.errors import InputError, describe
-from gesturelab.live.events import live_events
+from gesturelab.core.errors import describe
+from gesturelab.live.events import LiveSpotter
 from gesturelab.live.feed import Arrival
 from gesturelab.live.studio.signal import Listener, Signal
 from gesturelab.recognition.recognizer import Recognizer
 from gesturelab.spotting.bursts import MARGIN_S
-from gesturelab.spotting.decisions import Event
+from gesturelab.spotting.events import Event
 
 MOST_EVENTS = 20
 
@@ -33,21 +30,22 @@ class Trial:
         self.filed: dict[int, str] = {}  # the label that an event was given, by its number
         self.problem = ""
         self._signal, self._numbers = signal, count(1)
-        self._model: Recognizer | None = None
+        self._spotter: LiveSpotter | None = None
         self._listener = Listener()
 
     def start(self, model: Recognizer) -> None:
         self.stop()
-        self._listener, self._model, self.problem = self._signal.listen(), model, ""
-        Thread(target=self._spot, args=(model, self._listener), daemon=True).start()
+        self._spotter = LiveSpotter(model)
+        self._listener, self.problem = self._signal.listen(), ""
+        Thread(target=self._spot, args=(self._spotter, self._listener), daemon=True).start()
 
     def stop(self) -> None:
         self._listener.close()
-        self._model = None
+        self._spotter = None
 
     @property
     def is_on(self) -> bool:
-        return self._model is not None and not self._listener.closed.is_set()
+        return self._spotter is not None and not self._listener.closed.is_set()
 
     def state(self) -> dict[str, Any]:
         events = [
@@ -58,19 +56,13 @@ class Trial:
         return state | {"probabilities": self._probabilities()}
 
     def _probabilities(self) -> list[tuple[str, float]]:
-        """Of the last moments, for as long as a usual take lasts."""
-        if not (self.is_on and (model := self._model)):
+        if not (self.is_on and (spotter := self._spotter)):
             return []
-        chances = np.zeros(len(model.labels))
-        seconds = float(np.median([usual for _, usual, _ in model.seconds.values()]))
-        if recording := self._signal.last(seconds):
-            with suppress(InputError):  # nobody is in view
-                (chances,) = model.predict_proba([recording])
-        return list(zip(model.labels, chances.round(3).tolist(), strict=True))
+        return [(label, round(score, 3)) for label, score in spotter.scores.items()]
 
-    def _spot(self, model: Recognizer, listener: Listener) -> None:
+    def _spot(self, spotter: LiveSpotter, listener: Listener) -> None:
         try:
-            for event in live_events(model, listener, on_notice=lambda _: None):
+            for event in spotter.events(listener):
                 take = self._signal.between(event.start - MARGIN_S, event.end + MARGIN_S)
                 if not listener.closed.is_set():
                     self.found.append(Found(next(self._numbers), event, take))

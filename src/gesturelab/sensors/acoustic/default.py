@@ -38,6 +38,11 @@ def banks_with_reflections(clip: Clip) -> Features:
     return _of_copies(clip, [_with_noise(clip), _with_reflections(clip)], 2)
 
 
+def banks_as_recorded(clip: Clip) -> Features:
+    """The same two banks, with no further copy."""
+    return _of_copies(clip, [], 2)
+
+
 @step(version=1)
 def banks(clip: Clip) -> Features:
     """The banks of format 2, each channels × 2 copies × 3 variants × 64 steps."""

@@ -6,7 +6,8 @@ read too little without a word, so the samples are found here and given a fresh 
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -53,6 +54,13 @@ def from_array(array: Array, description: FileDescription) -> Clip:
     full_scale = np.iinfo(samples.dtype).max if samples.dtype.kind == "i" else 1
     block = ((samples / full_scale).astype(np.float32), round(description.rate_hz), array.format)
     return next(clips(iter([block])))
+
+
+def piece_reader(description: FileDescription) -> Callable[[Array], Clip]:
+    def read_piece(array: Array) -> Clip:
+        return from_array(replace(array, values=np.nan_to_num(array.values)), description)
+
+    return read_piece
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Clip]:

@@ -31,6 +31,10 @@ class Clip(Recording):
     def layout(self) -> Layout:
         return {"sample rate": round(self.rate)}
 
+    def with_values(self, values: np.ndarray, rate_hz: float | None) -> Self:
+        """A lost sample is silence, as it is for a sound card."""
+        return super().with_values(np.nan_to_num(values), rate_hz)
+
     def slowed(self, factor: float) -> Self:
         raise InputError("a slower clip would have another tone: take `slow_down` out of the model")
 

@@ -1,5 +1,5 @@
 from gesturelab.core.sensor import Sensor, deferred
-from gesturelab.sensors.acoustic import default, noise, readers, recording
+from gesturelab.sensors.acoustic import default, noise, readers, recording, spotting
 from gesturelab.sensors.acoustic.settings import Settings
 
 SENSOR = Sensor(
@@ -7,6 +7,9 @@ SENSOR = Sensor(
     read=readers.read,
     stream=readers.stream,
     from_array=readers.from_array,
+    piece_reader=readers.piece_reader,
+    window_features=spotting.window_features,
+    spotting_threshold=0.64,
     series=default.series,
     motion=default.motion,
     fingerprint=default.fingerprint,

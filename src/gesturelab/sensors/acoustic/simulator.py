@@ -27,7 +27,7 @@ STREAM_GESTURES = ["left_to_right", "right_to_left", "top_to_bottom", "bottom_to
 _AROUND = np.linspace(0, 2 * np.pi, 49)
 # Per gesture: the reflector's cross-section in m² (a palm or a finger), and its waypoints.
 GESTURES = {
-    "nothing": (0.004, [(0.1, -0.2, 0.1)] * 2),
+    "still": (0.004, [(0.1, -0.2, 0.1)] * 2),
     "left_to_right": (0.004, [(-0.12, 0, 0.04), (0.12, 0, 0.04)]),
     "top_to_bottom": (0.004, [(0, 0.13, 0.04), (0, -0.07, 0.04)]),
     "circle": (0.001, [(0.04 * np.sin(a), 0.04 * np.cos(a), 0.02) for a in _AROUND]),

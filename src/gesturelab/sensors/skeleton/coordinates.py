@@ -43,6 +43,8 @@ class Coordinates:
         settled = settled_in(description)
         settled = settled if settled and settled.joints == skeleton.name else None
         up = description.up or ("-y" if frames.shape[-1] == 2 else skeleton.up)
+        if up == "-y" and _were_turned_up(frames, description, settled):
+            return cls("y")
         units = description.units or _units(frames, skeleton, settled)
         found = cls(up, units, as_0_2=description.readers == "0.2")
         if description.aspect:
@@ -84,6 +86,16 @@ class Coordinates:
         joints = joints[..., _AXES[self.up[-1]]]
         joints[..., 1] *= -1 if self.up[0] == "-" else 1
         return joints if self.units == "m" else joints * np.float32(METRES[self.units])
+
+
+def _were_turned_up(
+    frames: np.ndarray, description: FileDescription, settled: Settled | None
+) -> bool:
+    """An image has no negative y, so these are the values of a recording that was read before."""
+    is_of_image = description.tracker or (settled and (settled.aspect or settled.dimensions == 2))
+    x, y = np.nansum(frames[..., :2], axis=(0, 1)).T
+    is_seen = np.isfinite(frames[..., 0]).any(axis=(0, 1))
+    return bool(is_of_image and x.sum() > 0 and (y[is_seen] < 0).all())
 
 
 def _units(frames: np.ndarray, skeleton: JointLayout, settled: Settled | None) -> str:

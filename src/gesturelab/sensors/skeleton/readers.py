@@ -1,6 +1,6 @@
 """Skeletons from arrays and tables, and from the files of trackers and public sets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, repeat
@@ -134,6 +134,10 @@ def settle(sources: Sequence[Path | Array], description: FileDescription) -> Fil
 
 def check(view: SkeletonRecording) -> str | None:
     return wrong_way_up(view.values, view.skeleton)
+
+
+def piece_reader(description: FileDescription) -> Callable[[Array], SkeletonRecording]:
+    return Framer(description).view
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Recording]:

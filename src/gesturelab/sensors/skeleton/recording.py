@@ -1,5 +1,6 @@
 """One tracker's view of a body, of one or two hands, or of any other points."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -109,6 +110,9 @@ class SkeletonRecording(Recording):
         ends = np.stack([pose, pose[:, list(self.skeleton.parents)]], axis=2).reshape(-1, 2, 2)
         return ends[np.isfinite(ends).all(axis=(1, 2))]
 
+    def with_values(self, values: np.ndarray, rate_hz: float | None) -> Self:
+        return replace(super().with_values(values, rate_hz), tracked=np.isfinite(values[..., 0]))
+
     def rows(self, which: slice | np.ndarray) -> Self:
         return replace(super().rows(which), tracked=self.tracked[which])
 
@@ -117,6 +121,13 @@ class SkeletonRecording(Recording):
             first, second = (one if one.hands == 2 else convert(one, 2) for one in (self, later))
             return first.followed_by(second)
         return replace(super().followed_by(later), tracked=np.r_[self.tracked, later.tracked])
+
+
+def is_one_frame(shape: tuple[int, ...], layouts: Layouts) -> bool:
+    """An array is one frame if its rows are too small to be frames, or are a model's two hands."""
+    joints = layouts["joints"][0]
+    has_two_hands = max(layouts.get("hands", [1])) == 2
+    return math.prod(shape[1:]) < 2 * joints or (has_two_hands and shape[:-1] == (2, joints))
 
 
 def conversion(layout: Layout, seen: Layouts) -> dict[str, Any]:

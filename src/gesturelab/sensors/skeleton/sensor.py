@@ -1,5 +1,5 @@
 from gesturelab.core.sensor import Sensor, deferred
-from gesturelab.sensors.skeleton import default, frame_files, readers, recording
+from gesturelab.sensors.skeleton import default, frame_files, readers, recording, spotting
 from gesturelab.sensors.skeleton.settings import Settings
 from gesturelab.sensors.skeleton.synthetic import synthetic
 
@@ -8,6 +8,10 @@ SENSOR = Sensor(
     read=readers.read,
     stream=readers.stream,
     from_array=readers.from_array,
+    piece_reader=readers.piece_reader,
+    is_one_frame=recording.is_one_frame,
+    has_fixed_scale=True,
+    window_features=spotting.window_features,
     settle=readers.settle,
     is_frame=frame_files.is_frame,
     series=default.series,

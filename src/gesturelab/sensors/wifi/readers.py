@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -67,6 +67,10 @@ def from_array(array: arrays.Array, description: FileDescription) -> Capture:
     if damaged > MOST_DAMAGED * (count := damaged + len(capture.values)):
         raise InputError(f"{damaged} of its {count} packets are zero or not finite")
     return capture
+
+
+def piece_reader(description: FileDescription) -> Callable[[arrays.Array], Capture]:
+    return lambda array: capture_of(without_phases(array, description), description)
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Capture]:

@@ -1,5 +1,7 @@
 """A capture of channel state information."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from gesturelab.core.defaults import seeded_motion
 from gesturelab.core.description import FileDescription
-from gesturelab.core.recording import ONSET_S, Layout, Quality, Recording
+from gesturelab.core.recording import ONSET_S, Layout, Layouts, Quality, Recording
 from gesturelab.sensors.wifi.timing import packet_rate
 
 GAP_STEPS = 1.5  # usual steps, from which a step has lost a packet
@@ -52,6 +54,22 @@ class Capture(Recording):
             "packet rate": float(f"{self.rate:.2g}"),
         }
 
+    @property
+    def clock(self) -> np.ndarray | None:
+        return self.stamps
+
+    def delayed(self, seconds: float) -> Self:
+        return self if self.stamps is None else replace(self, stamps=self.stamps + seconds)
+
+    def with_values(self, values: np.ndarray, rate_hz: float | None) -> Self:
+        """A packet that is not finite is lost, and the others keep their times."""
+        kept = np.flatnonzero(np.isfinite(values).all(axis=(1, 2, 3)))
+        stamps = kept / rate_hz if rate_hz else None
+        return replace(self, values=values[kept], rate_hz=rate_hz, stamps=stamps, skipped={})
+
+    def as_lost(self) -> Self:
+        return self.rows(slice(0))
+
     def slowed(self, factor: float) -> Self:
         return replace(self, rate_hz=self.rate / factor, stamps=self.times * factor)
 
@@ -79,6 +97,8 @@ class Capture(Recording):
         }
 
     def cut(self, start_s: float, end_s: float) -> Self:
+        if len(self.values) == 0:
+            return self
         return self.rows(slice(*np.searchsorted(self.times, [start_s - 1e-9, end_s - 1e-9])))
 
     def rows(self, which: slice | np.ndarray) -> Self:
@@ -95,6 +115,21 @@ class Capture(Recording):
             return joined
         stamps = np.r_[self.stamps, later.stamps]
         return self.stamped(joined.values, stamps, self.format, dict(self.skipped))
+
+    def followed_by_all(self, pieces: Sequence[Self]) -> Self:
+        """A stream may come a packet at a time, and each join would find the rate anew."""
+        stamps = [piece.stamps for piece in pieces if piece.stamps is not None]
+        shapes = {piece.values.shape[1:] for piece in pieces}
+        if len(stamps) < len(pieces) or len(shapes) != 1:
+            return super().followed_by_all(pieces)
+        values = np.concatenate([piece.values for piece in pieces])
+        return self.followed_by(replace(pieces[0], values=values, stamps=np.concatenate(stamps)))
+
+
+def is_one_frame(shape: tuple[int, ...], layouts: Layouts) -> bool:
+    """An array is one packet if each of its rows is too small to be a packet."""
+    keys = ("subcarriers", "receive antennas", "transmit antennas")
+    return math.prod(shape[1:]) < math.prod(layouts[key][0] for key in keys)
 
 
 def synthetic(layout: Layout, seconds: float, description: FileDescription) -> Capture:

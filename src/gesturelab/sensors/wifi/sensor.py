@@ -1,5 +1,5 @@
 from gesturelab.core.sensor import Sensor, deferred
-from gesturelab.sensors.wifi import conversion, default, readers, recording
+from gesturelab.sensors.wifi import conversion, default, readers, recording, spotting
 from gesturelab.sensors.wifi.settings import Settings
 
 SENSOR = Sensor(
@@ -7,6 +7,10 @@ SENSOR = Sensor(
     read=readers.read,
     stream=readers.stream,
     from_array=readers.from_array,
+    piece_reader=readers.piece_reader,
+    is_one_frame=recording.is_one_frame,
+    window_features=spotting.window_features,
+    spotting_threshold=0.76,
     series=default.series,
     motion=default.motion,
     distinct_views=True,
