@@ -32,7 +32,7 @@ class Tuning(NamedTuple):
 
 
 # They were chosen on the public sets. On a fixed scale, a score means more by itself.
-FIXED_SCALE = Tuning(sharpness=1.0, power=0.35, half_gain_rows=700)
+FIXED_SCALE = Tuning(sharpness=1.0, power=0.25, half_gain_rows=700)
 STANDARDISED = Tuning(sharpness=0.5, power=1.0, half_gain_rows=30)
 
 

@@ -11,7 +11,7 @@ from gesturelab.recognition.spotting import Spotting
 from gesturelab.spotting.buffer import STEP_S, Past
 from gesturelab.spotting.events import NEAR, Match, Rejected, overlap
 
-LADDER_S = 0.27 * 1.35 ** np.arange(19)  # the lengths that a window can have, up to a minute
+LADDER_S = 0.5 * 1.35 ** np.arange(17)  # the lengths that a window can have, up to a minute
 SHORTEST, LONGEST = 0.7, 1.3  # of a window, against the takes of its gesture
 LONGEST_LOSS_S = 0.3  # for which a tracker may lose somebody who is still in view
 WAIT_S = 0.2  # after the best window, for a better one
@@ -82,6 +82,7 @@ class WindowFinder:
             [spotting.seconds.get(label, [0, 0]) for label in model.labels], float
         )
         self._bounds *= [SHORTEST, LONGEST]
+        self._bounds[:, 1] = self._bounds[:, 1].clip(LADDER_S[0])
         self._lengths = LADDER_S[self._suit(LADDER_S).any(axis=1)]
         self._events, self._misses = (
             Peaks(threshold, WAIT_S),
