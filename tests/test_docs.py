@@ -134,6 +134,18 @@ def test_a_widar_folder_a_bundle_and_an_ntu_folder_run_in_one_command(project, s
         assert ("moves most" in done.out) == ("ntu" in command)
 
 
+def test_the_spotter_example_pushes_frames(takes, cli, capsys):
+    assert (
+        cli(
+            "run", "dataset=folder", "dataset.sensor=wifi", "dataset.path=takes", "out=waves"
+        ).status
+        == 0
+    )
+    scope = followed("live.md")
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["slide"]
+    assert list(scope["bars"]) == ["cross", "slide", "swing"]
+
+
 def test_the_python_page(takes):
     scope = followed("python.md")
     assert scope["answer"].label == "swing"

@@ -93,7 +93,6 @@ def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
                 camera=("--from camera", f"--from {label}.mp4"),
                 gestures=("swipe circle stop", options),
                 command=("echo $GESTURE_LABEL", "echo $GESTURE_LABEL >> heard"),
-                background=(" dataset.background=nothing", ""),
             )
             recorders.append(stack.enter_context(running(*record)))
         assert [one.wait() for one in recorders] == [0, 0], [one.stderr.read() for one in recorders]

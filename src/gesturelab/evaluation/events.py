@@ -99,11 +99,7 @@ def _spotted(
     streams = []
     for source, description, rows in sources:
         recording = recording_of(model.sensor, source, description)
-        labelled = [
-            Truth(*range_of(row, recording.seconds) or (0, recording.seconds), row["label"])
-            for row in rows
-            if row["label"] != background
-        ]
+        labelled = [_truth(row, recording.seconds) for row in rows if row["label"] != background]
         truths = [truth for truth in labelled if truth.label in model.labels]
         unlearnt = [truth for truth in labelled if truth.label not in model.labels]
         name = name_of({key: rows[0][key] for key in ("file", "bundle_item") if key in rows[0]})
@@ -111,6 +107,11 @@ def _spotted(
         events, reported = [event for _, event in timed], [at for at, _ in timed]
         streams.append(Stream(name, recording.seconds, truths, events, reported, fault, unlearnt))
     return streams
+
+
+def _truth(row: Row, seconds: float) -> Truth:
+    start, end = range_of(row, seconds) or (0, seconds)
+    return Truth(start, end, row["label"])
 
 
 def _timed_events(

@@ -70,7 +70,7 @@ class SpottingSet:
 
 def spotting_requests(extractor: Extractor, dataset: Dataset) -> list[Request]:
     """Return what `spotting_set` will most likely ask for, so that each file is read once."""
-    arguments = (extractor, dataset, dataset.rows, lambda _: {})
+    arguments: tuple = (extractor, dataset, dataset.rows, lambda _: {})
     return [request for request, _ in _take_requests(*arguments) + _background_requests(*arguments)]
 
 

@@ -55,7 +55,7 @@ def take_features(
         rows, is_pose = _copies(extractor, take)
     else:
         levels, is_pose = extractor.motion(take), False
-        windows = [(0, take.seconds)]
+        windows: list[Range] = [(0, take.seconds)]
         if labelled:
             windows.append((added[0], take.seconds - added[1]))
         elif is_rare:
@@ -111,7 +111,7 @@ def background_features(
         windows = [window for window in windows if _is_off(window, gestures)]
     else:
         windows = _bursts(extractor, recording, gestures)
-    windows = evenly(np.reshape(windows, (-1, 2)), MOST_WINDOWS)
+    chosen = evenly(np.reshape(windows, (-1, 2)), MOST_WINDOWS)
     takes = [(start, stop) for start, stop in background if stop - start <= LONGEST_TAKE_S]
 
     whole, parts = [], []
@@ -119,7 +119,7 @@ def background_features(
         with suppress(InputError):
             clip = extractor.prepared(recording.cut(start, stop), changes)
             whole.append(extractor.clip_features(clip))
-    for batch in _batches(windows, BATCH_WINDOWS if extractor.sensor.continuous else 1):
+    for batch in _batches(chosen, BATCH_WINDOWS if extractor.sensor.continuous else 1):
         with suppress(InputError):  # nobody is in view, or the tone has dropped out
             start = batch.min()
             clip = extractor.prepared(recording.cut(start, batch.max()), changes)

@@ -96,6 +96,7 @@ def _repeated(run: Run, root: Path, trust: Trust, on_difference: Callable[[str],
 
 def _experiment(record: Record, root: Path, trust: Trust) -> Experiment:
     values = with_paths(record["config"], lambda path: root / path)
+    values["model"].pop("spotter", None)  # 0.3.0 logged a second classifier for spotting
     _check_trusted(values["model"], root, trust)
     return experiment_from(values | {"out": None}, root)
 
