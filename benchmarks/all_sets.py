@@ -16,7 +16,7 @@ import pandas as pd
 import gesturelab
 from gesturelab.core.timeline import stretched
 from gesturelab.evaluation.splits import make_folds
-from gesturelab.training.fitting import extract, fit, training_set
+from gesturelab.model.fitting import extract, fit, training_set
 
 FURTHER = Path("build/further")
 ACCURACY = "Accuracy, %"

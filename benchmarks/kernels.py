@@ -22,14 +22,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
 from threadpoolctl import ThreadpoolController
 
-from gesturelab.core.filters import hampel
-from gesturelab.models.kernels import RandomKernels
+from gesturelab.estimators.filters import hampel
+from gesturelab.estimators.kernels import RandomKernels
+from gesturelab.sensors.acoustic.paper.spectrogram import spectrogram
 from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.sensors.acoustic.settings import Stft
-from gesturelab.sensors.acoustic.spectrogram import spectrogram
-from gesturelab.sensors.skeleton import readers
-from gesturelab.sensors.skeleton.dtw import Templates
-from gesturelab.sensors.skeleton.normalisation import front
+from gesturelab.sensors.skeleton.features.normalisation import front
+from gesturelab.sensors.skeleton.formats import readers
+from gesturelab.sensors.skeleton.paper.dtw import Templates
 
 rng = np.random.default_rng(0)
 

@@ -11,7 +11,7 @@ from collections import defaultdict
 import numpy as np
 
 import gesturelab
-from gesturelab.data.store import clip_of
+from gesturelab.features.computing import clip_of
 from gesturelab.sensors.skeleton.layouts import KINECT_V1
 from gesturelab.sensors.skeleton.simulated_kinect import is_hidden
 

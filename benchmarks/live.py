@@ -33,8 +33,8 @@ from gesturelab.live.actions import Actions, receiver_at
 from gesturelab.live.events import live_events
 from gesturelab.live.feed import Feed
 from gesturelab.live.sources import Source
-from gesturelab.sensors.skeleton.tracker import Tracker, without_native_logs
-from gesturelab.sensors.skeleton.tracker_models import model_files
+from gesturelab.sensors.skeleton.video.tracker import Tracker, without_native_logs
+from gesturelab.sensors.skeleton.video.tracker_models import model_files
 
 HELD_S, DRAWN_S = 1.5, 2.5  # of each clip in the camera's stream
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 import gesturelab
-from gesturelab.audit.audit import audit_dataset
 from gesturelab.data.in_memory import InMemory
 from gesturelab.data.index import name_of
 from gesturelab.data.public import SOURCES
-from gesturelab.data.store import clip_of
+from gesturelab.evaluation.audit.audit import audit_dataset
+from gesturelab.features.computing import clip_of
 
 EACH = 3  # files with each kind of fault, in one planted set
 SEEDS = (0, 1, 2)

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 
 from gesturelab.core.files import peek
-from gesturelab.sensors.wifi import captures
+from gesturelab.sensors.wifi.formats import captures
 from gesturelab.sensors.wifi.formats.intel import encode
 
 

@@ -71,7 +71,7 @@ def public(scratch):
 @pytest.fixture
 def tracker_models(scratch, monkeypatch):
     """Fetched as a user would, into a folder of the tests' own."""
-    from gesturelab.sensors.skeleton.tracker_models import fetch_models
+    from gesturelab.sensors.skeleton.video.tracker_models import fetch_models
 
     if not (built := REPOSITORY / "build" / "trackers").is_dir():
         pytest.skip("needs the tracker models that `make test` builds")

@@ -1,7 +1,7 @@
 # For a sensor that has no default model of its own: random kernels on its series.
 features: series
 estimator:
-  _target_: gesturelab.models.bank_ridge.BankRidge
+  _target_: gesturelab.estimators.bank_ridge.BankRidge
   count: 2000
   ridge: 0.1
   banks:

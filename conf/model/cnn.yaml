@@ -5,7 +5,7 @@ model:
   features: series
   estimator:
     _target_: gesturelab.Network
-    module: {_target_: gesturelab.models.cnn.SmallCNN, width: 64, dropout: 0.3}
+    module: {_target_: gesturelab.estimators.cnn.SmallCNN, width: 64, dropout: 0.3}
     learning_rate: 0.002
     epochs: 60
     patience: 12

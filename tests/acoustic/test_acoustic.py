@@ -10,13 +10,14 @@ from scipy import signal
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.cache import DiskCache
-from gesturelab.data.examples import Examples
-from gesturelab.sensors.acoustic import readers, simulator
-from gesturelab.sensors.acoustic.doppler import SPEEDS, doppler
-from gesturelab.sensors.acoustic.noise import music, prepare
+from gesturelab.features.survey import Examples
+from gesturelab.sensors.acoustic import simulator
+from gesturelab.sensors.acoustic.features.doppler import SPEEDS, doppler
+from gesturelab.sensors.acoustic.features.noise import music, prepare
+from gesturelab.sensors.acoustic.formats import readers
+from gesturelab.sensors.acoustic.paper.spectrogram import spectrogram
 from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.sensors.acoustic.settings import Stft
-from gesturelab.sensors.acoustic.spectrogram import spectrogram
 
 
 def tone(hz=19_000, rate=44_100, seconds=1.0):

@@ -2,7 +2,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import gesturelab
-from gesturelab.sensors.acoustic.paper import image
+from gesturelab.sensors.acoustic.paper.pipeline import image
 
 
 def test_the_papers_image_does_not_depend_on_the_number_of_threads(simulated):

@@ -10,8 +10,8 @@ import soundfile
 from helpers import recipe
 
 import gesturelab
-from gesturelab.audit.audit import audit_dataset
 from gesturelab.core.files import folder_digest
+from gesturelab.evaluation.audit.audit import audit_dataset
 
 
 def found_in(folder, *settings):

@@ -12,10 +12,11 @@ from sklearn.linear_model import RidgeClassifier
 
 import gesturelab
 from gesturelab import open_folder
-from gesturelab.core import filters, parallel
+from gesturelab.core import parallel
 from gesturelab.core.cache import DiskCache
-from gesturelab.data.examples import Examples, extraction
-from gesturelab.sensors.wifi import captures
+from gesturelab.estimators import filters
+from gesturelab.features.survey import Examples, extraction
+from gesturelab.sensors.wifi.formats import captures
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from helpers import commit, recipe, shell, split
 import gesturelab
 from gesturelab import InputError, open_folder
 from gesturelab.data import fetch, public
-from gesturelab.data.examples import Examples
+from gesturelab.features.survey import Examples
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 
 import gesturelab
 from gesturelab import InputError, compare
-from gesturelab.data.performances import gather
 from gesturelab.evaluation.controls import control_notes
 from gesturelab.evaluation.metrics import interval, scores, wilson
 from gesturelab.evaluation.splits import make_folds
+from gesturelab.features.performances import gather
 from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.sensors.wifi.recording import Capture
 

@@ -9,10 +9,10 @@ from helpers import recipe, split
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.timeline import sample_at, stretched
-from gesturelab.data.copies import copy_pairs, families_of
-from gesturelab.data.survey import RecordingInfo, survey
+from gesturelab.features.copies import copy_pairs, families_of
+from gesturelab.features.info import RecordingInfo, survey
 from gesturelab.sensors import get_sensor
-from gesturelab.sensors.skeleton.normalisation import turned
+from gesturelab.sensors.skeleton.features.normalisation import turned
 
 rng = np.random.default_rng(0)
 

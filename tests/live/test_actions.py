@@ -17,7 +17,7 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 import gesturelab
 from gesturelab.live import actions
 from gesturelab.live.actions import Actions, Command, receiver_at
-from gesturelab.spotting.events import Event
+from gesturelab.model.spotting.events import Event
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from helpers import recipe, runs_in, split
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.files import file_digest
+from gesturelab.estimators.bank_ridge import BankRidge
 from gesturelab.evaluation.splits import make_folds
-from gesturelab.models.bank_ridge import BankRidge
 
 
 def copy_takes(dataset, folder, **where):

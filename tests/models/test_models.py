@@ -13,13 +13,13 @@ from sklearn.neighbors import KNeighborsClassifier
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.files import file_digest
-from gesturelab.data.examples import Examples
-from gesturelab.models import ridge
-from gesturelab.models.cnn import SmallCNN
-from gesturelab.models.kernels import STEPS, RandomKernels
-from gesturelab.models.ridge import fit_dual, fit_primal
-from gesturelab.models.subspace import SubspaceKNN
-from gesturelab.training.fitting import extract, training_set
+from gesturelab.estimators import ridge
+from gesturelab.estimators.cnn import SmallCNN
+from gesturelab.estimators.kernels import STEPS, RandomKernels
+from gesturelab.estimators.ridge import fit_dual, fit_primal
+from gesturelab.estimators.subspace import SubspaceKNN
+from gesturelab.features.survey import Examples
+from gesturelab.model.fitting import extract, training_set
 
 EVERY_MODEL = [
     (sensor, file.stem)

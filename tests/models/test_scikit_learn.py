@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import gesturelab
 from gesturelab import GestureClassifier
-from gesturelab.models.cnn import SmallCNN
+from gesturelab.estimators.cnn import SmallCNN
 
 
 @pytest.fixture

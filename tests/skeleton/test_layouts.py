@@ -10,8 +10,8 @@ from poses import ORDERS, hand, pose
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.sensors.skeleton import readers
-from gesturelab.sensors.skeleton.hands import standard_hands
+from gesturelab.sensors.skeleton.features.hands import standard_hands
+from gesturelab.sensors.skeleton.formats import readers
 
 T = np.linspace(0, 1, 30)
 STROKE = 3 * T**2 - 2 * T**3

@@ -12,10 +12,11 @@ from scipy.spatial.transform import Rotation
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.sensors.skeleton import paper, simulated_kinect, simulator, weights
-from gesturelab.sensors.skeleton.dtw import Templates, cost_matrix
+from gesturelab.sensors.skeleton import simulated_kinect, simulator
+from gesturelab.sensors.skeleton.features.normalisation import front, turned
 from gesturelab.sensors.skeleton.layouts import KINECT_V1
-from gesturelab.sensors.skeleton.normalisation import front, turned
+from gesturelab.sensors.skeleton.paper import pipeline, weights
+from gesturelab.sensors.skeleton.paper.dtw import Templates, cost_matrix
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
 
 BODY = simulator.perform(simulator.GESTURES["jab_right"], np.linspace(0, 1, 30)) + np.array(
@@ -100,7 +101,7 @@ def features(joints, tracked=True):
     view = SkeletonRecording(
         joints[..., :3].astype("f4"), 30, tracked=np.broadcast_to(tracked, joints.shape[:2])
     )
-    return paper.extract(view, "clip")
+    return pipeline.extract(view, "clip")
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,7 @@ def test_a_sensor_behind_is_mirrored_back():
     views = [simulated_kinect.seen(body, angle, rng) for angle in (0, 2 * np.pi / 3)]
     assert np.ptp(views[1][:, 7, :3], axis=0).max() > 0.4  # it calls the jabbing hand the left one
     assert (views[1][..., 3] == 1).sum() > (views[0][..., 3] == 1).sum()
-    joints = paper.aligned([features(view, view[..., 3] == 2) for view in views], 0.7)["joints"]
+    joints = pipeline.aligned([features(view, view[..., 3] == 2) for view in views], 0.7)["joints"]
     assert np.linalg.norm(joints[:, 0] - joints[:, 1], axis=-1).mean() < 0.1
 
 

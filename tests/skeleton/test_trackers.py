@@ -11,7 +11,8 @@ from poses import ORDERS, hand, holistic, pose
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.sensors.skeleton import default, readers
+from gesturelab.sensors.skeleton.features import default
+from gesturelab.sensors.skeleton.formats import readers
 from gesturelab.sensors.skeleton.layouts import known_layout
 
 WHOLE = holistic()

@@ -4,7 +4,7 @@ import pytest
 from helpers import runs_in
 
 from gesturelab.evaluation.events import Stream, Truth, event_metrics
-from gesturelab.spotting.events import Event
+from gesturelab.model.spotting.events import Event
 
 
 def test_event_metrics_on_a_worked_example():

@@ -10,7 +10,7 @@ from captures import atheros, nexmon, picoscenes, random_csi, read_log, stream_l
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gesturelab
-from gesturelab.sensors.wifi.channel import clean_channel
+from gesturelab.sensors.wifi.features.channel import clean_channel
 from gesturelab.sensors.wifi.formats import intel
 
 AX_CAPTURE = "picoscenes/rx_8_211119_171706.csi"

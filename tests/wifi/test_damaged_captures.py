@@ -27,7 +27,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gesturelab import InputError
-from gesturelab.sensors.wifi import captures
+from gesturelab.sensors.wifi.formats import captures
 
 
 def numbers(count, width):

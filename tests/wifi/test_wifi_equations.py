@@ -9,10 +9,10 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 from scipy.interpolate import CubicSpline
 
-from gesturelab.core.filters import gaussian, hampel
-from gesturelab.sensors.wifi import features
-from gesturelab.sensors.wifi.interval import deviation, motion_interval, spline_points
-from gesturelab.sensors.wifi.subcarrier import SubcarrierSelector, divergence
+from gesturelab.estimators.filters import gaussian, hampel
+from gesturelab.sensors.wifi.paper import interval_features
+from gesturelab.sensors.wifi.paper.interval import deviation, motion_interval, spline_points
+from gesturelab.sensors.wifi.paper.subcarrier import SubcarrierSelector, divergence
 
 X = np.random.default_rng(0).normal(10, 1, (120, 3))
 
@@ -93,10 +93,13 @@ def test_statistics_and_energies():
         np.linalg.norm(x) / 50**0.5,
         stats.skew(x),
     ]
-    np.testing.assert_allclose(features.statistics(x[None])[0], expected)
-    assert features.time_energy(np.array([[3.0, 4]])) == 25
-    assert features.frequency_energy(x[None]) == pytest.approx(50 * x.var())  # Parseval
-    assert features.feature_matrix(x[None], ["points", "statistics"], True).shape == (1, 57)
+    np.testing.assert_allclose(interval_features.statistics(x[None])[0], expected)
+    assert interval_features.time_energy(np.array([[3.0, 4]])) == 25
+    assert interval_features.frequency_energy(x[None]) == pytest.approx(50 * x.var())  # Parseval
+    assert interval_features.feature_matrix(x[None], ["points", "statistics"], True).shape == (
+        1,
+        57,
+    )
 
 
 def test_sample_entropy_against_a_loop():
@@ -106,4 +109,6 @@ def test_sample_entropy_against_a_loop():
         pairs = ((i, j) for i in range(48) for j in range(i))
         return sum(abs(x[i : i + m] - x[j : j + m]).max() <= 0.2 * x.std() for i, j in pairs)
 
-    assert features.sample_entropy(x[None]) == pytest.approx(-np.log(matches(3) / matches(2)))
+    assert interval_features.sample_entropy(x[None]) == pytest.approx(
+        -np.log(matches(3) / matches(2))
+    )

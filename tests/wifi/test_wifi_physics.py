@@ -5,8 +5,8 @@ import pytest
 from helpers import settings
 
 import gesturelab
-from gesturelab.sensors.wifi import default
-from gesturelab.sensors.wifi.channel import clean_channel
+from gesturelab.sensors.wifi.features import default
+from gesturelab.sensors.wifi.features.channel import clean_channel
 from gesturelab.sensors.wifi.simulator import WAVELENGTHS, Room, measured
 
 

@@ -8,7 +8,7 @@ from captures import atheros, esp32_rows, intel, nexmon, random_csi, stream_log
 
 import gesturelab
 from gesturelab import InputError
-from gesturelab.sensors.wifi import readers
+from gesturelab.sensors.wifi.formats import readers
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.files import file_digest
-from gesturelab.models.saving import Writer
+from gesturelab.model.saving import Writer
 
 CODE = """
 import numpy as np
@@ -20,7 +20,7 @@ from os import system
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from gesturelab.sensors.wifi.default import series
+from gesturelab.sensors.wifi.features.default import series
 
 def features(recording):
     return series(recording).ravel()

@@ -3,13 +3,13 @@ import pytest
 from helpers import REPOSITORY
 
 import gesturelab
-from gesturelab.core.composer import Composer, as_overrides
 from gesturelab.core.project import conf_files
 from gesturelab.evaluation.study import point_settings, read_study
 from gesturelab.report.studies import run_here
 from gesturelab.report.style import styled
 from gesturelab.tracking.findings import winner
 from gesturelab.tracking.store import project_store
+from gesturelab.workflow.composer import Composer, as_overrides
 from gesturelab.workflow.config import experiment_of
 from gesturelab.workflow.points import parsed, points_of
 

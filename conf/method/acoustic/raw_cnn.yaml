@@ -1,11 +1,11 @@
 features:
-  _target_: gesturelab.sensors.acoustic.paper.waveform
+  _target_: gesturelab.sensors.acoustic.paper.pipeline.waveform
 estimator:
   _target_: sklearn.pipeline.make_pipeline
   _args_:
-    - _target_: gesturelab.sensors.acoustic.paper.NetworkInput
+    - _target_: gesturelab.sensors.acoustic.paper.pipeline.NetworkInput
     - _target_: gesturelab.Network
-      module: {_target_: gesturelab.sensors.acoustic.networks.waveform_cnn}
+      module: {_target_: gesturelab.sensors.acoustic.paper.networks.waveform_cnn}
       learning_rate: ${acoustic.network.learning_rate}
       epochs: ${acoustic.network.epochs}
       patience: ${acoustic.network.patience}

@@ -1,5 +1,5 @@
 features:
-  _target_: gesturelab.sensors.acoustic.paper.flat_image
+  _target_: gesturelab.sensors.acoustic.paper.pipeline.flat_image
   stft: ${acoustic.stft}
 estimator:
   _target_: sklearn.pipeline.make_pipeline

@@ -1,6 +1,6 @@
 features:
-  _target_: gesturelab.models.rocket.rocket_features
-  banks: {_target_: gesturelab.sensors.skeleton.default.banks_with_angles, _partial_: true}
+  _target_: gesturelab.estimators.rocket.rocket_features
+  banks: {_target_: gesturelab.sensors.skeleton.features.default.banks_with_angles, _partial_: true}
   count: ${skeleton.kernels.count}
   seed: ${seed}
   kernels:
@@ -17,6 +17,6 @@ features:
     shape: {share: 0.3, width: 12, level_free: 0.3, rescale: false, spread: 0.3, level: 0.85}
     opening: {share: 0.3, width: 6, level_free: 0.3, rescale: true, spread: 0.5}
 estimator:
-  _target_: gesturelab.models.bank_ridge.BankRidge
+  _target_: gesturelab.estimators.bank_ridge.BankRidge
   ridge: ${skeleton.kernels.ridge}
   weighed: [motion, posture, limbs, angles]

@@ -1,8 +1,8 @@
 features:
-  _target_: gesturelab.sensors.skeleton.paper.extract
+  _target_: gesturelab.sensors.skeleton.paper.pipeline.extract
   front: ${skeleton.front}
 estimator:
-  _target_: gesturelab.sensors.skeleton.paper.PlainDTW
+  _target_: gesturelab.sensors.skeleton.paper.pipeline.PlainDTW
   alpha: ${skeleton.dtw.alpha}
   beta: ${skeleton.dtw.beta}
   reliability: ${skeleton.dtw.reliability}

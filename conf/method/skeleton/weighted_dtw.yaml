@@ -1,8 +1,8 @@
 features:
-  _target_: gesturelab.sensors.skeleton.paper.extract
+  _target_: gesturelab.sensors.skeleton.paper.pipeline.extract
   front: ${skeleton.front}
 estimator:
-  _target_: gesturelab.sensors.skeleton.paper.WeightedDTW
+  _target_: gesturelab.sensors.skeleton.paper.pipeline.WeightedDTW
   alpha: ${skeleton.dtw.alpha}
   beta: ${skeleton.dtw.beta}
   reliability: ${skeleton.dtw.reliability}

@@ -1,6 +1,6 @@
 features:
-  _target_: gesturelab.models.rocket.rocket_features
-  banks: {_target_: gesturelab.sensors.wifi.default.windowed_banks, _partial_: true}
+  _target_: gesturelab.estimators.rocket.rocket_features
+  banks: {_target_: gesturelab.sensors.wifi.features.default.windowed_banks, _partial_: true}
   count: ${wifi.kernels.count}
   seed: ${seed}
   pool: false
@@ -13,6 +13,6 @@ features:
     shadow: {share: 0, rescale: true}
     shadow_power: {share: 0.27, width: 8, level_free: 0.8, rescale: true, spread: 1.2, hold_ends: true}
 estimator:
-  _target_: gesturelab.models.bank_ridge.BankRidge
+  _target_: gesturelab.estimators.bank_ridge.BankRidge
   ridge: ${wifi.kernels.ridge}
   weighed: [amplitude, doppler, path, power, shadow_power]

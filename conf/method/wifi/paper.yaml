@@ -1,17 +1,17 @@
 features:
-  _target_: gesturelab.sensors.wifi.paper.extract
+  _target_: gesturelab.sensors.wifi.paper.pipeline.extract
   hampel: ${wifi.hampel}
   gaussian: ${wifi.gaussian}
   interval: ${wifi.interval}
 estimator:
   _target_: sklearn.pipeline.make_pipeline
   _args_:
-    - _target_: gesturelab.sensors.wifi.subcarrier.SubcarrierSelector
+    - _target_: gesturelab.sensors.wifi.paper.subcarrier.SubcarrierSelector
       rank: ${wifi.subcarrier.rank}
-    - _target_: gesturelab.sensors.wifi.features.IntervalFeatures
+    - _target_: gesturelab.sensors.wifi.paper.interval_features.IntervalFeatures
       use: ${wifi.features.use}
       scale: ${wifi.features.scale}
-    - _target_: gesturelab.models.subspace.SubspaceKNN
+    - _target_: gesturelab.estimators.subspace.SubspaceKNN
       m: ${wifi.subspace.m}
       n: ${wifi.subspace.n}
       random_state: ${seed}

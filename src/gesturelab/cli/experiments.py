@@ -51,8 +51,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show_config(args: argparse.Namespace) -> int:
-    from gesturelab.core.composer import Composer, as_overrides
     from gesturelab.core.project import find_root
+    from gesturelab.workflow.composer import Composer, as_overrides
     from gesturelab.workflow.config import job_config
 
     if args.cfg == "job" and not args.package:

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from gesturelab.core.description import FileDescription
     from gesturelab.live.recorder import Prompt
     from gesturelab.live.sources import Source
-    from gesturelab.recognition.recognizer import Recognizer
-    from gesturelab.spotting.events import Event
+    from gesturelab.model.recognizer import Recognizer
+    from gesturelab.model.spotting.events import Event
 
 _SOURCES = "mic, camera[:N], serial:PORT[@BAUD], udp:[HOST:]PORT, - or a file at its own pace"
 
@@ -169,7 +169,7 @@ def spot(args: argparse.Namespace) -> int:
 def _events(
     args: argparse.Namespace, model: "Recognizer", options: dict[str, Any], resources: ExitStack
 ) -> Iterator["Event"]:
-    from gesturelab.spotting.streams import spot
+    from gesturelab.model.spotting.streams import spot
 
     if args.file or args.source == "-":
         with error_context(name := args.file or args.source):

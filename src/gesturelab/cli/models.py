@@ -19,7 +19,7 @@ from gesturelab.core.files import read_json
 from gesturelab.core.outputs import MODEL_FILES, check_replaceable
 
 if TYPE_CHECKING:
-    from gesturelab.recognition.recognizer import Recognizer
+    from gesturelab.model.recognizer import Recognizer
 
 
 def add_commands(commands: Commands) -> None:
@@ -122,8 +122,8 @@ def score(args: argparse.Namespace) -> int:
 
 
 def adapt(args: argparse.Namespace) -> int:
-    from gesturelab.training.adaptation import adapt
-    from gesturelab.training.further_data import dataset_keys
+    from gesturelab.model.adaptation import adapt
+    from gesturelab.model.further_data import dataset_keys
 
     _check_adapted_output(args.out, Path(args.model))
     model = adapt(load_model(args), args.folder, **file_keys(args) | dataset_keys(args.settings))
@@ -161,6 +161,6 @@ def _check_adapted_output(out: Path, original: Path) -> None:
 
 
 def load_model(args: argparse.Namespace) -> "Recognizer":
-    from gesturelab.recognition.loading import load
+    from gesturelab.model.loading import load
 
     return read_source(args.model, "model", lambda folder: load(folder, args.trust))

@@ -56,7 +56,7 @@ def inspect(args: argparse.Namespace) -> int:
 
 
 def audit(args: argparse.Namespace) -> int:
-    from gesturelab.audit.outliers import FEWEST_TAKES
+    from gesturelab.evaluation.audit.outliers import FEWEST_TAKES
     from gesturelab.workflow.audit import audit_folder
 
     if args.out:
@@ -83,7 +83,7 @@ def fetch(args: argparse.Namespace) -> int:
     from gesturelab.core.project import find_root
     from gesturelab.data.fetch import fetch
     from gesturelab.data.public import SOURCES
-    from gesturelab.sensors.skeleton.tracker_models import FETCHED_AS, fetch_models
+    from gesturelab.sensors.skeleton.video.tracker_models import FETCHED_AS, fetch_models
 
     if args.name in FETCHED_AS.values():
         print(*fetch_models(args.name), sep="\n")

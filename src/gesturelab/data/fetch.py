@@ -15,7 +15,7 @@ from filelock import FileLock
 from gesturelab.core.errors import InputError, error_context
 from gesturelab.core.files import file_digest
 from gesturelab.data.public import SOURCES, is_whole, matching_rows
-from gesturelab.sensors.skeleton.tracker_models import FETCHED_AS
+from gesturelab.sensors.skeleton.video.tracker_models import FETCHED_AS
 
 URL = "https://github.com/{}.git"
 

@@ -15,7 +15,7 @@ from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row
 from gesturelab.io.arrays import Array
-from gesturelab.recognition.recipe import as_array
+from gesturelab.model.recipe import as_array
 
 
 @dataclass(frozen=True)

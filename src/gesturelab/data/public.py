@@ -9,7 +9,7 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, file_digest
 from gesturelab.data.index import Dataset, Row, files_in
-from gesturelab.sensors.skeleton.frames import UTKINECT_NUMBERS_PER_S
+from gesturelab.sensors.skeleton.formats.frames import UTKINECT_NUMBERS_PER_S
 
 
 @dataclass(frozen=True)

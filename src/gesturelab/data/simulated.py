@@ -12,7 +12,7 @@ from gesturelab.core.sensor import Sensor
 from gesturelab.core.settings import SensorSettings
 from gesturelab.data.folder import open_folder
 from gesturelab.data.index import Dataset
-from gesturelab.recognition.recipe import feature_code, project_code
+from gesturelab.model.recipe import feature_code, project_code
 from gesturelab.sensors import BUILT_IN
 
 

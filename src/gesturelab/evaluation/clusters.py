@@ -13,9 +13,9 @@ from scipy.spatial.distance import squareform
 from gesturelab.core.errors import InputError
 from gesturelab.core.steps import STEPS, VALUES
 from gesturelab.core.timeline import stretched
-from gesturelab.data.examples import Examples
-from gesturelab.models.banks import BankFeatures
-from gesturelab.recognition.recipe import Extractor, Extractors
+from gesturelab.estimators.banks import BankFeatures
+from gesturelab.features.survey import Examples
+from gesturelab.model.recipe import Extractor, Extractors
 
 BANK = {"share": 1, "width": 8, "level_free": 0.8, "rescale": True}
 KERNELS = 500

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.linear_model import RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from gesturelab.data.examples import Examples
 from gesturelab.evaluation.metrics import wilson
 from gesturelab.evaluation.splitters import Fold
+from gesturelab.features.survey import Examples
 
 _MEANINGS = {
     "control_onset": (

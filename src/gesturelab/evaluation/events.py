@@ -11,12 +11,12 @@ import numpy as np
 from gesturelab.core.errors import InputError
 from gesturelab.core.parallel import on_all_cores
 from gesturelab.core.recording import Recording
-from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
-from gesturelab.recognition.recipe import recording_of
-from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.spotting.events import Event, overlap
-from gesturelab.spotting.spotter import Spotter, check_spottable
+from gesturelab.features.survey import Examples
+from gesturelab.model.recipe import recording_of
+from gesturelab.model.recognizer import Recognizer
+from gesturelab.model.spotting.events import Event, overlap
+from gesturelab.model.spotting.spotter import Spotter, check_spottable
 
 TIMELINES = 6  # of the longest streams, that are kept for the report
 FILES_PER_JOB = 8  # a worker process is sent the model for each job

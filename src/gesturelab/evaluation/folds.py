@@ -11,15 +11,15 @@ from gesturelab.core.parallel import on_all_cores
 from gesturelab.core.progress import progress
 from gesturelab.core.recording import Layouts
 from gesturelab.core.steps import Sample
-from gesturelab.data.examples import Examples
+from gesturelab.estimators.likeness import evenly
 from gesturelab.evaluation.events import Stream, rows_of_unseen_files, spot_files
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.models.likeness import evenly
-from gesturelab.recognition.recipe import Recipe
-from gesturelab.recognition.recognizer import Prediction, Recognizer
-from gesturelab.spotting.learning import clip_features
-from gesturelab.training.adaptation import adapted
-from gesturelab.training.fitting import TrainingSet, fit, training_set
+from gesturelab.features.survey import Examples
+from gesturelab.model.adaptation import adapted
+from gesturelab.model.fitting import TrainingSet, fit, training_set
+from gesturelab.model.recipe import Recipe
+from gesturelab.model.recognizer import Prediction, Recognizer
+from gesturelab.model.spotting.learning import clip_features
 
 REFUSED = Prediction("(refused)", 0.0, True, -1e9)  # for a recording that does not fit the model
 

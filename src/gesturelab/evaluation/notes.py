@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from gesturelab.data.examples import Examples
 from gesturelab.data.index import listed, name_of
 from gesturelab.evaluation.folds import REFUSED
 from gesturelab.evaluation.splits import Split
 from gesturelab.evaluation.splitters import Fold
+from gesturelab.features.survey import Examples
 
 MOST_UNUSABLE = 20  # that a note names
 MOST_REMARKS = 5  # of the readers; each file can have its own

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.data.examples import Examples
 from gesturelab.data.index import natural
 from gesturelab.evaluation.folds import FoldResult, cross_validate
 from gesturelab.evaluation.metrics import direction
 from gesturelab.evaluation.splits import Split, make_folds
 from gesturelab.evaluation.splitters import Fold, column
-from gesturelab.recognition.recipe import Recipe
+from gesturelab.features.survey import Examples
+from gesturelab.model.recipe import Recipe
 
 MOST_VALUES = 30
 

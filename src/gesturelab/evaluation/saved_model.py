@@ -4,15 +4,15 @@ import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.signatures import SAME_TAKE, alike_pairs
-from gesturelab.data.examples import Examples
 from gesturelab.data.index import Dataset, listed
 from gesturelab.evaluation.folds import TestSet, with_streams
 from gesturelab.evaluation.scoring import Scores, score_results
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.recognition.recipe import Extractors
-from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.training.fitting import person_digests, short_digests
-from gesturelab.training.further_data import match_model_labels
+from gesturelab.features.survey import Examples
+from gesturelab.model.fitting import person_digests, short_digests
+from gesturelab.model.further_data import match_model_labels
+from gesturelab.model.recipe import Extractors
+from gesturelab.model.recognizer import Recognizer
 
 
 def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None = None) -> Scores:

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from gesturelab.core.errors import InputError
-from gesturelab.data.examples import Examples
 from gesturelab.data.index import name_of, natural
 from gesturelab.evaluation.events import event_metrics, stream_notes
 from gesturelab.evaluation.folds import FoldResult
@@ -19,6 +18,7 @@ from gesturelab.evaluation.metrics import (
     scores,
 )
 from gesturelab.evaluation.notes import near_copies, reading_notes
+from gesturelab.features.survey import Examples
 
 PredictionRow = dict[str, Any]
 

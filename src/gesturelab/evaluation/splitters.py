@@ -17,9 +17,9 @@ from sklearn.model_selection import BaseCrossValidator, StratifiedGroupKFold, St
 
 from gesturelab.core.errors import InputError
 from gesturelab.data.columns import Row, default_group, part_of
-from gesturelab.data.copies import equal_pairs, families_of
 from gesturelab.data.index import name_of, natural, range_of
 from gesturelab.evaluation.clusters import cluster_folds
+from gesturelab.features.copies import equal_pairs, families_of
 
 ORDERED_TAKE = re.compile(r"\D*\d+([.,]0+)?\D*|\d{4}\D?\d\d\D?\d\d.*")  # a number, or a date
 HeldOut = Literal["each", "last", "even", "folds"]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from gesturelab.core.cache import Cache
-from gesturelab.data.examples import Examples, extraction
 from gesturelab.data.index import Dataset, name_of
 from gesturelab.evaluation.clusters import embedding, series_extractor
 from gesturelab.evaluation.controls import control_notes, controls
@@ -19,10 +18,11 @@ from gesturelab.evaluation.pairs import check_pairs, pairs_matrix
 from gesturelab.evaluation.scoring import PredictionRow, Scores, score_results
 from gesturelab.evaluation.splits import Split, make_folds
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.recognition.recipe import Recipe
-from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.spotting.events import DEFAULT_SENSITIVITY
-from gesturelab.training.fitting import extract, fit_all
+from gesturelab.features.survey import Examples, extraction
+from gesturelab.model.fitting import extract, fit_all
+from gesturelab.model.recipe import Recipe
+from gesturelab.model.recognizer import Recognizer
+from gesturelab.model.spotting.events import DEFAULT_SENSITIVITY
 
 SAMPLE_FILES = 200
 

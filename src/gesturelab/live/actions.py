@@ -13,7 +13,7 @@ from typing import Protocol, Self
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from gesturelab.core.errors import InputError
-from gesturelab.spotting.events import Event
+from gesturelab.model.spotting.events import Event
 
 OSC_ADDRESS = "/gesture"
 MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}

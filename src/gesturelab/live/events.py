@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from gesturelab.core.errors import InputError
 from gesturelab.live.feed import Arrival
-from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.spotting.events import Event, Rejected
-from gesturelab.spotting.spotter import Spotter
+from gesturelab.model.recognizer import Recognizer
+from gesturelab.model.spotting.events import Event, Rejected
+from gesturelab.model.spotting.spotter import Spotter
 
 Found = TypeVar("Found", Event, Rejected)
 

@@ -17,10 +17,17 @@ from gesturelab.core.recording import Recording
 from gesturelab.io.tables import LONGEST_LINE, number
 from gesturelab.io.video import Frame
 from gesturelab.sensors import get_sensor
-from gesturelab.sensors.skeleton import video
-from gesturelab.sensors.wifi import captures
-from gesturelab.sensors.wifi.formats import atheros, esp32, feitcsi, intel, pcap, picoscenes
-from gesturelab.sensors.wifi.readers import PIPE_HEAD
+from gesturelab.sensors.skeleton.video import reading
+from gesturelab.sensors.wifi.formats import (
+    atheros,
+    captures,
+    esp32,
+    feitcsi,
+    intel,
+    pcap,
+    picoscenes,
+)
+from gesturelab.sensors.wifi.formats.readers import PIPE_HEAD
 
 # For each binary log but Nexmon's: its suffix, and how it is split into records.
 _LOGS: dict[str, tuple[str, Callable[[BinaryIO], Iterator[bytes | str]]]] = {
@@ -86,12 +93,12 @@ def _as_npy(pieces: Sequence[Piece]) -> bytes:
 
 
 def of_frames(frames: Iterable[Frame], description: FileDescription) -> Link:
-    header = video.table_header(description).encode()
+    header = reading.table_header(description).encode()
     pieces = (
-        Piece(recording, video.table_row(frame.seconds, landmarks).encode(), header, frame)
-        for frame, landmarks, recording in video.followed(frames, description)
+        Piece(recording, reading.table_row(frame.seconds, landmarks).encode(), header, frame)
+        for frame, landmarks, recording in reading.followed(frames, description)
     )
-    keys = video.settled_for_video(description).model_dump(include={"tracker", "tracker_digest"})
+    keys = reading.settled_for_video(description).model_dump(include={"tracker", "tracker_digest"})
     return Link("skeleton", ".csv", pieces, keys=keys)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from gesturelab.audit.findings import Finding
 from gesturelab.core.files import write_text
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row, data_title, name_of
+from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.report.mistakes import picture_of
 from gesturelab.report.pages import render
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from gesturelab.core.files import write_csv, write_json, write_text
 from gesturelab.core.outputs import RUN_FILES, replace_together
 from gesturelab.data.index import data_title, listed
-from gesturelab.recognition.loading import load
+from gesturelab.model.loading import load
 from gesturelab.report.pages import render
 from gesturelab.report.verdicts import with_own_interval
 

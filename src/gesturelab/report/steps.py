@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gesturelab.core.composer import read_params
 from gesturelab.core.description import UNDESCRIBED
 from gesturelab.core.files import MAX_CLIP_S, printable, write_bytes
 from gesturelab.core.project import find_root
@@ -13,6 +12,7 @@ from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.settings import SensorSettings
 from gesturelab.report.style import saved, styled
+from gesturelab.workflow.composer import read_params
 
 
 def plot_recording(sensor: Sensor, recording: Recording, title: str, path: Path) -> None:

@@ -8,7 +8,7 @@ from gesturelab.core.files import printable, write_bytes
 from gesturelab.io.video import frames_in
 from gesturelab.report.style import saved, styled
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
-from gesturelab.sensors.skeleton.tracker import HEIGHT
+from gesturelab.sensors.skeleton.video.tracker import HEIGHT
 
 SHOWN = 5  # frames
 

@@ -70,7 +70,7 @@ def _identified(path: Path, description: FileDescription) -> tuple[str, Recordin
         if kind not in (*CONTAINERS, "parquet", OTHER):
             raise
         doubt = f". If it is a skeleton: {error}" if error.likely else ""
-    from gesturelab.sensors.wifi.tables import is_stated_as_wifi
+    from gesturelab.sensors.wifi.formats.tables import is_stated_as_wifi
 
     try:
         array = _readers("wifi").read_plain(path, description)
@@ -87,7 +87,7 @@ def _identified(path: Path, description: FileDescription) -> tuple[str, Recordin
 
 def _readers(sensor: str) -> ModuleType:
     """Without the sensor's features and models, which are slow to import."""
-    return import_module(f"gesturelab.sensors.{sensor}.readers")
+    return import_module(f"gesturelab.sensors.{sensor}.formats.readers")
 
 
 def read(

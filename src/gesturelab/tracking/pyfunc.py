@@ -37,7 +37,7 @@ SIGNATURE = ModelSignature(
         ]
     ),
 )
-_NETWORK = "gesturelab.models.network."
+_NETWORK = "gesturelab.estimators.network."
 
 
 def write_mlflow_files(folder: Path, run_id: str, model_id: str) -> None:

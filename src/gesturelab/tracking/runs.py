@@ -12,7 +12,6 @@ from typing import Any
 from mlflow import entities
 from mlflow.exceptions import MlflowException
 
-from gesturelab.core.composer import flat
 from gesturelab.core.files import printable, read_json
 from gesturelab.core.outputs import MODEL_FILES
 from gesturelab.data.index import Dataset
@@ -27,6 +26,7 @@ from gesturelab.tracking.store import (
     owner_tags,
     project_store,
 )
+from gesturelab.workflow.composer import flat
 
 LONGEST_TAG = 4000  # characters; MLflow refuses much more
 _MISTAKES = "mistakes.json"

@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gesturelab.audit.audit import audit_dataset
-from gesturelab.audit.findings import Finding
 from gesturelab.core.description import UNDESCRIBED
 from gesturelab.core.errors import InputError
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset
 from gesturelab.data.overview import sensor_of
+from gesturelab.evaluation.audit.audit import audit_dataset
+from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.evaluation.study import settings_of
 from gesturelab.workflow.config import read_experiment
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from gesturelab.core.composer import Composer, as_overrides
 from gesturelab.core.errors import InputError
 from gesturelab.core.project import find_root
 from gesturelab.core.user_code import is_user_module, use_project
-from gesturelab.recognition.config import plain, recipe_of, references, resolved
+from gesturelab.model.config import plain, recipe_of, references, resolved
 from gesturelab.sensors import BUILT_IN
+from gesturelab.workflow.composer import Composer, as_overrides
 from gesturelab.workflow.experiment import Config, Experiment
 
 

@@ -11,7 +11,6 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from gesturelab.core.cache import DEFAULT_GB, DiskCache
-from gesturelab.core.composer import flat
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import error_context
 from gesturelab.core.files import digest_of, file_digest, folder_digest, printable
@@ -23,14 +22,15 @@ from gesturelab.data.folder import is_bundle, open_folder
 from gesturelab.data.index import Dataset
 from gesturelab.data.public import open_public
 from gesturelab.data.simulated import open_simulated, read_simulated
-from gesturelab.data.store import clip_of
 from gesturelab.evaluation.splits import Split
-from gesturelab.recognition.config import is_referenced, prepares
-from gesturelab.recognition.recipe import FEATURE_CODE, Recipe, own_code, project_code, recording_of
+from gesturelab.features.computing import clip_of
+from gesturelab.model.config import is_referenced, prepares
+from gesturelab.model.recipe import FEATURE_CODE, Recipe, own_code, project_code, recording_of
+from gesturelab.model.spotting.events import DEFAULT_SENSITIVITY
 from gesturelab.sensors import BUILT_IN
-from gesturelab.spotting.events import DEFAULT_SENSITIVITY
+from gesturelab.workflow.composer import flat
 
-RESULT_CODE = (*FEATURE_CODE, "training", "evaluation", "audit")
+RESULT_CODE = (*FEATURE_CODE, "model", "evaluation")
 
 
 class DatasetConfig(FileDescription):

@@ -13,8 +13,8 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from gesturelab.core.errors import InputError, error_context
-from gesturelab.recognition.loading import load
-from gesturelab.recognition.recognizer import Prediction
+from gesturelab.model.loading import load
+from gesturelab.model.recognizer import Prediction
 
 MOST_VIEWS = 64
 _EXPECTED = (

@@ -8,9 +8,9 @@ from typing import Any
 from gesturelab.core.files import digest_of, file_digest, folder_digest
 from gesturelab.core.project import from_root, library_versions
 from gesturelab.data.index import Dataset, listed, name_of
-from gesturelab.models.building import leaves
-from gesturelab.recognition.config import with_paths
-from gesturelab.recognition.recipe import own_code
+from gesturelab.model.building import leaves
+from gesturelab.model.config import with_paths
+from gesturelab.model.recipe import own_code
 from gesturelab.tracking.source import code_files
 from gesturelab.workflow.experiment import RESULT_CODE, Experiment
 

@@ -14,8 +14,8 @@ from gesturelab.core.files import read_json
 from gesturelab.core.project import SHIPPED, find_root
 from gesturelab.core.user_code import use_project
 from gesturelab.evaluation.comparison import read_predictions
-from gesturelab.models.trust import Trust
-from gesturelab.recognition.config import with_paths
+from gesturelab.model.config import with_paths
+from gesturelab.model.trust import Trust
 from gesturelab.tracking.lookup import runs_at
 from gesturelab.tracking.points import DECIMALS
 from gesturelab.tracking.store import project_store

@@ -12,18 +12,18 @@ from typing import Any
 
 from mlflow.entities import Run
 
-from gesturelab.audit.audit import free_findings
 from gesturelab.core.cache import Cache, CommandCache
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, read_json
 from gesturelab.core.outputs import RUN_FILES, check_replaceable
 from gesturelab.core.project import from_root
 from gesturelab.data.index import Dataset, data_title
+from gesturelab.evaluation.audit.audit import free_findings
 from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.study import settings_of
 from gesturelab.evaluation.validation import Result, evaluate
-from gesturelab.models.saving import Writer
-from gesturelab.recognition.recipe import Recipe
+from gesturelab.model.recipe import Recipe
+from gesturelab.model.saving import Writer
 from gesturelab.report.mistakes import Mistake, draw_mistakes
 from gesturelab.report.outputs import write_outputs
 from gesturelab.tracking.runs import RunLog, tracked_run

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gesturelab.core.composer import flat
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.data.index import Dataset, data_title
 from gesturelab.evaluation.saved_model import score_model
-from gesturelab.recognition.loading import load
-from gesturelab.recognition.recognizer import Recognizer
+from gesturelab.model.further_data import dataset_keys, match_model_labels, open_for
+from gesturelab.model.loading import load
+from gesturelab.model.recognizer import Recognizer
+from gesturelab.model.spotting.events import DEFAULT_SENSITIVITY
 from gesturelab.report.mistakes import draw_mistakes
 from gesturelab.report.outputs import write_scores
-from gesturelab.spotting.events import DEFAULT_SENSITIVITY
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
-from gesturelab.training.further_data import dataset_keys, match_model_labels, open_for
+from gesturelab.workflow.composer import flat
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.runs import Outcome
 

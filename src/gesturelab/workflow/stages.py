@@ -9,7 +9,6 @@ from pathlib import Path
 import yaml
 
 from gesturelab.core.cache import CommandCache, FinishedCache
-from gesturelab.core.composer import flat, read_params
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import (
     file_digest,
@@ -21,13 +20,14 @@ from gesturelab.core.files import (
 )
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.core.user_code import current_project
-from gesturelab.data.examples import extraction
 from gesturelab.data.index import Dataset, data_title, name_of
 from gesturelab.data.simulated import simulate
 from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.metrics import numbers
+from gesturelab.features.survey import extraction
+from gesturelab.model.fitting import extract
 from gesturelab.report.outputs import table
-from gesturelab.training.fitting import extract
+from gesturelab.workflow.composer import flat, read_params
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment, Listed
 from gesturelab.workflow.init import VERSIONS, versions_text

@@ -17,7 +17,6 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from gesturelab.core.cache import CommandCache
-from gesturelab.core.composer import Composer, as_overrides, quoted
 from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_json
 from gesturelab.core.project import conf_files, find_root
@@ -25,6 +24,7 @@ from gesturelab.data.index import data_title
 from gesturelab.evaluation.study import read_study, settings_of
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
+from gesturelab.workflow.composer import Composer, as_overrides, quoted
 from gesturelab.workflow.config import experiment_of
 from gesturelab.workflow.experiment import Experiment
 from gesturelab.workflow.points import constant_keys, parsed, points_of

@@ -19,13 +19,13 @@ from gesturelab.live.studio.signal import Listener, Signal
 from gesturelab.live.studio.trial import Trial
 from gesturelab.live.studio.workspace import Workspace
 from gesturelab.live.takes import BACKGROUND, PATTERN, run_arguments, save_take
-from gesturelab.recognition.loading import load
-from gesturelab.recognition.recognizer import Recognizer
+from gesturelab.model.adaptation import adapt
+from gesturelab.model.loading import load
+from gesturelab.model.recognizer import Recognizer
 from gesturelab.report.mistakes import picture_of
 from gesturelab.report.outputs import table_rows
 from gesturelab.report.verdicts import verdict
 from gesturelab.sensors import get_sensor
-from gesturelab.training.adaptation import adapt
 
 
 class Studio:

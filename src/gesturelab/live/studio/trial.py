@@ -9,9 +9,9 @@ from gesturelab.core.errors import describe
 from gesturelab.live.events import LiveSpotter
 from gesturelab.live.feed import Arrival
 from gesturelab.live.studio.signal import Listener, Signal
-from gesturelab.recognition.recognizer import Recognizer
-from gesturelab.spotting.bursts import MARGIN_S
-from gesturelab.spotting.events import Event
+from gesturelab.model.recognizer import Recognizer
+from gesturelab.model.spotting.bursts import MARGIN_S
+from gesturelab.model.spotting.events import Event
 
 MOST_EVENTS = 20
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.sensors.acoustic.doppler import SPEEDS, doppler
+from gesturelab.sensors.acoustic.features.doppler import SPEEDS, doppler
+from gesturelab.sensors.acoustic.paper.spectrogram import START_UP_S, spectrogram
 from gesturelab.sensors.acoustic.recording import Clip
 from gesturelab.sensors.acoustic.settings import Settings
-from gesturelab.sensors.acoustic.spectrogram import START_UP_S, spectrogram
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

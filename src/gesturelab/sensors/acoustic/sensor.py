@@ -1,5 +1,7 @@
 from gesturelab.core.sensor import Sensor, deferred
-from gesturelab.sensors.acoustic import default, noise, readers, recording, spotting
+from gesturelab.sensors.acoustic import recording
+from gesturelab.sensors.acoustic.features import default, noise, spotting
+from gesturelab.sensors.acoustic.formats import readers
 from gesturelab.sensors.acoustic.settings import Settings
 
 SENSOR = Sensor(

@@ -12,10 +12,10 @@ import soundfile
 
 from gesturelab.core.timeline import minimum_jerk, sample_at, through
 from gesturelab.sensors import scripts
-from gesturelab.sensors.acoustic.doppler import SOUND_M_S
-from gesturelab.sensors.acoustic.noise import mixed, music
+from gesturelab.sensors.acoustic.features.doppler import SOUND_M_S
+from gesturelab.sensors.acoustic.features.noise import mixed, music
+from gesturelab.sensors.acoustic.paper.spectrogram import START_UP_S
 from gesturelab.sensors.acoustic.settings import Simulator
-from gesturelab.sensors.acoustic.spectrogram import START_UP_S
 
 RATE_HZ, TONE_HZ, SECONDS = 44_100, 20_000, 3
 SPEAKER, MICROPHONE = np.array([-0.2, -0.07, 0]), np.array([0, -0.08, 0])

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gesturelab.core.timeline import stretched
-from gesturelab.sensors.skeleton.dtw import cost_matrix
-from gesturelab.sensors.skeleton.paper import WeightedDTW, extract
+from gesturelab.sensors.skeleton.paper.dtw import cost_matrix
+from gesturelab.sensors.skeleton.paper.pipeline import WeightedDTW, extract
+from gesturelab.sensors.skeleton.paper.weights import motion_weight
 from gesturelab.sensors.skeleton.recording import SkeletonRecording, convert
 from gesturelab.sensors.skeleton.settings import Settings
-from gesturelab.sensors.skeleton.weights import motion_weight
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

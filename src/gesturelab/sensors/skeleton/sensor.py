@@ -1,5 +1,7 @@
 from gesturelab.core.sensor import Sensor, deferred
-from gesturelab.sensors.skeleton import default, frame_files, readers, recording, spotting
+from gesturelab.sensors.skeleton import recording
+from gesturelab.sensors.skeleton.features import default, spotting
+from gesturelab.sensors.skeleton.formats import frame_files, readers
 from gesturelab.sensors.skeleton.settings import Settings
 from gesturelab.sensors.skeleton.synthetic import synthetic
 

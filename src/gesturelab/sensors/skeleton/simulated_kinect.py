@@ -3,9 +3,9 @@
 import numpy as np
 
 from gesturelab.core.timeline import smoothed
-from gesturelab.sensors.skeleton.frames import USUAL_HZ
+from gesturelab.sensors.skeleton.features.normalisation import turned
+from gesturelab.sensors.skeleton.formats.frames import USUAL_HZ
 from gesturelab.sensors.skeleton.layouts import KINECT_V1
-from gesturelab.sensors.skeleton.normalisation import turned
 
 DISTANCE_M = 2.5
 TORSO_RADIUS_M = 0.16

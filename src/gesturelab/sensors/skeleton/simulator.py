@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from gesturelab.core.timeline import through
-from gesturelab.sensors.skeleton.frames import USUAL_HZ
+from gesturelab.sensors.skeleton.features.normalisation import unit
+from gesturelab.sensors.skeleton.formats.frames import USUAL_HZ
 from gesturelab.sensors.skeleton.layouts import KINECT_V1
-from gesturelab.sensors.skeleton.normalisation import unit
 from gesturelab.sensors.skeleton.settings import Simulator
 from gesturelab.sensors.skeleton.simulated_kinect import seen
 

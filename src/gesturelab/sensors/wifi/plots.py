@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gesturelab.sensors.wifi.interval import deviation
-from gesturelab.sensors.wifi.paper import extract, filtered
+from gesturelab.sensors.wifi.paper.interval import deviation
+from gesturelab.sensors.wifi.paper.pipeline import extract, filtered
 from gesturelab.sensors.wifi.recording import Capture
 from gesturelab.sensors.wifi.settings import Settings
 

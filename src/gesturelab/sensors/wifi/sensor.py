@@ -1,5 +1,7 @@
 from gesturelab.core.sensor import Sensor, deferred
-from gesturelab.sensors.wifi import conversion, default, readers, recording, spotting
+from gesturelab.sensors.wifi import conversion, recording
+from gesturelab.sensors.wifi.features import default, spotting
+from gesturelab.sensors.wifi.formats import readers
 from gesturelab.sensors.wifi.settings import Settings
 
 SENSOR = Sensor(
@@ -23,5 +25,5 @@ SENSOR = Sensor(
     flexible=conversion.FLEXIBLE,
     conversion=conversion.conversion,
     convert=conversion.convert,
-    diagnose=deferred("gesturelab.sensors.wifi.paper:diagnose"),
+    diagnose=deferred("gesturelab.sensors.wifi.paper.pipeline:diagnose"),
 )

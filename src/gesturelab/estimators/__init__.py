@@ -1,0 +1,1 @@
+"""scikit-learn transformers and classifiers on arrays. They know no sensor."""

@@ -1,0 +1,52 @@
+"""Faults of the whole set: gestures that a person lacks, and what gives the label away."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+
+from gesturelab.data.columns import is_session_or_place
+from gesturelab.data.index import listed, natural
+from gesturelab.evaluation.audit.findings import Finding
+from gesturelab.evaluation.controls import gives_label_away
+from gesturelab.features.survey import Examples
+
+
+def giveaways(examples: Examples, metrics: Mapping[str, float]) -> Iterator[Finding]:
+    """`metrics` hold the controls, `majority` and `tested`."""
+    rows = _gestures(examples)
+    guess = f"where guessing gives {metrics['majority']:.0%}"
+    if gives_label_away(metrics["control_onset"], metrics):
+        evidence = (
+            f"The first 0.1 s alone names {metrics['control_onset']:.0%} of the takes, {guess}: "
+            "the still room or the starting pose gives the label away"
+        )
+        yield Finding("blocks", None, evidence, metrics["control_onset"])
+    for column in filter(is_session_or_place, examples.rows[0]):
+        if gives_label_away(share := _named_by(rows, column), metrics):
+            evidence = f"The {column} alone names {share:.0%} of the takes, {guess}"
+            yield Finding("blocks", None, evidence, share)
+    if gives_label_away(metrics["control_length"], metrics):
+        evidence = f"The length alone names {metrics['control_length']:.0%} of the takes, {guess}"
+        yield Finding("length", None, evidence)
+
+
+def _named_by(rows: list[dict[str, str]], column: str) -> float:
+    """The share of the takes that have the commonest label of their value, less one for each."""
+    labels: dict[str, Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        labels[row.get(column, "")][row["label"]] += 1
+    return sum(max(counts.values()) - 1 for counts in labels.values()) / len(rows)
+
+
+def _gestures(examples: Examples) -> list[dict[str, str]]:
+    return [row for row in examples.rows if row["label"] != examples.dataset.background]
+
+
+def missing_gestures(examples: Examples) -> Iterator[Finding]:
+    rows = _gestures(examples)
+    gestures, made = {row["label"] for row in rows}, defaultdict(set)
+    for row in rows:
+        made[row.get("person", "")].add(row["label"])
+    for person in sorted(made.keys() - {""}, key=natural):
+        if lacking := gestures - made[person]:
+            evidence = f"Person {person} has no take of {listed(lacking)}"
+            yield Finding("missing_gesture", None, evidence, len(lacking))

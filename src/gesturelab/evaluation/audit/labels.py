@@ -1,0 +1,66 @@
+"""What a model of the other takes says of each take."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gesturelab.evaluation.audit.findings import Finding
+from gesturelab.evaluation.audit.measures import Takes
+from gesturelab.evaluation.audit.spread import in_spreads, usual
+from gesturelab.evaluation.splitters import Fold
+from gesturelab.features.survey import Examples
+from gesturelab.model.recipe import Recipe
+
+ODDS = 80  # of another gesture against the label
+LEAST_CONFIDENCE = 0.65
+
+
+class Opinion(NamedTuple):
+    of_label: float  # the probability of the take's own label
+    other: str  # the likeliest other gesture
+    of_other: float
+    familiarity: float
+
+
+def held_out_opinions(
+    recipe: Recipe, examples: Examples, folds: Sequence[Fold]
+) -> dict[int, Opinion]:
+    """By the examples' positions. They are calibrated on takes, and not on new people."""
+    layouts, opinions = examples.layouts(np.arange(len(examples.rows))), {}
+    for _, train, test, *_ in folds:
+        test = test[np.isin(examples.labels[test], examples.labels[train])]
+        if len(test) == 0:
+            continue
+        samples = examples.samples(train, layouts, examples.extractors.train)
+        labels, families = examples.labels[train], examples.families[train]
+        model = recipe.build().fit(samples, labels, families, to_adapt=False)
+        answers = model.assess(examples.samples(test, layouts, examples.extractors.test))
+        for i, chances, familiarity in zip(test.tolist(), *answers, strict=True):
+            is_own = model.classes_ == examples.labels[i]
+            other = np.where(is_own, -1, chances).argmax()
+            opinions[i] = Opinion(
+                chances[is_own].item(), model.classes_[other], chances[other], familiarity
+            )
+    return opinions
+
+
+def wrong_labels(takes: Takes, opinions: dict[int, Opinion]) -> Iterator[Finding]:
+    for position, name, label in zip(takes.positions, takes.names, takes.labels, strict=True):
+        one = opinions.get(position)
+        if one and one.of_other > max(LEAST_CONFIDENCE, ODDS * one.of_label):
+            evidence = (
+                f"A model of the other takes gives {one.other} {one.of_other:.0%}, "
+                f"and its label {label} {one.of_label:.1%}"
+            )
+            yield Finding("label", name, evidence, one.of_other)
+
+
+def strangeness_of(takes: Takes, opinions: dict[int, Opinion]) -> np.ndarray:
+    """In standard deviations from its label's usual familiarity; 0 for a take that had no test."""
+    is_tested = np.isin(takes.positions, list(opinions))
+    strangeness = np.zeros(len(is_tested))
+    if is_tested.any():
+        found = np.array([opinions[i].familiarity for i in takes.positions if i in opinions])
+        strangeness[is_tested] = in_spreads(usual(found, takes.labels[is_tested]) - found, 0.1)
+    return strangeness

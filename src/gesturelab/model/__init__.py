@@ -1,0 +1,1 @@
+"""A recogniser: declare, fit, adapt, spot, save and load."""

@@ -1,0 +1,1 @@
+"""All that only the models and the runs of earlier releases need."""

@@ -1,1 +1,0 @@
-"""Classifiers that know no sensor, and their saved form."""

@@ -1,1 +1,0 @@
-"""A model of one sensor: as configured, as trained, and as saved."""

@@ -1,0 +1,1 @@
+"""What the default model and the spotter see of a recording."""

@@ -1,0 +1,1 @@
+"""From video to landmarks, through MediaPipe's trackers."""

@@ -1,1 +1,0 @@
-"""The one way to train a model, and the one way to adapt one."""
