@@ -26,6 +26,7 @@ stages:
       cmd: gesturelab stage features ${key}
       params:
         - seed
+        - split.by
         - experiments.models
         - ${item}
       deps:
@@ -34,12 +35,10 @@ stages:
         - src/gesturelab/core
         - src/gesturelab/data
         - src/gesturelab/io
-        - src/gesturelab/models
-        - src/gesturelab/recognition
+        - src/gesturelab/estimators
+        - src/gesturelab/features
+        - src/gesturelab/model
         - src/gesturelab/sensors
-        - src/gesturelab/spotting
-        - src/gesturelab/augmentation.py
-        - src/gesturelab/transformers.py
         - constraints.txt
       outs:
         - build/features/${key}
@@ -57,15 +56,13 @@ stages:
         - build/recordings/${key}
         - build/features/${key}
         - conf
-        - src/gesturelab/audit
         - src/gesturelab/core
         - src/gesturelab/data
         - src/gesturelab/evaluation
-        - src/gesturelab/models
-        - src/gesturelab/recognition
+        - src/gesturelab/estimators
+        - src/gesturelab/features
+        - src/gesturelab/model
         - src/gesturelab/sensors
-        - src/gesturelab/spotting
-        - src/gesturelab/training
         - constraints.txt
       outs:
         - build/models/${key}

@@ -16,11 +16,14 @@ import pandas as pd
 import gesturelab
 from gesturelab.core.timeline import stretched
 from gesturelab.evaluation.splits import make_folds
-from gesturelab.model.fitting import extract, fit, training_set
+from gesturelab.features.extraction import extract
+from gesturelab.features.extractor import Extractors
+from gesturelab.features.requests import Wanted
+from gesturelab.model.estimating import assess
+from gesturelab.model.fitting import fit, training_set
 
 FURTHER = Path("build/further")
 ACCURACY = "Accuracy, %"
-MOST_DISTURBED = 250  # test recordings of a set
 
 
 def further(name, sensor, *keys):
@@ -149,56 +152,58 @@ DISTURBANCES = {
 
 
 def opened(arguments):
-    """The recipe, the examples and the folds."""
+    """Return the recipe, the features and the folds."""
     experiment = gesturelab.read_experiment(*arguments)
     dataset, recipe = experiment.open_dataset(), experiment.recipe
-    examples = extract(dataset, recipe, None, for_spotting=False)
-    split = experiment.config.split.resolved(dataset.rows)
-    return recipe, examples, make_folds(examples.rows, split, recipe.seed, examples.families)
+    extracted = extract(dataset, recipe.extractors(), Wanted(windows=False))
+    survey, split = extracted.survey, experiment.config.split.resolved(dataset.rows)
+    return recipe, extracted, make_folds(survey.rows, split, recipe.seed, survey.families)
 
 
-def without(bank, samples):
-    return [[{k: v for k, v in view.items() if k != bank} for view in one] for one in samples]
+def hits(model, extracted, chosen):
+    query = extracted.query(chosen)
+    probabilities, _ = assess(model.classifier, query.X, query.recordings, len(model.labels))
+    answers = np.array(model.labels)[probabilities.argmax(axis=1)]
+    return answers == extracted.survey.labels[np.sort(chosen)]
+
+
+def without(bank, extracted):
+    features = extracted.features
+    kept = {name: features.X[:, part] for name, part in features.banks.items() if name != bank}
+    edges = np.cumsum([0, *(columns.shape[1] for columns in kept.values())])
+    banks = dict(zip(kept, map(slice, edges, edges[1:]), strict=False))
+    features = replace(features, X=np.hstack(list(kept.values())), banks=banks)
+    return replace(extracted, features=features, test=features)
 
 
 def ablated(arguments):
-    """The accuracy, and by how much it changes without each bank."""
-    recipe, examples, folds = opened(arguments)
+    """Return the accuracy, and by how much it changes without each bank."""
+    recipe, extracted, folds = opened(arguments)
     right = defaultdict(list)
-    for fold in folds:
-        data = training_set(examples, fold.train)
-        tested = examples.fitting(fold.test, data.layouts)
-        samples = examples.samples(tested, data.layouts, examples.extractors.test)
-        for bank in (ACCURACY, *samples[0][0]):
-            model = fit(recipe, replace(data, samples=without(bank, data.samples)), True)
-            answers = model.classifier.predict(without(bank, samples))
-            right[bank].extend(answers == examples.labels[tested])
+    for bank in (ACCURACY, *extracted.features.banks):
+        rest = without(bank, extracted)
+        for fold in folds:
+            model = fit(recipe, training_set(rest, fold.train), only_to_score=True)
+            right[bank].extend(hits(model, rest, fold.test))
     whole = 100 * np.mean(right.pop(ACCURACY))
-    return {ACCURACY: whole} | {bank: 100 * np.mean(one) - whole for bank, one in right.items()}
+    return {ACCURACY: whole} | {bank: 100 * np.mean(found) - whole for bank, found in right.items()}
 
 
 def disturbed(arguments, disturbances):
-    """The accuracy, and by how much each disturbance changes it on a sample of the tests."""
-    recipe, examples, folds = opened(arguments)
-    plain = examples.extractors.test
-    stride = -(-sum(len(fold.test) for fold in folds) // MOST_DISTURBED)
-    right, changes = [], {name: [] for name in disturbances}
-    for fold in folds:
-        model = fit(recipe, training_set(examples, fold.train), only_to_score=True)
+    """Return the accuracy, and by how much each disturbance of the tests changes it."""
+    recipe, extracted, folds = opened(arguments)
+    models = [fit(recipe, training_set(extracted, fold.train), True) for fold in folds]
 
-        def hits(chosen, extractor, model=model):
-            usable = examples.copied(
-                examples.fitting(chosen, model.layouts), model.layouts, extractor
-            )
-            answers = model.classifier.predict(examples.samples(usable, model.layouts, extractor))
-            return np.isin(chosen, usable[answers == examples.labels[usable]]).astype(int)
+    def accuracy(features):
+        tests = zip(models, folds, strict=True)
+        return 100 * np.concatenate([hits(model, features, f.test) for model, f in tests]).mean()
 
-        right.append(hits(fold.test, plain))
-        for name, step in disturbances.items():
-            changed = replace(plain, augment=[step], key=f"{plain.key} {name}")
-            changes[name].append(hits(fold.test[::stride], changed) - right[-1][::stride])
-    found = {ACCURACY: right} | changes
-    return {name: 100 * np.concatenate(values).mean() for name, values in found.items()}
+    found, plain = {ACCURACY: accuracy(extracted)}, recipe.extractors().test
+    for name, step in disturbances.items():
+        changed = Extractors.of_trained(replace(plain, augment=[step], key=f"{plain.key} {name}"))
+        features = extract(extracted.survey.dataset, changed, Wanted(windows=False))
+        found[name] = accuracy(features) - found[ACCURACY]
+    return found
 
 
 def print_table(rows):

@@ -4,7 +4,6 @@ defaults:
   - dataset: sim_wifi
   - model: default
   - split: auto
-  - method: null      # chosen by dataset.sensor and model.method
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -34,6 +33,7 @@ model:
   estimator: null     # {_target_: a scikit-learn classifier}
   preprocess: []      # steps from a recording to a recording, before the features
   augment: []         # such steps, each of which makes a copy of every training recording
+  files: []           # files and folders that your steps read, so that a change to them is seen
 out: null             # build/runs/<dataset>-<model>-<split> unless given
 refit: true           # false keeps the last fold's model, and fits none on all recordings
 spotting: null        # true spots every held-out file; null a sample, if the set has background

@@ -23,7 +23,7 @@ stages:
       dtw_weights: skeleton
     do:
       wdir: ..
-      cmd: gesturelab stage study ${key}
+      cmd: python results/publish.py study ${key}
       params: [seed, split, "${item}"]
       deps:
         - conf/study/${key}.yaml
@@ -36,10 +36,9 @@ stages:
         - src/gesturelab/data
         - src/gesturelab/evaluation
         - src/gesturelab/io
-        - src/gesturelab/models
-        - src/gesturelab/recognition
-        - src/gesturelab/spotting
-        - src/gesturelab/training
+        - src/gesturelab/estimators
+        - src/gesturelab/features
+        - src/gesturelab/model
         - src/gesturelab/tracking/findings.py
         - src/gesturelab/tracking/points.py
       outs:
@@ -50,7 +49,7 @@ stages:
     foreach: {leaderboard: "", unknown_gestures: "", spotting: "", few_takes: "", learning_curve: ""}
     do:
       wdir: ..
-      cmd: gesturelab stage study ${key}
+      cmd: python results/publish.py study ${key}
       params: [seed, split, wifi, acoustic, skeleton]
       deps:
         - conf/study/${key}.yaml
@@ -63,10 +62,9 @@ stages:
         - src/gesturelab/data
         - src/gesturelab/evaluation
         - src/gesturelab/io
-        - src/gesturelab/models
-        - src/gesturelab/recognition
-        - src/gesturelab/spotting
-        - src/gesturelab/training
+        - src/gesturelab/estimators
+        - src/gesturelab/features
+        - src/gesturelab/model
         - src/gesturelab/tracking/findings.py
         - src/gesturelab/tracking/points.py
       outs:
@@ -99,7 +97,7 @@ stages:
       - learning_curve
     do:
       wdir: ..
-      cmd: gesturelab stage figure ${item}
+      cmd: python results/publish.py figure ${item}
       deps:
         - conf/study/${item}.yaml
         - results/${item}.csv
@@ -109,7 +107,7 @@ stages:
 
   tables:
     wdir: ..
-    cmd: gesturelab stage tables
+    cmd: python results/publish.py tables
     deps:
       - src/gesturelab/report
       - results/mad_vs_mmad.csv

@@ -10,7 +10,8 @@ from scipy import signal
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.cache import DiskCache
-from gesturelab.features.survey import Examples
+from gesturelab.features.extraction import extract
+from gesturelab.features.requests import Wanted
 from gesturelab.sensors.acoustic import simulator
 from gesturelab.sensors.acoustic.features.doppler import SPEEDS, doppler
 from gesturelab.sensors.acoustic.features.noise import music, prepare
@@ -115,9 +116,9 @@ def test_noise_has_the_stated_level(own_file, tmp_path):
 
 def test_noise_can_be_for_testing_only(simulated, scratch):
     def first_image(recipe, phase):
-        examples = Examples(simulated("acoustic"), recipe.extractors(), DiskCache(scratch))
-        extractor = getattr(examples.extractors, phase)
-        return examples.samples([0], examples.layouts([0]), extractor)[0][0]["values"]
+        wanted = Wanted(windows=False)
+        found = extract(simulated("acoustic"), recipe.extractors(), wanted, DiskCache(scratch))
+        return {"train": found.features, "test": found.test}[phase].X[0]
 
     clean = recipe("acoustic", "svm")
     noisy = recipe("acoustic", "svm", {"noise.snr_db": -30, "noise.during": "test"})

@@ -15,7 +15,8 @@ from gesturelab import open_folder
 from gesturelab.core import parallel
 from gesturelab.core.cache import DiskCache
 from gesturelab.estimators import filters
-from gesturelab.features.survey import Examples, extraction
+from gesturelab.features.extraction import extract
+from gesturelab.features.requests import Wanted
 from gesturelab.sensors.wifi.formats import captures
 
 
@@ -39,6 +40,11 @@ def calls(monkeypatch):
     return counts
 
 
+def extracted(dataset, cache, changes=None):
+    extractors = recipe("wifi", "paper", changes).extractors()
+    return extract(dataset, extractors, Wanted(windows=False), cache)
+
+
 def test_a_whole_run_reads_each_file_once(own, calls):
     gesturelab.evaluate(own, recipe("wifi", "paper"), split())
     assert calls == {"read": 30, "gaussian": 30}
@@ -47,9 +53,7 @@ def test_a_whole_run_reads_each_file_once(own, calls):
 def test_only_what_has_changed_is_computed(own, calls, tmp_path):
     def computed(dataset, changes=None):
         calls.clear()
-        Examples(
-            dataset, recipe("wifi", "paper", changes).extractors(), DiskCache(tmp_path / "cache")
-        )
+        extracted(dataset, DiskCache(tmp_path / "cache"), changes)
         return calls["gaussian"]
 
     assert computed(replace(own, rows=own.rows[1:])) == 29
@@ -69,10 +73,11 @@ def test_only_what_has_changed_is_computed(own, calls, tmp_path):
 def test_the_cache_keeps_to_its_limit_and_keeps_the_newest(own, calls, tmp_path):
     cache = DiskCache(tmp_path / "cache", limit_gb=0.0015)
     for h in (1, 2, 3):
-        Examples(own, recipe("wifi", "paper", {"hampel.h": h}).extractors(), cache)
+        extracted(own, cache, {"hampel.h": h})
     assert 1e6 < sum(file.stat().st_size for file in cache.folder.rglob("*.npy")) <= 1.5e6
-    newest = Examples(own, recipe("wifi", "paper", {"hampel.h": 3}).extractors())
-    assert cache.get(newest.store.key(own.rows[-1], extraction(newest.extractors.train)))
+    calls.clear()
+    extracted(replace(own, rows=own.rows[-3:]), cache, {"hampel.h": 3})
+    assert calls["gaussian"] == 0
 
 
 def test_pruning_leaves_the_users_files_in_a_cache_folder(own, tmp_path):
@@ -82,7 +87,7 @@ def test_pruning_leaves_the_users_files_in_a_cache_folder(own, tmp_path):
         file.write_text("mine")
         os.utime(file, (0, 0))
     cache = DiskCache(tmp_path / "cache", limit_gb=1e-9)
-    Examples(own, recipe("wifi", "paper").extractors(), cache)
+    extracted(own, cache)
     assert [file.read_text() for file in theirs] == ["mine"] * 3
     assert not list(cache.home.rglob("*.npy"))
 
@@ -104,9 +109,7 @@ def test_a_users_function_never_gets_stale_features(own, tmp_path):
         return state["weight"] * np.ravel(gesturelab.sensors.get_sensor("wifi").series(capture))
 
     def accuracy():
-        model = replace(
-            recipe("wifi"), features=features, estimator=RidgeClassifier(), spotter=None
-        )
+        model = replace(recipe("wifi"), features=features, estimator=RidgeClassifier())
         result = gesturelab.evaluate(own, model, split(by="random"), tmp_path / "cache", False)
         return result.metrics["accuracy"]
 

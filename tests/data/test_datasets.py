@@ -10,7 +10,8 @@ from helpers import commit, recipe, shell, split
 import gesturelab
 from gesturelab import InputError, open_folder
 from gesturelab.data import fetch, public
-from gesturelab.features.survey import Examples
+from gesturelab.features.extraction import extract
+from gesturelab.features.requests import Wanted
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_all_bad_files_are_listed_at_once(own):
     files[2].write_bytes(intel(random_csi(300, 30, 2, 1)))
     files[3].write_bytes(intel(random_csi(12, 30, 3, 1)))
     with pytest.raises(InputError, match="4 of the 30 files") as error:
-        Examples(own, recipe("wifi", "paper").extractors())
+        extract(own, recipe("wifi", "paper").extractors(), Wanted())
     for cause in (
         "no such file",
         "not an Intel",

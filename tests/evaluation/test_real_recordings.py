@@ -27,6 +27,9 @@ import gesturelab
         pytest.param("nw_ucla", "skeleton", "paper", {}, 0.63, marks=pytest.mark.slow),
         ("utkinect", "skeleton", "default", {"held_out": "even"}, 0.9),
         ("sfinge3d", "skeleton", "default", {"by": "part"}, 0.97),
+        pytest.param(
+            "shrec17", "skeleton", "default", {"by": "part"}, 0.93, marks=pytest.mark.slow
+        ),
     ],
 )
 def test_accuracy(name, sensor, method, how, floor, public, scratch):
@@ -35,7 +38,8 @@ def test_accuracy(name, sensor, method, how, floor, public, scratch):
     assert metrics["accuracy"] >= floor
     assert method != "default" or metrics["calibration_error"] < 0.08
     assert len(metrics["duplicates"]) == (95 if name == "nw_ucla" else 0)
-    # A few neighbouring takes were cut from one stream, and share frames.
+    # In nw_ucla alone, a few neighbouring takes of one person (_sNN_) share frames of a stream.
+    assert name == "nw_ucla" or metrics["near_copies"] == []
     for family in metrics["near_copies"]:
         assert len({re.search(r"_s\d+_", file)[0] for file in family}) == 1
     if name == "hn_gestures":

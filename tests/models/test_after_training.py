@@ -162,14 +162,13 @@ def test_takes_of_a_new_gesture_do_not_make_the_new_person_its_mark():
     gestures, ways = rng.normal(size=(5, 200)), rng.normal(size=(4, 200))
 
     def takes(person, labels):
-        rows = rng.normal(gestures[labels] + person @ ways, 1.5)
-        return [[{"values": (128 + 8 * row[:, None]).astype(np.uint8)}] for row in rows]
+        return rng.normal(gestures[labels] + person @ ways, 1.5)
 
     old, new = np.arange(4).repeat(5), np.full(5, 4)
-    samples = [one for person in rng.normal(size=(8, 4)) for one in takes(person, old)]
-    model = BankRidge().fit(samples, np.tile(old, 8), np.arange(8).repeat(len(old)))
+    rows = np.concatenate([takes(person, old) for person in rng.normal(size=(8, 4))])
+    model = BankRidge().fit(rows, np.tile(old, 8), np.arange(8).repeat(len(old)), to_adapt=True)
     for person in rng.normal(size=(12, 4)):
-        mine = model.adapted(takes(person, new), new)
+        mine = model.adapted(takes(person, new), new, np.arange(len(new)), known=np.arange(4))
         for labels in (old, new):
             answers = mine.predict_proba(takes(person, labels)).argmax(axis=1)
             assert np.mean(answers == labels) >= 0.8

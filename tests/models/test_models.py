@@ -9,17 +9,20 @@ from scipy.stats import binomtest
 from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils.estimator_checks import check_estimator
 
 import gesturelab
 from gesturelab import InputError
 from gesturelab.core.files import file_digest
 from gesturelab.estimators import ridge
+from gesturelab.estimators.bank_ridge import BankRidge
 from gesturelab.estimators.cnn import SmallCNN
 from gesturelab.estimators.kernels import STEPS, RandomKernels
 from gesturelab.estimators.ridge import fit_dual, fit_primal
 from gesturelab.estimators.subspace import SubspaceKNN
-from gesturelab.features.survey import Examples
-from gesturelab.model.fitting import extract, training_set
+from gesturelab.features.extraction import extract
+from gesturelab.features.requests import Wanted
+from gesturelab.model.fitting import training_set
 
 EVERY_MODEL = [
     (sensor, file.stem)
@@ -129,9 +132,13 @@ def test_nothing_fitted_sees_a_test_recording(sensor, method, simulated, scratch
     assert states[0] == states[1]
 
 
+def test_the_default_estimator_passes_scikit_learns_checks():
+    with pytest.warns(UserWarning, match="does not inherit"):
+        check_estimator(BankRidge())
+
+
 def test_a_prediction_does_not_depend_on_its_neighbours(trained, simulated, scratch):
-    examples = Examples(simulated("wifi"), recipe("wifi").extractors())
-    samples = examples.samples(range(10), examples.layouts([0]), examples.extractors.test)
+    samples = extract(simulated("wifi"), recipe("wifi").extractors(), Wanted(windows=False)).test.X
     model = trained("wifi").recognizer.classifier
     np.testing.assert_allclose(
         model.predict_proba(samples)[3], model.predict_proba(samples[3:4])[0], atol=1e-5
@@ -165,8 +172,8 @@ def test_a_network_stops_on_people_that_it_does_not_train_on():
 
 def test_the_spotter_trains_on_every_file(simulated, scratch):
     dataset = simulated("skeleton")
-    examples = extract(dataset, recipe("skeleton"), scratch)
-    spotting = training_set(examples, np.arange(len(examples.rows)), for_spotting=True).spotting
+    extracted = extract(dataset, recipe("skeleton").extractors(), Wanted())
+    spotting = training_set(extracted, extracted.survey.everything).spotting
     assert np.sum(spotting.rows.copies == 0) == len(spotting.levels) == len(dataset.rows)
 
 

@@ -218,10 +218,10 @@ def test_another_joint_count_is_refused_and_one_frame_is_not(method, trained, tm
 @pytest.mark.parametrize("templates", ["medoid", "all", "barycenter"])
 def test_each_kind_of_template(templates):
     kick = simulator.perform(simulator.GESTURES["kick_left"], np.linspace(0, 1, 24))
-    clips = [[features(clip * [1, 1, depth])] for clip in (BODY, kick) for depth in (0.8, 1, 1.3)]
+    clips = [features(clip * [1, 1, depth]) for clip in (BODY, kick) for depth in (0.8, 1, 1.3)]
     model = recipe("skeleton", "paper", {"dtw.templates": templates}).build()
     model.fit(clips, np.repeat(["jab", "kick"], 3))
-    assert model.predict([[features(BODY[::2])], [features(kick[::2])]]).tolist() == ["jab", "kick"]
+    assert model.predict([features(BODY[::2]), features(kick[::2])]).tolist() == ["jab", "kick"]
     assert len(model.ends_) == (6 if templates == "all" else 2)
     if templates == "medoid":
-        np.testing.assert_allclose(model.frames_[:30], clips[1][0]["joints"], atol=1e-6)
+        np.testing.assert_allclose(model.frames_[:30], clips[1]["joints"], atol=1e-6)

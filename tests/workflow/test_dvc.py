@@ -139,5 +139,5 @@ def test_no_study_and_no_model_depends_on_the_reports_code():
         for name, stage in yaml.safe_load((REPOSITORY / pipeline).read_text())["stages"].items():
             if "foreach" in stage and name != "figure":
                 deps = [Path(dep).name for dep in stage["do"]["deps"]]
-                assert "models" in deps or name == "recordings"
+                assert "model" in deps or "features" in deps or name == "recordings"
                 assert not {"report", "gesturelab", "src"} & set(deps)

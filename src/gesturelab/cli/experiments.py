@@ -58,9 +58,7 @@ def _show_config(args: argparse.Namespace) -> int:
     if args.cfg == "job" and not args.package:
         print(job_config(args.settings, args.resolve), end="")
         return 0
-    flags = ["--cfg", args.cfg] + (["--resolve"] if args.resolve else [])
-    flags += ["--package", args.package] if args.package else []
-    Composer(find_root()).main(print, [*as_overrides(args.settings), *flags])
+    Composer(find_root()).show(as_overrides(args.settings), args.cfg, args.package, args.resolve)
     return 0
 
 

@@ -51,13 +51,7 @@ def add_commands(commands: Commands) -> None:
 
 def add_sensitivity(parser: argparse.ArgumentParser) -> None:
     help = "between 0 and 1: higher misses less, and raises more false alarms (0.5)"
-    parser.add_argument("--sensitivity", type=share, default=0.5, help=help)
-
-
-def share(text: str) -> float:
-    if not 0 < float(text) < 1:
-        raise argparse.ArgumentTypeError("the sensitivity must be above 0 and below 1")
-    return float(text)
+    parser.add_argument("--sensitivity", type=float, default=0.5, help=help)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -1,22 +1,13 @@
 """The commands that work on a whole project."""
 
 import argparse
-from importlib import import_module
 from pathlib import Path
 
 from gesturelab.cli.common import Commands, add_command, check_output, complain
 from gesturelab.core.errors import InputError
 from gesturelab.core.project import find_root
 
-_STAGES = {  # the module of each, and its arguments
-    "recordings": ("stages", ["DATASET"]),
-    "features": ("stages", ["DATASET"]),
-    "model": ("stages", ["DATASET"]),
-    "report": ("stages", []),
-    "study": ("results", ["NAME"]),
-    "figure": ("results", ["NAME"]),
-    "tables": ("results", []),
-}
+_STAGES = {"recordings": ["DATASET"], "features": ["DATASET"], "model": ["DATASET"], "report": []}
 
 
 def add_commands(commands: Commands) -> None:
@@ -86,13 +77,15 @@ def init(args: argparse.Namespace) -> int:
 
 
 def stage(args: argparse.Namespace) -> int:
+    from gesturelab.workflow import stages
+
     if args.name not in _STAGES:
         raise InputError(
             f"there is no stage {args.name}. If dvc.yaml is from an earlier gesturelab, "
             "`gesturelab init .` upgrades it"
         )
-    module, names = _STAGES[args.name]
+    names = _STAGES[args.name]
     if len(args.arguments) != len(names):
         raise InputError(f"usage: gesturelab stage {' '.join([args.name, *names])}")
-    getattr(import_module(f"gesturelab.workflow.{module}"), args.name)(*args.arguments)
+    getattr(stages, args.name)(*args.arguments)
     return 0

@@ -97,13 +97,10 @@ class DiskCache(Cache):
         try:
             with path.open("rb") as file:
                 record = np.lib.format.read_array(file, max_header_size=LONGEST_HEADER)
-            self._mark_as_used(path)
+            os.utime(path)
         except (FileNotFoundError, ValueError, EOFError):
             return None
         return {name.removeprefix("_"): record[name] for name in record.dtype.names or ()}
-
-    def _mark_as_used(self, path: Path) -> None:
-        os.utime(path)
 
     def put(self, key: str, arrays: Features) -> None:
         """One record with a field for each array reads several times faster than an .npz file."""
@@ -163,13 +160,4 @@ class DiskCache(Cache):
 
 
 class CommandCache(DiskCache):
-    """It ends with a sweep, or DVC renews it after any edit. So it may hold the user's features."""
-
-
-class FinishedCache(CommandCache):
-    """The output of a DVC stage, which later stages read and must not change."""
-
-    put, prune, locked = Cache.put, Cache.prune, Cache.locked
-
-    def _mark_as_used(self, path: Path) -> None:
-        return
+    """It ends with its sweep, and so may hold the user's features."""

@@ -96,6 +96,10 @@ def _file_digest(path: Path, *_version: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def path_digest(path: Path) -> str:
+    return folder_digest(path) if path.is_dir() else file_digest(path)
+
+
 def folder_digest(folder: Path, pattern: str = "*") -> str:
     """Of the names and bytes of the files below a folder, but for Python's compiled ones."""
     files = (one for one in folder.rglob(pattern) if "__pycache__" not in one.parts)

@@ -1,6 +1,7 @@
 """Resampling and warping along the first axis."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -61,6 +62,11 @@ def _gaussian_matrix(length: int, rows: float) -> np.ndarray:
 def resampled(values: np.ndarray, length: int) -> np.ndarray:
     """`stretched`, but smoothed first, so that every row counts when there are many."""
     return stretched(smoothed(values, 0.5 * (len(values) / length - 1)), length)
+
+
+def overlap(a: Sequence, b: Sequence) -> float:
+    """Return the seconds that two ranges, each a start and an end, have in common."""
+    return max(0.0, min(a[1], b[1]) - max(a[0], b[0]))
 
 
 def minimum_jerk(progress: np.ndarray) -> np.ndarray:

@@ -14,8 +14,8 @@ from gesturelab.core.handed_out import recording_with
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row
+from gesturelab.data.sources import as_array
 from gesturelab.io.arrays import Array
-from gesturelab.model.recipe import as_array
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from gesturelab.core.code import FEATURE_CODE, own_code, project_code
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, write_csv
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.settings import SensorSettings
 from gesturelab.data.folder import open_folder
 from gesturelab.data.index import Dataset
-from gesturelab.model.recipe import feature_code, project_code
 from gesturelab.sensors import BUILT_IN
 
 
 def _simulation_key(sensor: Sensor, settings: SensorSettings, seed: int) -> str:
-    code = feature_code(sensor) if sensor.name in BUILT_IN else project_code()
-    return digest_of([settings.model_dump(include={"simulator"}), seed, code])
+    code = own_code(*FEATURE_CODE) if sensor.name in BUILT_IN else project_code()
+    return digest_of([sensor.name, settings.model_dump(include={"simulator"}), seed, code])
 
 
 def open_simulated(

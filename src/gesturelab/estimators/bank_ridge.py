@@ -1,4 +1,4 @@
-"""The default classifier of every sensor: one ridge on banks of random-kernel features."""
+"""The default classifier of every sensor: one ridge on a matrix of random-kernel features."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -6,133 +6,146 @@ from typing import Any, Self
 
 import numpy as np
 
-from gesturelab.core.steps import Features, Sample, step
+from gesturelab.core.steps import HasParameters, step
 from gesturelab.estimators import calibration
-from gesturelab.estimators.banks import BankFeatures, rows_of
-from gesturelab.estimators.calibration import Probe
-from gesturelab.estimators.classifier import Classifier, mean_per_sample, softmax
+from gesturelab.estimators.calibration import Probe, softmax
 from gesturelab.estimators.ridge import fit_dual, fit_primal, solve_dual
+from gesturelab.estimators.views import first_rows, mean_of_views
 
-PROBE_SAMPLES = 1500  # at most, on which the banks are weighed and the model is calibrated
+SCALING_ROWS = 400  # at most, and their copies, from which the scales are taken
+SCALE_FLOOR = 0.1  # of a bank's mean spread; keeps a nearly constant feature from being blown up
+PROBE_RECORDINGS = 1500  # at most, on which the banks are weighed and the model is calibrated
 PROBE_GROUPS = 5  # at least, among which those are shared
 FEW_ROWS = 6000  # up to which the Gram matrix is solved, even where the features are fewer
 SPARE_SHARE = 0.2  # of a large set, that is held out once
 LEAST_SKILL, LEAST_ERROR = 0.05, 0.03  # so that no bank is silenced, and none drowns the rest
-BATCH_SAMPLES = 512
+BATCH_ROWS = 512
 OVERSHOOT = 0.6  # over the number of a new gesture's takes: later ones score less than those few
+Banks = Mapping[str, slice]
 
 
 @step(version=1)
-class BankRidge(Classifier):
-    """Probabilities are calibrated on groups that are held out inside the fit.
+class BankRidge(HasParameters):
+    """A ridge classifier whose probabilities are calibrated on groups that its fit holds out.
+
+    It follows scikit-learn's interface without its base classes, which would double the time
+    that `gesturelab predict` takes to start.
 
     Args:
-        banks, count, share: as for BankFeatures. Without `banks`, it takes `rocket_features`.
         ridge: the penalty, for features whose squared length is 1.
-        weighed: each listed bank is weighted by its own cross-validated accuracy.
+        weighed: if any of these banks is present, each is weighted by its own held-out accuracy.
     """
 
-    can_adapt = True
-    validates_itself = True
     uses_all_cores = True
 
-    def __init__(
-        self,
-        banks: Mapping[str, Mapping[str, Any]] | None = None,
-        count: int | None = None,
-        ridge: float = 0.1,
-        weighed: Sequence[str] = (),
-        random_state: int | None = None,
-        share: float = 1.0,
-    ) -> None:
-        self.banks = banks
-        self.count = count
+    def __init__(self, ridge: float = 0.1, weighed: Sequence[str] = ()) -> None:
         self.ridge = ridge
         self.weighed = weighed
-        self.random_state = random_state
-        self.share = share
 
     def fit(
         self,
-        X: Sequence[Sample],
-        y: np.ndarray,
-        groups: np.ndarray | None = None,
+        X: Any,
+        y: Any,
+        groups: Any = None,
         *,
-        originals: int | None = None,
-        to_adapt: bool = True,
+        recordings: np.ndarray | None = None,
+        banks: Banks | None = None,
+        to_adapt: bool = False,
     ) -> Self:
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        groups = _usable_groups(codes, groups)
+        """Fit to rows × features.
+
+        Args:
+            groups: such as each row's person. The probabilities then suit a new group.
+            recordings: says which rows are views of one recording, and which are copies.
+            banks: named slices of the columns, each of which has its own scale and weight.
+            to_adapt: whether `adapted` may be called afterwards.
+        """
+        X, codes = self._validated(X, y, groups)
+        recordings = np.arange(len(X)) if recordings is None else recordings
+        groups = _usable_groups(codes, groups, recordings)
         targets = np.eye(len(self.classes_), dtype=np.float32)[codes] - 1 / len(self.classes_)
+        rows_per_original = len(X) / np.sum(recordings >= 0)
+        penalty = self.ridge * rows_per_original
+        banks = banks or {"": slice(0, X.shape[1])}
+        self.mean_, self.scale_ = standard_scale(X, banks, round(SCALING_ROWS * rows_per_original))
 
-        # Every copy of every view is a row. A sample is judged by the mean of its real views.
-        views = [view for sample in X for view in sample]
-        self.features_ = BankFeatures(self.banks, self.count, self.random_state or 0, self.share)
-        rows, view_numbers = rows_of(self.features_.fit(views).vectors(views))
-        owners = np.repeat(np.arange(len(X)), [len(sample) for sample in X])[view_numbers]
-        penalty = self.ridge * len(rows) / len(views)
-
-        probe = _probe(groups[:originals])
-        probe_rows = np.flatnonzero(np.isin(owners, probe) & [copy == 0 for _, copy in rows])
-        counts = [len(X[i]) for i in probe]
-        means = mean_per_sample(self._matrix(rows, probe_rows), counts)
+        # Some recordings, each the mean of its views, weigh the banks and calibrate the model.
+        probe_rows = _probe_rows(groups, recordings)
+        probe = probe_rows[first_rows(recordings[probe_rows])]
+        means = mean_of_views(self._standardised(X[probe_rows]), recordings[probe_rows])
         apart = calibration.standardised_without_each_part(means, groups[probe])
-        unweighted = self.features_.scale_.copy()
-        gram = self._weigh_banks(means, targets[probe], groups[probe])
-        apart = [one * (unweighted / self.features_.scale_) for one in apart]
+        unweighted = self.scale_.copy()
+        gram = self._weigh_banks(means, banks, targets[probe], groups[probe])
+        apart = [features * (unweighted / self.scale_) for features in apart]
+        self.directions_ = (calibration.principal_axes(gram).T @ means).astype(np.float32)
 
-        if len(probe) == len(rows):
+        if len(probe) == len(X):
             fit = fit_dual(means, gram, targets, groups, penalty)
-        elif len(rows) <= max(FEW_ROWS, means.shape[1]):
-            matrix = self.features_.matrix(rows)
-            fit = fit_dual(matrix, matrix @ matrix.T, targets[owners], groups[owners], penalty)
+        elif len(X) <= max(FEW_ROWS, X.shape[1]):
+            matrix = self._standardised(X)
+            fit = fit_dual(matrix, matrix @ matrix.T, targets, groups, penalty)
         else:
-            spare = _spare(groups, probe)[owners]
-            fit = fit_primal(lambda some: self._matrix(rows, some), targets[owners], spare, penalty)
+            del means  # a large fit needs the room
+            spare = _spare(groups, probe)
+            fit = fit_primal(lambda rows: self._standardised(X[rows]), targets, spare, penalty)
         self.weights_, self.intercept_ = fit.weights, fit.intercept
 
-        scores = mean_per_sample(fit.held_out[probe_rows], counts)
+        scores = mean_of_views(fit.held_out[probe_rows], recordings[probe_rows])
         scores[~_is_in_several_groups(codes, groups)[probe]] = np.nan
-        self.directions_ = (calibration.principal_axes(gram).T @ means).astype(np.float32)
-        part_grams = [one @ one.T for one in apart]
+        part_grams = [features @ features.T for features in apart]
         found = Probe(gram, scores, codes[probe], groups[probe], part_grams).calibration(to_adapt)
         self.temperatures_, self.familiarities_, self.adaptation_ridge_ = found
         self.shots_ = 0
         if to_adapt:
-            members = (np.flatnonzero(codes[owners] == code) for code in range(targets.shape[1]))
-            self.class_means_ = np.array([self._mean(rows, some) for some in members], np.float16)
+            raw = [X[codes == code].mean(axis=0, dtype="f4") for code in range(targets.shape[1])]
+            self.class_means_ = self._standardised(np.array(raw)).astype(np.float16)
         return self
 
-    def _matrix(self, rows: Sequence[tuple[Features, int]], chosen: np.ndarray) -> np.ndarray:
-        return self.features_.matrix([rows[i] for i in chosen])
+    def _validated(self, X: Any, y: Any, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+        from sklearn.utils.multiclass import check_classification_targets
+        from sklearn.utils.validation import check_consistent_length, validate_data
 
-    def _mean(self, rows: Sequence[tuple[Features, int]], chosen: np.ndarray) -> np.ndarray:
-        batches = np.array_split(chosen, 1 + len(chosen) // BATCH_SAMPLES)
-        return sum(self._matrix(rows, some).sum(axis=0) for some in batches) / np.array(len(chosen))
+        is_half = getattr(X, "dtype", None) == np.float16  # a check would copy a large matrix
+        X, y = validate_data(self, X, y, dtype=["f4", "f2"], ensure_all_finite=not is_half)
+        check_classification_targets(y)
+        check_consistent_length(X, groups)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("it needs recordings of two classes or more, and has one class")
+        return X, codes
+
+    def _standardised(self, X: Any) -> np.ndarray:
+        matrix = np.array(X, np.float32)
+        matrix -= self.mean_
+        matrix /= self.scale_
+        return matrix
 
     def _weigh_banks(
-        self, features: np.ndarray, targets: np.ndarray, groups: np.ndarray
+        self, features: np.ndarray, banks: Banks, targets: np.ndarray, groups: np.ndarray
     ) -> np.ndarray:
-        """Rescale the banks, in `features` and from now on. Returns the Gram matrix."""
-        slices = self.features_.slices()
-        if not set(self.weighed) & set(slices) or len(set(groups)) < 2:
+        """Rescale the banks, in `features` and from now on. Return the Gram matrix."""
+        if not set(self.weighed) & set(banks) or len(set(groups)) < 2:
             return features @ features.T
-        grams, skills = {}, {}
-        for name, part in slices.items():
-            bank = features[:, part]
-            grams[name] = bank @ bank.T
-            alone = grams[name] * (features.shape[1] / bank.shape[1])
-            skills[name] = _skill(solve_dual(alone, targets, groups, self.ridge)[1], targets)
-        factors = self.features_.reweigh(skills)
-        for name, part in slices.items():
-            features[:, part] *= factors[name] ** 0.5
-        return np.sum([factors[name] * grams[name] for name in slices], axis=0)
+        grams, sizes, skills = [], [], []
+        for columns in banks.values():
+            bank = features[:, columns]
+            grams.append(bank @ bank.T)
+            sizes.append(bank.shape[1])
+            alone = grams[-1] * (features.shape[1] / bank.shape[1])
+            skills.append(_skill(solve_dual(alone, targets, groups, self.ridge)[1], targets))
+        factors = (np.array(skills) / np.average(skills, weights=sizes)).tolist()
+        for columns, factor in zip(banks.values(), factors, strict=True):
+            self.scale_[columns] /= factor**0.5
+            features[:, columns] *= factor**0.5
+        return np.sum([factor * gram for factor, gram in zip(factors, grams, strict=True)], axis=0)
 
-    def assess(self, X: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
+    def assess(self, X: Any, recordings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each recording's probabilities, and a familiarity that is low for a new class."""
         scores, outside = [], []
-        for start in range(0, len(X), BATCH_SAMPLES):
+        starts = first_rows(recordings)[::BATCH_ROWS]
+        for rows in map(slice, starts, [*starts[1:], None]):
             # In double precision, an answer does not depend on the rest of its batch.
-            features = self._features(X[start : start + BATCH_SAMPLES]).astype(float)
+            features = mean_of_views(self._standardised(X[rows]), recordings[rows]).astype(float)
             inside = features @ self.directions_.T
             scores.append(features @ self.weights_ + self.intercept_)
             outside.append(np.vecdot(features, features) - np.vecdot(inside, inside))
@@ -140,31 +153,52 @@ class BankRidge(Classifier):
         probabilities = softmax(joined * self.temperatures_[self.shots_])
         return probabilities, calibration.familiarity(joined, np.concatenate(outside))
 
-    def held_out_familiarity(
-        self, X: Sequence[Sample], y: np.ndarray, groups: np.ndarray
-    ) -> np.ndarray:
+    def held_out_familiarity(self) -> np.ndarray:
+        """Return quantiles of the familiarity of the groups that the fit held out."""
         return self.familiarities_[self.shots_]
 
-    def _features(self, X: Sequence[Sample]) -> np.ndarray:
-        views = self.features_.vectors([view for sample in X for view in sample])
-        matrix = self.features_.matrix([(view, 0) for view in views])
-        return mean_per_sample(matrix, [len(sample) for sample in X])
+    def predict_proba(self, X: Any) -> np.ndarray:
+        from sklearn.utils.validation import check_is_fitted, validate_data
 
-    def adapted(self, X: Sequence[Sample], y: np.ndarray) -> Self:
-        """A copy that has also learnt a few new takes, by a second ridge on its errors in them.
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=["f4", "f2"], reset=False)
+        return self.assess(X, np.arange(len(X)))[0]
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(self, X: Any, y: Any) -> float:
+        return float(np.mean(self.predict(X) == np.asarray(y)))
+
+    def set_params(self, **parameters: Any) -> Self:
+        if unknown := parameters.keys() - self.get_params().keys():
+            raise ValueError(f"BankRidge has no parameter {min(unknown)}")
+        vars(self).update(parameters)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+
+    def adapted(self, X: Any, y: np.ndarray, recordings: np.ndarray, known: np.ndarray) -> Self:
+        """Return a copy that has also learnt a few new takes, by a second ridge on its errors.
 
         Gestures that have no new take should keep their scores. So their means join in with no
         error, and so do the main directions in which the training recordings differ.
+
+        Args:
+            y: each row's class, as a number from 0.
+            known: the numbers that the model's own classes have among those.
         """
-        model, takes = self._with_classes(np.union1d(self.classes_, y)), self._features(X)
-        codes, classes = np.searchsorted(model.classes_, y), len(model.classes_)
-        residuals = (
-            np.eye(classes)[codes]
-            - 1 / len(self.classes_)
-            - (takes @ model.weights_ + model.intercept_)
-        )
-        anchors = self.class_means_[~np.isin(self.classes_, y)].astype(np.float32)
-        is_new = ~np.isin(model.classes_, self.classes_)
+        takes = mean_of_views(self._standardised(X), recordings)
+        codes, classes = y[first_rows(recordings)], len(np.union1d(known, y))
+        model = self._with_classes(classes, known)
+        scores = takes @ model.weights_ + model.intercept_
+        residuals = np.eye(classes)[codes] - 1 / len(known) - scores
+        anchors = self.class_means_[~np.isin(known, codes)].astype(np.float32)
+        is_new = ~np.isin(model.classes_, known)
         if len(anchors):
             anchors = np.concatenate([anchors, self.directions_])
             overshoot = OVERSHOOT * is_new[codes] / np.bincount(codes)[codes]
@@ -186,53 +220,68 @@ class BankRidge(Classifier):
         _, strengths, directions = np.linalg.svd(outside, full_matrices=False)
         model.directions_ = np.concatenate([self.directions_, directions[strengths > 0.01]])
         # The threshold must suit the gesture that has the fewest new takes.
-        model.shots_ = min(
-            self.shots_ + int(np.bincount(codes, minlength=classes).min()), calibration.MOST_SHOTS
-        )
+        fewest = int(np.bincount(codes, minlength=classes).min())
+        model.shots_ = min(self.shots_ + fewest, calibration.MOST_SHOTS)
         return model
 
-    def _with_classes(self, classes: np.ndarray) -> Self:
-        """A copy in which further classes score as a wrong class does."""
-        model, old = copy(self), np.searchsorted(classes, self.classes_)
-        model.classes_ = classes
-        model.weights_ = np.zeros((len(self.weights_), len(classes)), np.float32)
-        model.intercept_ = np.full(len(classes), -1 / len(self.classes_), np.float32)
-        model.class_means_ = np.zeros((len(classes), len(self.weights_)), np.float16)
-        model.weights_[:, old], model.intercept_[old] = self.weights_, self.intercept_
-        model.class_means_[old] = self.class_means_
+    def _with_classes(self, count: int, known: np.ndarray) -> Self:
+        """Return a copy in which further classes score as a wrong class does."""
+        model = copy(self)
+        model.classes_ = np.arange(count)
+        model.weights_ = np.zeros((len(self.weights_), count), np.float32)
+        model.intercept_ = np.full(count, -1 / len(known), np.float32)
+        model.class_means_ = np.zeros((count, len(self.weights_)), np.float16)
+        model.weights_[:, known], model.intercept_[known] = self.weights_, self.intercept_
+        model.class_means_[known] = self.class_means_
         return model
+
+
+def standard_scale(
+    X: np.ndarray, banks: Banks, most_rows: int = SCALING_ROWS
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the means and scales that give rows a squared length of about 1."""
+    sample = X[np.linspace(0, len(X) - 1, min(len(X), most_rows)).astype(int)].astype(np.float32)
+    mean = sample.mean(axis=0)
+    sample -= mean
+    spread = np.sqrt(np.einsum("ij,ij->j", sample, sample) / len(sample))
+    for columns in banks.values():
+        spread[columns] += SCALE_FLOOR * spread[columns].mean() + 1e-6
+    return mean, spread * np.float32(len(spread) ** 0.5)
 
 
 def _skill(scores: np.ndarray, targets: np.ndarray) -> float:
-    """The square of the accuracy above chance, over the error."""
+    """Return the square of the accuracy above chance, over the error."""
     accuracy = np.mean(scores.argmax(axis=1) == targets.argmax(axis=1))
     above_chance = max(accuracy - 1 / targets.shape[1], LEAST_SKILL)
     return (above_chance / (1 - accuracy + LEAST_ERROR)) ** 2
 
 
 def _is_in_several_groups(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Which samples have their class in another group too, and so can be recognised held out."""
+    """Mark the rows whose class is in another group too, and so can be recognised held out."""
     return np.array([len(set(groups[codes == code])) > 1 for code in range(codes.max() + 1)])[codes]
 
 
-def _usable_groups(codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-    if groups is None or not _is_in_several_groups(codes, groups).any():
-        return np.arange(len(codes))
+def _usable_groups(codes: np.ndarray, groups: Any, recordings: np.ndarray) -> np.ndarray:
+    """Number the groups from 0. If none can be held out, each recording with its copies is one."""
+    if groups is None or not _is_in_several_groups(codes, np.asarray(groups)).any():
+        groups = np.maximum(recordings, -1 - recordings)
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _probe(groups: np.ndarray) -> np.ndarray:
-    """All of a small set. Of a large one, evenly spaced samples of some groups."""
-    sizes = np.bincount(groups)
-    count = min(len(sizes), max(PROBE_GROUPS, int(PROBE_SAMPLES / sizes.mean())))
-    if len(groups) <= PROBE_SAMPLES:
-        return np.arange(len(groups))
-    candidates = np.flatnonzero(np.isin(groups, np.linspace(0, len(sizes) - 1, count).astype(int)))
-    return candidates[np.unique(np.linspace(0, len(candidates) - 1, PROBE_SAMPLES).astype(int))]
+def _probe_rows(groups: np.ndarray, recordings: np.ndarray) -> np.ndarray:
+    """Choose all the originals of a small set, and of a large one some from a few groups."""
+    chosen = first_rows(recordings)
+    chosen = chosen[recordings[chosen] >= 0]
+    if len(chosen) > PROBE_RECORDINGS:
+        sizes = np.bincount(groups[chosen])
+        count = min(len(sizes), max(PROBE_GROUPS, int(PROBE_RECORDINGS / sizes.mean())))
+        chosen = chosen[np.isin(groups[chosen], np.linspace(0, len(sizes) - 1, count).astype(int))]
+        chosen = chosen[np.linspace(0, len(chosen) - 1, PROBE_RECORDINGS).astype(int)]
+    return np.flatnonzero(np.isin(recordings, recordings[chosen]))
 
 
 def _spare(groups: np.ndarray, probe: np.ndarray) -> np.ndarray:
-    """Which samples a large fit holds out: as many of the probe's groups as it can spare."""
+    """Mark the rows that a large fit holds out: as many of the probe's groups as it can spare."""
     candidates = np.unique(groups[probe])
     shares = np.cumsum(np.bincount(groups)[candidates]) / len(groups)
     return np.isin(groups, candidates[: max(1, np.sum(shares <= SPARE_SHARE))])

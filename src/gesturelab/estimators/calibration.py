@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturelab.core.parallel import one_blas_thread
-from gesturelab.estimators.classifier import inner_folds
 
 DIRECTIONS = 32  # principal ones, that describe the known gestures
 OUTSIDE_WEIGHT = 0.75  # of the log energy outside those, against the top score
@@ -19,6 +18,17 @@ PARTS = 5  # of the probe, that are held out in turn
 FEW_SAMPLES = 200  # up to which it matters that a probe has helped to fit the scales
 LEAST_FLOOR = 0.02  # of a scale
 QUANTILES = np.linspace(0, 1, 201)  # at which the familiarity of held-out recordings is kept
+
+
+def inner_folds(groups: np.ndarray, count: int) -> np.ndarray:
+    """Return each row's fold, from 0 to `count` - 1. The groups take turns."""
+    return np.unique(groups, return_inverse=True)[1] % count
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn each row into probabilities. SciPy's would add a tenth to the time of `predict`."""
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
 
 
 def familiarity(scores: np.ndarray, outside: np.ndarray) -> np.ndarray:

@@ -46,7 +46,7 @@ def rocket_features(
     pool: bool = True,
     level_share: float | None = None,
 ) -> Features:
-    """For each bank, features × copies, in bytes.
+    """Return features × copies for each bank, in bytes.
 
     Args:
         banks: returns named series. Each is channels × steps, channels × variants × steps, or
@@ -108,20 +108,20 @@ def series_windows(
 
 
 def as_copies(bank: np.ndarray) -> np.ndarray:
-    """Copies × variants × channels × steps."""
+    """Return copies × variants × channels × steps."""
     copies = bank.shape[1] if bank.ndim == 4 else 1
     return bank.reshape(len(bank), copies, -1, bank.shape[-1]).transpose(1, 2, 0, 3)
 
 
 def pooled(kernels: RandomKernels, series: np.ndarray, pool: bool = True) -> np.ndarray:
-    """Features × copies, from copies × variants × channels × steps."""
+    """Return features × copies, from copies × variants × channels × steps."""
     features = kernels.transform(series.reshape(-1, *series.shape[2:]))
     features = features.reshape(*series.shape[:2], -1)
     return (features.mean(axis=1) if pool else features.reshape(len(series), -1)).T
 
 
 def _rescaled(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each channel about its mean, and nearer to the others in size; and the means and sizes."""
+    """Centre each channel, and bring it nearer to the others in size. Return the levels too."""
     mean = series.mean(axis=(1, 3), keepdims=True)
     centred = series - mean
     spread = np.sqrt(np.square(centred).mean(axis=(1, 3), keepdims=True))

@@ -10,51 +10,40 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import squareform
 
-from gesturelab.core.errors import InputError
-from gesturelab.core.steps import STEPS, VALUES
+from gesturelab.core.steps import STEPS
 from gesturelab.core.timeline import stretched
-from gesturelab.estimators.banks import BankFeatures
-from gesturelab.features.survey import Examples
-from gesturelab.model.recipe import Extractor, Extractors
+from gesturelab.estimators.bank_ridge import standard_scale
+from gesturelab.estimators.rocket_ridge import convolved, fitted_kernels
+from gesturelab.features.extraction import Extracted
 
-BANK = {"share": 1, "width": 8, "level_free": 0.8, "rescale": True}
-KERNELS = 500
+KERNELS, WIDTH, LEVEL_FREE = 500, 8, 0.8
 WHITENING_RIDGE = 1.0  # for rows of length 1
 LOWEST_CUT = 0.55  # of a gesture's widest split; a much narrower one would part copies of a take
 
 
-def series_extractor(extractors: Extractors) -> Extractor:
-    """The sensor's standard series, so that every model gets the same folds."""
-    use = extractors.use
-    return Extractor(
-        use.sensor, use.preparation, use.sensor.series, key=f"series {use.preparation}"
-    )
+def embedding(extracted: Extracted) -> np.ndarray:
+    """Describe each recording by its standard series, so that every model gets the same folds.
 
-
-def embedding(examples: Examples) -> np.ndarray:
-    """A row of random-kernel features for each example. It is zero where there is no series."""
-    layouts = examples.layouts(np.arange(len(examples.rows)))
-    firsts = [views[0] for views in examples.members]
-    requests = examples.requests(firsts, layouts, series_extractor(examples.extractors))
-    answers = dict(enumerate(examples.store.get(requests)))
-    series = {i: one[VALUES] for i, one in answers.items() if not isinstance(one, InputError)}
-    rows = np.zeros((len(firsts), 4 * KERNELS), np.float32)
-    if series:
-        views = [{VALUES: stretched(np.atleast_2d(one).T, STEPS).T} for one in series.values()]
-        features = BankFeatures({VALUES: BANK}, KERNELS, random_state=0).fit(views)
-        rows[list(series)] = features.matrix([(view, 0) for view in features.vectors(views)])
+    A recording that has no series is all zeros.
+    """
+    rows = np.zeros((len(extracted.survey.rows), 4 * KERNELS), np.float32)
+    if extracted.series and len(extracted.series.X):
+        series = np.array([stretched(np.atleast_2d(row).T, STEPS).T for row in extracted.series.X])
+        features = convolved(fitted_kernels(series, KERNELS, WIDTH, LEVEL_FREE, 0), series)
+        mean, scale = standard_scale(features, {"": slice(None)})
+        rows[extracted.series.table["recording"]] = (features - mean) / scale
     return rows
 
 
 def cluster_folds(rows: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
-    """Each row's fold. Alike clusters of different gestures share one, as a person's do."""
+    """Return each row's fold. Alike clusters of different gestures share one, as a person's do."""
     rows = _unit(rows)
     whitened, folds = _whitened(rows), np.zeros(len(rows), int)
     held = np.zeros((count, rows.shape[1]))  # for each fold, how its clusters stand out
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         clusters = _clusters(whitened[members], count)
-        centres = [rows[members[clusters == one]].mean(axis=0) for one in range(clusters.max() + 1)]
+        centres = [rows[members[clusters == i]].mean(axis=0) for i in range(clusters.max() + 1)]
         offsets = _unit(np.array(centres) - rows[members].mean(axis=0))
         _, chosen = linear_sum_assignment(offsets @ _unit(held).T, maximize=True)
         held[chosen] += offsets
@@ -71,7 +60,7 @@ def _whitened(rows: np.ndarray) -> np.ndarray:
 
 
 def _clusters(rows: np.ndarray, most: int) -> np.ndarray:
-    """Ward's, numbered from 0."""
+    """Return Ward's clusters, numbered from 0."""
     if len(rows) < 2:
         return np.zeros(len(rows), int)
     distances = np.sqrt((1 - rows @ rows.T).clip(0))

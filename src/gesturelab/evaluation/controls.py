@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gesturelab.evaluation.metrics import wilson
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.features.survey import Examples
+from gesturelab.features.survey import Survey
 
 _MEANINGS = {
     "control_onset": (
@@ -23,11 +23,9 @@ _MEANINGS = {
 }
 
 
-def controls(
-    examples: Examples, folds: Sequence[Fold], only_learnt: bool = False
-) -> dict[str, float]:
+def controls(survey: Survey, folds: Sequence[Fold], only_learnt: bool = False) -> dict[str, float]:
     """Scored on the same recordings as the accuracy is."""
-    info, labels = examples.first_views(range(len(examples.rows))), examples.labels
+    info, labels = survey.first_views(range(len(survey.rows))), survey.labels
     width = min(len(one.onset) for one in info)
     onsets = np.array([one.onset[:width] for one in info], float)
     lengths = np.array([[one.seconds] for one in info])

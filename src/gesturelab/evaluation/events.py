@@ -11,11 +11,12 @@ import numpy as np
 from gesturelab.core.errors import InputError
 from gesturelab.core.parallel import on_all_cores
 from gesturelab.core.recording import Recording
+from gesturelab.core.timeline import overlap
 from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
-from gesturelab.features.survey import Examples
-from gesturelab.model.recipe import recording_of
+from gesturelab.data.sources import recording_of
+from gesturelab.features.survey import Survey
 from gesturelab.model.recognizer import Recognizer
-from gesturelab.model.spotting.events import Event, overlap
+from gesturelab.model.spotting.events import Event
 from gesturelab.model.spotting.spotter import Spotter, check_spottable
 
 TIMELINES = 6  # of the longest streams, that are kept for the report
@@ -65,11 +66,11 @@ class Stream:
         return found
 
 
-def rows_of_unseen_files(examples: Examples, trained: np.ndarray, tested: np.ndarray) -> list[Row]:
+def rows_of_unseen_files(survey: Survey, trained: np.ndarray, tested: np.ndarray) -> list[Row]:
     """The tested examples' rows, but for files that also hold an example that was trained on."""
-    index = examples.dataset.rows
-    seen = {file_of(index[row]) for i in trained for row in examples.members[i]}
-    rows = [index[row] for i in tested for row in examples.members[i]]
+    index = survey.dataset.rows
+    seen = {file_of(index[row]) for i in trained for row in survey.members[i]}
+    rows = [index[row] for i in tested for row in survey.members[i]]
     return [row for row in rows if file_of(row) not in seen]
 
 

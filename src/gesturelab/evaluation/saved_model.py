@@ -5,28 +5,32 @@ import numpy as np
 from gesturelab.core.errors import InputError
 from gesturelab.core.signatures import SAME_TAKE, alike_pairs
 from gesturelab.data.index import Dataset, listed
-from gesturelab.evaluation.folds import TestSet, with_streams
+from gesturelab.evaluation.folds import TestSet, Trial, with_streams
 from gesturelab.evaluation.scoring import Scores, score_results
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.features.survey import Examples
+from gesturelab.features.extraction import extract
+from gesturelab.features.extractor import Extractors
+from gesturelab.features.requests import Wanted
+from gesturelab.features.survey import Survey
 from gesturelab.model.fitting import person_digests, short_digests
 from gesturelab.model.further_data import match_model_labels
-from gesturelab.model.recipe import Extractors
 from gesturelab.model.recognizer import Recognizer
 
 
 def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None = None) -> Scores:
-    """With a `sensitivity`, the files are spotted too."""
-    examples = Examples(match_model_labels(model, dataset), Extractors.of_trained(model.extractor))
-    examples.check_fit(model.layouts)
+    """Score the model. With a `sensitivity`, the files are spotted too."""
+    dataset, extractors = match_model_labels(model, dataset), Extractors.of_trained(model.extractor)
+    wanted = Wanted(windows=False, clips=model.compares_clips)
+    extracted = extract(dataset, extractors, wanted, layouts=model.layouts)
+    survey = extracted.survey
 
-    is_trained = _was_trained_on(model, examples)
+    is_trained = _was_trained_on(model, survey)
     fold = Fold("all", np.flatnonzero(is_trained), np.flatnonzero(~is_trained))
-    test = TestSet.of(examples, fold, model.layouts, model.compares_clips)
-    is_learnt = np.isin(examples.labels[test.fold.test], model.labels)
+    test = TestSet.of(extracted, fold, model.layouts)
+    is_learnt = np.isin(survey.labels[test.fold.test], model.labels)
     if len(is_learnt) == 0:
         raise InputError(
-            f"the model was trained on all {len(examples.rows)} of these recordings: "
+            f"the model was trained on all {len(survey.rows)} of these recordings: "
             "score it on new ones"
         )
     if not is_learnt.any():
@@ -37,9 +41,9 @@ def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None =
 
     result = test.answered_by(model)
     if sensitivity is not None:
-        result = with_streams(result, examples, fold, sensitivity)
-    people = [row.get("person", "") for row in examples.rows]
-    metrics, predictions = score_results(examples, [result], people, score_unlearnt=False)
+        result = with_streams(result, survey, fold, Trial(sensitivity))
+    people = [row.get("person", "") for row in survey.rows]
+    metrics, predictions = score_results(survey, [result], people, score_unlearnt=False)
 
     tested = sorted({people[i] for i in test.fold.test} - {""})
     is_known = np.isin(person_digests(tested), model.seen.people)
@@ -49,21 +53,21 @@ def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None =
         "left_out_unlearnt": int(np.sum(~is_learnt)),
         "trained_people": np.compress(is_known, tested).tolist(),
     }
-    unlearnt = set(examples.labels[test.fold.test][~is_learnt])
+    unlearnt = set(survey.labels[test.fold.test][~is_learnt])
     metrics["notes"][:0] = _notes(model, metrics, unlearnt)
     return Scores(metrics, predictions)
 
 
-def _was_trained_on(model: Recognizer, examples: Examples) -> np.ndarray:
-    """Also true of a take that was saved again in another format, and of a take's copies."""
-    if len(model.seen.contents) == 0 and model.trained_on.get("data_digest") == examples.digest:
-        return np.ones(len(examples.rows), bool)
-    owners = np.array([i for i, views in enumerate(examples.members) for _ in views])
-    info = [examples.info[row] for views in examples.members for row in views]
-    is_known = np.isin(short_digests(one.digest for one in info), model.seen.contents)
-    signatures = np.array([one.signature for one in info])
+def _was_trained_on(model: Recognizer, survey: Survey) -> np.ndarray:
+    """Mark the training recordings, also where they were saved again, and their copies."""
+    if len(model.seen.contents) == 0 and model.trained_on.get("data_digest") == survey.digest:
+        return np.ones(len(survey.rows), bool)
+    owners = np.array([i for i, views in enumerate(survey.members) for _ in views])
+    info = [survey.info[row] for views in survey.members for row in views]
+    is_known = np.isin(short_digests(view.digest for view in info), model.seen.contents)
+    signatures = np.array([view.signature for view in info])
     is_known[alike_pairs(signatures, model.seen.signatures, SAME_TAKE)[:, 0]] = True
-    return np.isin(examples.families, examples.families[owners[is_known]])
+    return np.isin(survey.families, survey.families[owners[is_known]])
 
 
 def _notes(model: Recognizer, metrics: dict, unlearnt: set[str]) -> list[str]:

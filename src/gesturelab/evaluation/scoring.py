@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from gesturelab.core.errors import InputError
 from gesturelab.data.index import name_of, natural
+from gesturelab.evaluation.controls import control_notes, controls
 from gesturelab.evaluation.events import event_metrics, stream_notes
 from gesturelab.evaluation.folds import FoldResult
 from gesturelab.evaluation.metrics import (
@@ -17,8 +18,10 @@ from gesturelab.evaluation.metrics import (
     direction,
     scores,
 )
-from gesturelab.evaluation.notes import near_copies, reading_notes
-from gesturelab.features.survey import Examples
+from gesturelab.evaluation.notes import near_copies, reading_notes, split_notes
+from gesturelab.evaluation.splits import Split
+from gesturelab.evaluation.splitters import Fold
+from gesturelab.features.survey import Survey
 
 PredictionRow = dict[str, Any]
 
@@ -28,50 +31,99 @@ class Scores(NamedTuple):
     predictions: list[PredictionRow]  # as in predictions.csv
 
 
+def score_split(survey: Survey, split: Split, results: Sequence[FoldResult]) -> Scores:
+    """Return the scores that any model has, and those that depend on the split."""
+    folds = [result.fold for result in results]
+    units = _interval_units(survey, split, folds)
+    metrics, predictions = score_results(survey, results, units, not split.hides_gestures)
+    metrics |= controls(survey, folds, only_learnt=split.hides_gestures)
+    metrics |= {"split": split.title, "held_out": _held_out(survey, split, folds, predictions)}
+    if "person" in split.columns and survey.dataset.other_reading:
+        metrics["other_reading"] = survey.dataset.other_reading
+    notes = [
+        *control_notes(metrics),
+        *metrics["notes"],
+        *split_notes(survey, split, folds, predictions),
+    ]
+    return Scores(metrics | {"notes": notes}, predictions)
+
+
+def _interval_units(survey: Survey, split: Split, folds: Sequence[Fold]) -> list[str]:
+    """Return the held-out group or, if one is tested, the person. A take's copies count as one."""
+    rows = survey.rows
+    is_single = split.columns == ["part"] or (split.held_out == "last" and not split.names_values)
+    if split.columns and not is_single:
+        return [row[split.columns[-1]] for row in rows]
+    if split.columns and len({rows[i].get("person") for i in folds[0].test}) > 1:
+        return [row.get("person", "") for row in rows]
+    if split.by == "clusters":
+        fold_of = {i: fold.name for fold in folds for i in fold.test.tolist()}
+        return [f"{row['label']} {fold_of.get(i)}" for i, row in enumerate(rows)]
+    if len(set(survey.families)) < len(rows):
+        return [name_of(rows[first]) for first in survey.families]
+    return [""] * len(rows)
+
+
+def _held_out(
+    survey: Survey, split: Split, folds: Sequence[Fold], predictions: list[PredictionRow]
+) -> dict[str, dict[str, float]]:
+    """Return the accuracy on each value of each column that was held out."""
+    scored = np.array([row["scored"] for row in predictions])
+    correct = np.array([row["label"] == row["predicted"] for row in predictions])[scored]
+    tested = np.concatenate([fold.test for fold in folds])[scored]
+    return {
+        name: accuracy_by(correct, np.array([survey.rows[i][name] for i in tested]))
+        for name in split.columns
+    }
+
+
 def score_results(
-    examples: Examples, results: Sequence[FoldResult], units: Sequence[str], score_unlearnt: bool
+    survey: Survey, results: Sequence[FoldResult], units: Sequence[str], score_unlearnt: bool
 ) -> Scores:
-    """
+    """Score the answers of some folds.
+
     Args:
         units: for each example, its unit of the interval, such as its person.
         score_unlearnt: whether a recording of a label that was not learnt counts, as an error.
     """
-    dataset = examples.dataset
-    predictions = [row for one in results for row in _rows(examples, one, units, score_unlearnt)]
-    metrics: dict[str, Any] = metrics_of(predictions) | _further_scores(examples, results)
+    dataset = survey.dataset
+    predictions = [
+        row for result in results for row in _rows(survey, result, units, score_unlearnt)
+    ]
+    metrics: dict[str, Any] = metrics_of(predictions) | _further_scores(survey, results)
     metrics |= {
-        "chance": float(np.mean([1 / len(one.learnt) for one in results])),
+        "chance": float(np.mean([1 / len(result.learnt) for result in results])),
         "held_out": {},
-        "recordings": int(examples.is_gesture.sum()),
-        "gestures": len(set(examples.labels[examples.is_gesture])),
-        "people": len({row.get("person") for row in examples.rows} - {None, ""}),
+        "recordings": int(survey.is_gesture.sum()),
+        "gestures": len(set(survey.labels[survey.is_gesture])),
+        "people": len({row.get("person") for row in survey.rows} - {None, ""}),
         "dataset": dataset.name,
         "simulated": dataset.simulated,
-        "data_digest": examples.digest,
-        "unusable": examples.unusable,
-        "duplicates": examples.duplicates,
-        "near_copies": near_copies(examples),
-        "notes": reading_notes(examples),
+        "data_digest": survey.digest,
+        "unusable": survey.unusable,
+        "duplicates": survey.duplicates,
+        "near_copies": near_copies(survey),
+        "notes": reading_notes(survey),
     }
     if dataset.holds_video:
-        metrics["untracked_share"] = examples.untracked_share
+        metrics["untracked_share"] = survey.untracked_share
     if "directions" in metrics:
         metrics["notes"].append(
             f"With so few groups ({', '.join(metrics['directions'])}), the intervals cover other "
             "recordings of those, and not another person, room or day."
         )
-    if streams := [stream for result in results for stream in result.streams or ()]:
+    if streams := [stream for result in results for stream in result.streams]:
         metrics |= event_metrics(streams)
         metrics["notes"] += stream_notes(streams)
     return Scores(metrics, predictions)
 
 
 def _rows(
-    examples: Examples, result: FoldResult, units: Sequence[str], score_unlearnt: bool
+    survey: Survey, result: FoldResult, units: Sequence[str], score_unlearnt: bool
 ) -> list[PredictionRow]:
     rows = []
     for i, answer in zip(result.fold.test.tolist(), result.answers, strict=True):
-        row = examples.rows[i]
+        row = survey.rows[i]
         rows.append(
             {
                 "file": name_of(row),
@@ -84,21 +136,21 @@ def _rows(
                 "person": row.get("person", ""),
                 "fold": result.fold.name,
                 "group": units[i],
-                "content": examples.info[examples.members[i][0]].digest[:16],
+                "content": survey.info[survey.members[i][0]].digest[:16],
             }
         )
     return rows
 
 
-def _further_scores(examples: Examples, results: Sequence[FoldResult]) -> dict[str, float]:
-    """The share of learnt gestures called unknown, and the accuracy long after the shots."""
+def _further_scores(survey: Survey, results: Sequence[FoldResult]) -> dict[str, float]:
+    """Return the share of learnt gestures called unknown, and the accuracy long after the shots."""
     unknown, late = [], []
     for result in results:
         last_third = set(result.fold.last_third.tolist())
         for i, answer in zip(result.fold.test.tolist(), result.answers, strict=True):
-            if examples.labels[i] in result.learnt:
+            if survey.labels[i] in result.learnt:
                 unknown.append(answer.unknown)
-                late += [answer.label == examples.labels[i]] if i in last_third else []
+                late += [answer.label == survey.labels[i]] if i in last_third else []
     found = {"accuracy_last_third": late}
     if all(result.has_threshold for result in results):
         found["unknown_share"] = unknown

@@ -1,18 +1,28 @@
 """Steps for `model.augment`. A copy depends only on its recording and on the step's arguments."""
 
 from dataclasses import replace
+from typing import Any, get_type_hints
 
 import numpy as np
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, TypeAdapter
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
 from gesturelab.core.steps import step
 
 
+def _typed(function: Any) -> Any:
+    """Declare the types of a step's arguments, so that a config is checked before it runs."""
+    types = get_type_hints(function, include_extras=True)
+    names = types.keys() - {"recording", "return"}
+    function.argument_types = {name: TypeAdapter(types[name]) for name in names}
+    return function
+
+
 @step(version=1)
+@_typed
 def jitter(recording: Recording, scale: float = 0.05, seed: NonNegativeInt = 0) -> Recording:
-    """The recording with Gaussian noise.
+    """Add Gaussian noise.
 
     Args:
         scale: of the noise, as a share of the values' mean spread over time.
@@ -32,8 +42,9 @@ def jitter(recording: Recording, scale: float = 0.05, seed: NonNegativeInt = 0) 
 
 
 @step(version=1)
+@_typed
 def crop(recording: Recording, share: float = 0.9, seed: NonNegativeInt = 0) -> Recording:
-    """A stretch of the recording, at a random place.
+    """Keep a stretch of the recording, at a random place.
 
     Args:
         share: of its length, that is kept.
@@ -46,8 +57,9 @@ def crop(recording: Recording, share: float = 0.9, seed: NonNegativeInt = 0) -> 
 
 
 @step(version=1)
+@_typed
 def slow_down(recording: Recording, factor: float = 1.3) -> Recording:
-    """The same values at a lower rate, as if the person had moved more slowly. Not for sound.
+    """Lower the rate, as if the person had moved more slowly. It does not take sound.
 
     Args:
         factor: by which it lasts longer. Below 1, it is faster.
@@ -59,7 +71,7 @@ def slow_down(recording: Recording, factor: float = 1.3) -> Recording:
 
 @step(version=1)
 def mirror(recording: Recording) -> Recording:
-    """A skeleton's mirror image, for gestures that mean the same with either hand.
+    """Mirror a skeleton, for gestures that mean the same with either hand.
 
     It turns a swipe to the left into one to the right, under the same label.
 

@@ -1,12 +1,14 @@
-"""Arrays computed from each recording of a data set: cached, on all cores, reading a file once."""
+"""Computing arrays from the files of a data set: cached, on all cores, reading each file once."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cache as once
+from typing import Any, NamedTuple, TypeVar
 
 from gesturelab.core.cache import Cache
+from gesturelab.core.code import FEATURE_CODE, own_code
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of
@@ -16,132 +18,111 @@ from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.steps import Features
 from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
-from gesturelab.model.recipe import feature_code, recording_of
+from gesturelab.data.sources import clip_of, recording_of
 
-END_SLACK_S = 0.5  # by which a labelled range may pass the end of its file
-
-
-class Computation(NamedTuple):
-    key: str  # its name and parameters
-    compute: Callable[[Any], Features]
-
-
-Request = tuple[Row, Computation]
+Name = TypeVar("Name")
 Answer = Features | InputError  # where a recording cannot be used, the answer says why
 
 
-class FeatureStore:
-    """Answers requests for computations on the rows of one data set, and remembers the answers."""
+class Request(NamedTuple):
+    row: Row
+    key: str  # the computation's name and parameters
+    compute: Callable[[Recording], Features]
 
-    def __init__(self, dataset: Dataset, sensor: Sensor, cache: Cache) -> None:
-        self.dataset, self.sensor, self.cache = dataset, sensor, cache
-        self._code = feature_code(sensor)
-        self._sources: dict[tuple, str] = {}
-        self._answers: dict[str, Answer] = {}
 
-    def get(self, requests: Sequence[Request]) -> list[Answer]:
-        keys = [self.key(*request) for request in requests]
-        pairs = zip(keys, requests, strict=True)
-        wanted = {key: request for key, request in pairs if key not in self._answers}
-        if wanted:
-            with self.cache.locked(digest_of(sorted(wanted))):
-                missing = {key: one for key, one in wanted.items() if not self._restore(key)}
-                if missing:
-                    self._compute(missing)
-                    self.cache.prune()
-        return [self._answers[key] for key in keys]
-
-    def key(self, row: Row, computation: Computation) -> str:
-        """Labels, people and the other recordings are no part of it."""
-        source = _source_of(row)
-        if source not in self._sources:
-            content = self.dataset.content_digest(row) or row["file"]
-            suffix = row["file"].rpartition(".")[2].lower()
-            description = self.dataset.description_of(row).model_dump_json(exclude_none=True)
-            self._sources[source] = f"{self._code} {content} {suffix} {description}"
-        text = f"{self._sources[source]} {range_of(row)} {computation.key}"
-        return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
-
-    def _restore(self, key: str) -> bool:
-        if found := self.cache.get(key):
-            self._keep(key, found)
-        return bool(found)
-
-    def _keep(self, key: str, answer: Answer) -> None:
-        self._answers[key] = answer
+def answered(
+    requests: Mapping[Name, Request], dataset: Dataset, sensor: Sensor, cache: Cache
+) -> dict[Name, Answer]:
+    """Answer each request from the cache, or else by reading its file."""
+    keys = cache_keys(requests, dataset, sensor)
+    distinct = {keys[name]: request for name, request in requests.items()}
+    answers: dict[str, Answer] = {}
+    with cache.locked(digest_of(sorted(distinct))):
+        for key in distinct:
+            if found := cache.get(key):
+                answers[key] = found
+        if missing := {key: request for key, request in distinct.items() if key not in answers}:
+            answers |= _computed(missing, dataset, sensor, cache)
+            cache.prune()
+    for answer in answers.values():
         for array in () if isinstance(answer, InputError) else answer.values():
             array.flags.writeable = False  # folds and runs share it
+    return {name: answers[key] for name, key in keys.items()}
 
-    def _compute(self, missing: Mapping[str, Request]) -> None:
-        by_source = defaultdict(list)
-        for key, (row, _) in missing.items():
-            by_source[_source_of(row)].append(key)
-        groups = list(by_source.values())
-        jobs = (self._job([missing[key] for key in keys]) for keys in groups)
-        results = on_all_cores(_Job.run, jobs, len(groups))
-        results = progress(results, "reading", len(groups), "file")
-        for keys, answers in zip(groups, results, strict=True):
-            for key, answer in zip(keys, answers, strict=True):
-                self._keep(key, answer)
-                if not isinstance(answer, InputError):
-                    self.cache.put(key, answer)
 
-    def _job(self, requests: list[Request]) -> "_Job":
-        row = requests[0][0]
-        return _Job(
-            self.sensor, self.dataset.source(row), self.dataset.description_of(row), requests
-        )
+def cache_keys(
+    requests: Mapping[Name, Request], dataset: Dataset, sensor: Sensor
+) -> dict[Name, str]:
+    """Digest what each answer depends on. Labels, people and other recordings are no part of it."""
+    rows = {_source_of(request.row): request.row for request in requests.values()}
+
+    @once
+    def source_key(source: tuple) -> str:
+        row = rows[source]
+        content = dataset.content_digest(row) or row["file"]
+        suffix = row["file"].rpartition(".")[2].lower()
+        description = dataset.description_of(row).model_dump_json(exclude_none=True)
+        return f"{sensor.name} {own_code(*FEATURE_CODE)} {content} {suffix} {description}"
+
+    keys = {}
+    for name, (row, key, _) in requests.items():
+        text = f"{source_key(_source_of(row))} {range_of(row)} {key}"
+        keys[name] = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+    return keys
 
 
 def _source_of(row: Row) -> tuple:
     return *file_of(row), row.get("rate_hz")
 
 
+def _computed(
+    requests: Mapping[str, Request], dataset: Dataset, sensor: Sensor, cache: Cache
+) -> dict[str, Answer]:
+    by_source: dict[tuple, dict[str, Request]] = defaultdict(dict)
+    for key, request in requests.items():
+        by_source[_source_of(request.row)][key] = request
+
+    def job(wanted: dict[str, Request]) -> _Job:
+        row = next(iter(wanted.values())).row
+        return _Job(sensor, dataset.source(row), dataset.description_of(row), wanted)
+
+    answers: dict[str, Answer] = {}
+    results = on_all_cores(_Job.run, map(job, by_source.values()), len(by_source))
+    for result in progress(results, "reading", len(by_source), "file"):
+        answers |= result
+        for key, answer in result.items():
+            if not isinstance(answer, InputError):
+                cache.put(key, answer)
+    return answers
+
+
 @dataclass(frozen=True)
 class _Job:
-    """All that is wanted of one file."""
+    """Computes all that is wanted of one file."""
 
     sensor: Sensor
     source: Any
     description: FileDescription
-    requests: list[Request]
+    requests: dict[str, Request]
 
-    def run(self) -> list[Answer]:
+    def run(self) -> dict[str, Answer]:
         try:
             recording = recording_of(self.sensor, self.source, self.description)
         except InputError as error:
-            return [error.with_traceback(None)] * len(self.requests)
+            return dict.fromkeys(self.requests, error.with_traceback(None))
         except PermissionError as error:
-            return [InputError(str(error))] * len(self.requests)
+            return dict.fromkeys(self.requests, InputError(str(error)))
         except Exception as error:
-            error.add_note(f"while reading {name_of(self.requests[0][0])}")
+            error.add_note(f"while reading {name_of(next(iter(self.requests.values())).row)}")
             raise
-        return [_computed(recording, *request) for request in self.requests]
+        return {key: _answer(recording, request) for key, request in self.requests.items()}
 
 
-def _computed(recording: Recording, row: Row, computation: Computation) -> Answer:
+def _answer(recording: Recording, request: Request) -> Answer:
     try:
-        return computation.compute(clip_of(recording, row))
+        return request.compute(clip_of(recording, request.row))
     except InputError as error:
         return error.with_traceback(None)
     except Exception as error:
-        error.add_note(f"while computing the features of {name_of(row)}")
+        error.add_note(f"while computing the features of {name_of(request.row)}")
         raise
-
-
-def clip_of(recording: Recording, row: Row) -> Recording:
-    """The part of its file that a row stands for."""
-    if not (cut := range_of(row, recording.seconds)):
-        return recording
-    start, end = cut
-    if end > recording.seconds + END_SLACK_S:
-        raise InputError(
-            f"end_s is {end:g}, but it lasts {recording.seconds:.1f} s. "
-            "Give the range in seconds from its start"
-        )
-    clip = recording.cut(start, end)
-    if len(clip.values) == 0:
-        raise InputError(
-            "nothing lies between its start_s and end_s. Give the range in seconds from its start"
-        )
-    return clip

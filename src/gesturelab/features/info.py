@@ -28,27 +28,30 @@ class RecordingInfo:
     runs: np.ndarray
 
     @classmethod
-    def of(cls, surveyed: Features) -> Self:
-        arrays: dict = {name: array for name, array in surveyed.items() if name != "json"}
-        plain = json.loads(surveyed["json"].tobytes())
+    def of(cls, found: Features) -> Self:
+        arrays: dict = {name: array for name, array in found.items() if name != "json"}
+        plain = json.loads(found["json"].tobytes())
         return cls(**plain | {"quality": Quality(*plain["quality"])}, **arrays)
 
+    def arrays(self) -> Features:
+        """Return what `of` takes, and a cache can hold."""
+        arrays = {name: getattr(self, name) for name in ("onset", "signature", "runs")}
+        plain = {name: value for name, value in vars(self).items() if name not in arrays}
+        return arrays | {"json": np.frombuffer(json.dumps(plain).encode(), np.uint8)}
 
-def survey(sensor: Sensor, recording: Recording) -> Features:
-    plain = {
-        "digest": recording.digest,
-        "rows": len(recording.values),
-        "seconds": recording.seconds,
-        "rate_hz": float(recording.rate),
-        "layout": recording.layout,
-        "skipped": dict(recording.skipped),
-        "remarks": recording.remarks,
-        "quality": recording.quality(),
-    }
+
+def surveyed(sensor: Sensor, recording: Recording) -> Features:
     start = recording if recording.seconds <= MAX_CLIP_S else recording.cut(0, MAX_CLIP_S)
-    return {
-        "json": np.frombuffer(json.dumps(plain).encode(), np.uint8),
-        "onset": recording.onset().astype(np.float32),
-        "signature": noise_signature(sensor.fingerprint(start), sensor.fingerprint_stride),
-        "runs": run_hashes(start.values),
-    }
+    return RecordingInfo(
+        recording.digest,
+        len(recording.values),
+        recording.seconds,
+        float(recording.rate),
+        recording.layout,
+        dict(recording.skipped),
+        list(recording.remarks),
+        recording.quality(),
+        recording.onset().astype(np.float32),
+        noise_signature(sensor.fingerprint(start), sensor.fingerprint_stride),
+        run_hashes(start.values),
+    ).arrays()

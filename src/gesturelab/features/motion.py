@@ -1,12 +1,19 @@
-"""The thresholds on motion that a training set implies. `levels` are clips × steps."""
+"""When a take moves, and the thresholds that a set implies. `levels` are clips × steps."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from gesturelab.model.spotting.bursts import SHORTEST_S, Segmenter
+from gesturelab.core.errors import NobodyInView
+from gesturelab.core.recording import Recording
+from gesturelab.features.bursts import SHORTEST_S, Segmenter
 
 WEAKEST_SHARE = 0.03  # of the clips, which may move too little to be noticed
 LONGEST_SHARE = 0.98  # of the clips, whose motion must fit in one burst
 LENGTH_MARGIN, PEAK_MARGIN = 1.35, 0.5  # for a person who is slower, or further away
+CLEAR_MOTION = 4  # times the take's rest, that its peak must reach; a held pose does not
+MOVING_ABOVE = 0.2  # of the way from the rest to the peak
+BEFORE_S, AFTER_S = 0.2, 0.8  # of stillness that is kept; a gesture may end in a held pose
 
 
 def stillness_threshold(levels: np.ndarray) -> float:
@@ -31,3 +38,21 @@ def motion_range(levels: np.ndarray, seconds: float, still_below: float) -> tupl
 
 def longest_motion_s(motions_s: np.ndarray) -> float:
     return float(LENGTH_MARGIN * np.quantile(motions_s, LONGEST_SHARE))
+
+
+def without_stillness(
+    take: Recording, motion: Callable[[Recording], np.ndarray]
+) -> tuple[Recording, np.ndarray]:
+    """Return the part of a take in which somebody is in view and moves, and its motion."""
+    seen = np.flatnonzero(np.isfinite(take.values).reshape(len(take.values), -1).any(axis=1))
+    if len(seen) == 0:
+        raise NobodyInView("no frame is tracked")
+    take = take.rows(slice(seen[0], seen[-1] + 1))
+    levels = np.nan_to_num(motion(take))
+    rest, peak = np.quantile(levels, [0.1, 0.9])
+    if peak <= CLEAR_MOTION * rest:
+        return take, levels
+    times = np.linspace(0, take.seconds, len(levels), endpoint=False)
+    moving = times[levels > rest + MOVING_ABOVE * (peak - rest)]
+    start, end = moving[0] - BEFORE_S, moving[-1] + AFTER_S
+    return take.cut(start, end), levels[(start <= times) & (times < end)]

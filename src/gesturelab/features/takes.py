@@ -7,19 +7,17 @@ import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
-from gesturelab.core.steps import Features
-from gesturelab.core.timeline import stretched
+from gesturelab.core.steps import VALUES, Features
+from gesturelab.core.timeline import overlap, stretched
 from gesturelab.core.variants import in_half_precision
 from gesturelab.estimators.likeness import evenly
-from gesturelab.features.motion import motion_range, stillness_threshold
-from gesturelab.features.stillness import without_stillness
-from gesturelab.model.recipe import Extractor
-from gesturelab.model.spotting.buffer import STEP_S
-from gesturelab.model.spotting.bursts import MARGIN_S, SHORTEST_S, Segmenter
-from gesturelab.model.spotting.events import overlap
-from gesturelab.model.spotting.windows import LADDER_S
+from gesturelab.features.bursts import MARGIN_S, SHORTEST_S, Segmenter
+from gesturelab.features.extractor import Extractor
+from gesturelab.features.motion import motion_range, stillness_threshold, without_stillness
 
 Range = tuple[float, float]
+LADDER_S = 0.5 * 1.35 ** np.arange(17)  # the lengths that a window can have, up to a minute
+LEAST_HOP_S = 0.25  # between two windows of background
 LEVEL_STEPS = 100  # at which a take's motion is kept
 RANGE_MARGIN_S = 0.2  # around a labelled range that lies among other movements
 # The start and the end of each copy of a take, as shares of it. Past its ends it is held.
@@ -35,7 +33,7 @@ BATCH_WINDOWS = 100
 
 
 def take_features(
-    extractor: Extractor, labelled: Range | None, is_rare: bool, changes: dict, recording: Recording
+    extractor: Extractor, labelled: Range | None, is_rare: bool, recording: Recording, changes: dict
 ) -> Features:
     """Describe a take: a row for each copy, its length, and its motion.
 
@@ -68,7 +66,8 @@ def take_features(
         "rows": in_half_precision(rows),
         "copies": np.arange(len(rows)),
         "seconds": np.array([take.seconds]),
-        "added_s": added,
+        "added_before_s": added[:1],
+        "added_after_s": added[1:],
         "is_pose": np.array([is_pose]),
         "levels": stretched(levels, LEVEL_STEPS).astype(np.float32),
     }
@@ -92,12 +91,17 @@ def _copies(extractor: Extractor, take: Recording) -> tuple[np.ndarray, bool]:
     return rows, can_tell and np.square(of_ends - rows[0]).sum(axis=1).max() < POSE_DISTANCE
 
 
+def clip_features(extractor: Extractor, recording: Recording, changes: dict) -> Features:
+    """Describe a cut clip as `predict` compares it with the takes."""
+    return {VALUES: extractor.clip_features(extractor.prepared(recording, changes))}
+
+
 def background_features(
     extractor: Extractor,
     gestures: Sequence[Range],
     background: Sequence[Range],
-    changes: dict,
     recording: Recording,
+    changes: dict,
 ) -> Features:
     """Describe a file's windows that hold no gesture.
 
@@ -140,7 +144,7 @@ def _sliding_windows(ranges: Sequence[Range]) -> list[Range]:
         (start, start + seconds)
         for first, last in ranges
         for seconds in BACKGROUND_S
-        for start in np.arange(first, last - seconds, max(STEP_S, seconds / 3))
+        for start in np.arange(first, last - seconds, max(LEAST_HOP_S, seconds / 3))
     )
 
 

@@ -9,17 +9,13 @@ import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.data.index import Dataset
-from gesturelab.features.survey import Examples
-from gesturelab.model.fitting import (
-    TrainingSet,
-    held_out_familiarities,
-    training_set,
-    unknown_threshold,
-)
+from gesturelab.features.extraction import extract
+from gesturelab.features.extractor import Extractors
+from gesturelab.features.requests import Wanted
+from gesturelab.features.rows import Query
+from gesturelab.model.fitting import TrainingSet, training_set, unknown_threshold
 from gesturelab.model.further_data import match_model_labels, open_for
-from gesturelab.model.recipe import Extractors
 from gesturelab.model.recognizer import Recognizer
-from gesturelab.model.spotting.scorers import Spotting
 
 MOST_TAKES = 5000  # the cost grows with their cube; so many are a training set
 
@@ -27,7 +23,7 @@ MOST_TAKES = 5000  # the cost grows with their cube; so many are a training set
 def adapt(
     model: Recognizer, takes: Dataset | str | Path, background: str | None = None, **keys: Any
 ) -> Recognizer:
-    """A new model that has also learnt a few takes of one person. `model` is not changed.
+    """Return a new model that has also learnt a few takes of one person. `model` is not changed.
 
     Args:
         model: a default model, from `load` or `train`.
@@ -39,7 +35,7 @@ def adapt(
     Example:
         >>> adapt(load("waves/model"), "my_takes").save("my_waves")
     """
-    if not model.classifier.can_adapt:
+    if not model.can_adapt:
         raise InputError(
             "this model cannot adapt: only a default model of gesturelab 0.2 or later can. "
             "Add the takes to its training data, and train it again"
@@ -50,47 +46,43 @@ def adapt(
             f"{len(dataset.rows):,} takes are past the limit of {MOST_TAKES:,} for adapting. "
             "Train a model on them with `run`"
         )
-    examples = Examples(
-        match_model_labels(model, dataset.with_background(background)),
-        Extractors.of_trained(model.extractor),
-    )
-    for name, cause in examples.unusable.items():
+    dataset = match_model_labels(model, dataset.with_background(background))
+    extractors = Extractors.of_trained(model.extractor)
+    extracted = extract(dataset, extractors, Wanted(), layouts=model.layouts)
+    for name, cause in extracted.survey.unusable.items():
         print(f"gesturelab: left out {name}: {cause}", file=sys.stderr)
-    examples.check_fit(model.layouts)
-    return adapted(
-        model, training_set(examples, np.arange(len(examples.rows)), True, model.layouts)
-    )
+    return adapted(model, training_set(extracted, extracted.survey.everything))
 
 
 def adapted(model: Recognizer, takes: TrainingSet) -> Recognizer:
-    """What both `adapt` and `split.shots` do."""
-    classifier = model.classifier.adapted(takes.samples, takes.labels)
-    familiarities = held_out_familiarities(classifier, takes)
+    """Do what both `adapt` and `split.shots` do."""
+    is_original = takes.features.recordings >= 0
+    takes = replace(
+        takes, features=takes.features.where(is_original), groups=takes.groups[is_original]
+    )
+    query = Query(takes.features.X, takes.features.recordings)
+    labels = sorted({*model.labels, *takes.seconds})
+    known = np.searchsorted(labels, model.labels)
+    classifier = model.classifier.adapted(query.X, takes.codes(labels), query.recordings, known)
+
     seconds = dict(model.seconds)
-    for label, (shortest, usual, longest) in takes.clip_lengths().items():
-        before = seconds.get(
-            label, [0.7 * shortest, usual, 1.4 * longest]
-        )  # a few takes vary too little
+    for label, (shortest, usual, longest) in takes.seconds.items():
+        before = seconds.get(label, [0.7 * shortest, usual, 1.4 * longest])  # few takes vary little
         seconds[label] = [min(before[0], shortest), usual, max(before[2], longest)]
-    origin = {
-        "takes": len(takes.labels),
-        "new_labels": sorted(set(takes.labels.tolist()) - set(model.labels)),
-    }
+    spotting = model.spotting
+    if spotting and takes.spotting:
+        new = takes.spotting.learnt(spotting.scorer.adapted(takes.spotting.rows, query))
+        spotting = spotting.joined(new, covers_all=set(model.labels) <= set(takes.seconds))
     kept = {key: value for key, value in model.trained_on.items() if key == "background"}
+    origin = {"takes": takes.count, "new_labels": sorted(set(labels) - set(model.labels))}
     return replace(
         model,
         classifier=classifier,
+        labels=labels,
         description=takes.description,
-        unknown_below=unknown_threshold(familiarities),
+        unknown_below=unknown_threshold(classifier, takes, labels),
         seconds=seconds,
         trained_on=kept | takes.source | origin | {"adapted_from": model.trained_on},
         seen=model.seen.joined(takes.seen),
-        spotting=model.spotting and _spotting(model, model.spotting, takes),
+        spotting=spotting,
     )
-
-
-def _spotting(model: Recognizer, before: Spotting, takes: TrainingSet) -> Spotting:
-    if takes.spotting is None or len(takes.spotting.labels) == 0:
-        return before
-    new = takes.spotting.learnt(before.scorer.adapted(takes.spotting.rows, takes.samples))
-    return before.joined(new, covers_all=set(model.labels) <= set(takes.labels.tolist()))

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gesturelab.core.files import digest_of
-from gesturelab.core.steps import Features, joined_views
+from gesturelab.core.steps import Features
+from gesturelab.features.rows import joined_views
 
 if TYPE_CHECKING:
     from gesturelab.model.recognizer import Recognizer
@@ -46,11 +47,11 @@ def _answer(model: "Recognizer", view: Features) -> Features:
     if names := model.layouts.get("views"):
         view = joined_views(dict.fromkeys(names, view), names)
     with np.errstate(all="ignore"):
-        return {PROBABILITIES: model.classifier.predict_proba([[view]])}
+        return {PROBABILITIES: model.assess(model.query([[view]]))[0]}
 
 
 def repeatable_behaviour(model: "Recognizer") -> Features | None:
-    """None if the code takes no synthetic recording, or gives another result each time."""
+    """Return None if the code takes no synthetic recording, or gives another result each time."""
     try:
         first, second = behaviour_of(model), behaviour_of(model)
     except Exception:
@@ -76,7 +77,7 @@ def _is_close(stored: np.ndarray, found: np.ndarray, is_probability: bool) -> bo
 
 
 def source_digests(modules: Iterable[str]) -> dict[str, str]:
-    """For code that cannot be tried, such as a reader. Comments and layout do not count."""
+    """Digest code that cannot be tried, such as a reader. Comments and layout do not count."""
     files = {name: Path(str(import_module(name).__file__)) for name in sorted(modules)}
     return {
         name: digest_of(ast.unparse(ast.parse(file.read_bytes()))) for name, file in files.items()

@@ -6,22 +6,23 @@ In Python, a part may also be given as the function or the estimator itself.
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, get_type_hints
+from typing import Any
+
+from pydantic import ValidationError
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.user_code import passed_through_user_code
-from gesturelab.estimators.classifier import Classifier, EachView
-from gesturelab.model.legacy.names import current_name
 
 Config = Mapping[str, Any]
 
 
 def build_function(config: Any, key: str) -> Callable[..., Any]:
-    """The function that `_target_` names, with the other keys as its keyword arguments."""
+    """Build the function that `_target_` names, with the other keys as its keyword arguments."""
     if not isinstance(config, Mapping):
         return config
     function = _instantiate({**config, "_partial_": True}, key)
     _check_arguments(function, key)
+    _check_types(function, key)
     return _plain(function)
 
 
@@ -29,46 +30,29 @@ def _plain(value: Any) -> Any:
     """Hydra's own kind of partial adds 3 ms to each call."""
     if not isinstance(value, partial):
         return value
-    keywords = {name: _plain(one) for name, one in value.keywords.items()}
+    keywords = {name: _plain(argument) for name, argument in value.keywords.items()}
     return partial(value.func, *value.args, **keywords) if keywords or value.args else value.func
 
 
 def build_step(config: Any, key: str) -> Any:
-    """A function from a recording to a recording, or a transformer such as `gesturelab.Hampel`."""
+    """Build a function from a recording to a recording, or a transformer such as `Hampel`."""
     step = build_function(config, key)
     if inspect.isclass(getattr(step, "func", step)):
         step = step()
     if not (callable(step) or hasattr(step, "transform")):
         raise InputError(f"{key}: each step must be {{_target_: …}}, which names a function")
-    if isinstance(step, partial) and step.func.__module__ == "gesturelab.features.augmentation":
-        _check_types(step, key)
     return step
 
 
-def _check_types(step: partial, key: str) -> None:
-    from pydantic import TypeAdapter, ValidationError
-
-    types = get_type_hints(step.func, include_extras=True)
-    for name in step.keywords.keys() & types.keys():
-        try:
-            TypeAdapter(types[name]).validate_python(value := step.keywords[name], strict=True)
-        except ValidationError as error:
-            raise InputError(f"{key}: {name}={value}: {error.errors()[0]['msg']}") from None
-
-
-def build_classifier(config: Any, seed: int, key: str) -> Classifier:
-    """An unfitted classifier. Each `random_state` that is left open becomes `seed`."""
+def build_estimator(config: Any, seed: int, key: str) -> Any:
+    """Build an unfitted classifier. Each `random_state` that is left open becomes `seed`."""
     from sklearn.base import clone
     from sklearn.pipeline import Pipeline, make_pipeline
 
     from gesturelab.estimators.transformers import StepsFirst
 
     estimator = _instantiate(config, key) if isinstance(config, Mapping) else clone(config)
-    if isinstance(estimator, Classifier):
-        if getattr(estimator, "random_state", 0) is None:
-            vars(estimator)["random_state"] = seed
-        return estimator
-    predicts = hasattr(estimator, "predict") or hasattr(estimator, "predict_proba")
+    predicts = any(hasattr(estimator, name) for name in ("predict", "predict_proba", "assess"))
     if not (predicts and hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
         raise InputError(
             f"{key}: {type(estimator).__name__} is no scikit-learn classifier. For a PyTorch "
@@ -81,11 +65,11 @@ def build_classifier(config: Any, seed: int, key: str) -> Classifier:
     first = estimator[0] if isinstance(estimator, Pipeline) else estimator
     if type(first).__module__.startswith("tslearn."):  # it would take the channels for time
         estimator = make_pipeline(StepsFirst(), estimator)
-    return EachView(estimator)
+    return estimator
 
 
 def leaves(config: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    """Each plain value or object in a config, with the key that it stands under."""
+    """Yield each plain value or object in a config, with the key that it stands under."""
     if isinstance(config, Mapping):
         for name, value in config.items():
             yield from leaves(value, name)
@@ -97,7 +81,7 @@ def leaves(config: Any, key: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def is_built_in(config: Any) -> bool:
-    """Whether a config holds only plain values, and names only gesturelab's own code."""
+    """Say whether a config holds only plain values, and names only gesturelab's own code."""
     return all(
         str(value).startswith("gesturelab.")
         if key == "_target_"
@@ -124,15 +108,13 @@ def _instantiate(config: Config, key: str) -> Any:
         raise InputError(f"{key}: {first_line}: {cause}") from None
 
 
-def _prepared(config: Any, key: str = "") -> Any:
-    """With today's names, and with the parts unbuilt that a Network builds itself."""
-    if key == "_target_" and isinstance(config, str):
-        return current_name(config)
+def _prepared(config: Any) -> Any:
+    """Leave unbuilt the parts that a Network builds itself."""
     if isinstance(config, list):
         return [_prepared(item) for item in config]
     if not isinstance(config, Mapping):
         return config
-    inner = {name: _prepared(value, name) for name, value in config.items()}
+    inner = {name: _prepared(value) for name, value in config.items()}
     is_network = str(inner.get("_target_")).endswith(".Network")
     for part in ("module", "loss", "optimizer") if is_network else ():
         if isinstance(inner.get(part), dict):
@@ -149,3 +131,14 @@ def _check_arguments(function: Any, key: str) -> None:
             raise InputError(f"{key}: {error}") from None
         except ValueError:  # compiled functions may have no signature
             return
+
+
+def _check_types(function: partial, key: str) -> None:
+    """Refuse a wrong value now, if the function declares the types that it validates."""
+    for name, adapter in getattr(function.func, "argument_types", {}).items():
+        try:
+            if name in function.keywords:
+                adapter.validate_python(function.keywords[name], strict=True)
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"]
+            raise InputError(f"{key}: {name}={function.keywords[name]}: {cause}") from None

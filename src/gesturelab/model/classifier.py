@@ -2,8 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,24 +13,14 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from gesturelab.core.cache import MemoryCache
 from gesturelab.core.description import UNDESCRIBED
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import file_digest, folder_digest
-from gesturelab.core.project import find_root
-from gesturelab.core.user_code import use_project
 from gesturelab.data.in_memory import InMemory
-from gesturelab.features.survey import Examples
-from gesturelab.model.config import (
-    is_referenced,
-    plain,
-    prepares,
-    recipe_of,
-    references,
-    resolved,
-)
-from gesturelab.model.fitting import extract, fit_all
-from gesturelab.model.recipe import Extractors, Recipe
+from gesturelab.features.extraction import extract
+from gesturelab.features.extractor import Extractors
+from gesturelab.features.requests import Wanted
+from gesturelab.model.fitting import fit, training_set
+from gesturelab.model.packaged import packaged_recipe
+from gesturelab.model.recipe import Recipe
 from gesturelab.model.recognizer import BACKGROUND_ABOVE
-from gesturelab.model.spotting.learning import clip_features
-from gesturelab.workflow.composer import Composer, as_overrides, typed
 
 # Built-in features are fitted to nothing, so the folds and candidates of a search share them.
 _FEATURES = MemoryCache(limit_gb=0.5)
@@ -46,9 +34,9 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
 
     Args:
         sensor: "wifi", "acoustic", "skeleton", or one of the project's own.
-        model: a file of conf/model/, such as "default", "paper" or "cnn".
+        model: such as "default", "paper" or "cnn", or a file of the project's conf/model/.
         rate_hz: of arrays with no time stamps.
-        kernels, ridge: of the default model. None leaves them as params.yaml has them.
+        kernels, ridge: of the default model. None takes the package's defaults.
         settings: further keys of `gesturelab run`, as in `{"wifi.hampel.h": 3}`. A key that
             the model does not read is refused.
         features: in place of the model's: "series", "flat", or a function of a recording.
@@ -57,7 +45,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         preprocess: functions from a recording to a recording, or transformers such as `Hampel`.
         augment: such steps, each of which adds a copy of every training recording.
         description: what else describes the files or arrays, as in `{"joints": "coco"}`.
-        random_state: the run's seed. None takes it from params.yaml.
+        random_state: the run's seed. None is 0.
 
     Attributes:
         recognizer_: the trained model, which `gesturelab.spot` and `gesturelab.adapt` take.
@@ -105,27 +93,31 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         recipe = self._recipe()
         description = UNDESCRIBED.updated(**{"rate_hz": self.rate_hz, **(self.description or {})})
         dataset = InMemory.of(X, description, label=y, person=groups).settled_by(recipe.sensor)
-        examples = extract(dataset, recipe, _FEATURES)
-        for name, cause in examples.unusable.items():
+        extracted = extract(dataset, recipe.extractors(), Wanted(), recipe.safe_cache(_FEATURES))
+        for name, cause in extracted.survey.unusable.items():
             warnings.warn(f"left out {name}: {cause}", stacklevel=2)
-        self.recognizer_ = fit_all(recipe, examples)
+        self.recognizer_ = fit(recipe, training_set(extracted, extracted.survey.everything))
         self.description_ = dataset.description
         self.classes_ = np.unique(y)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Performances × `classes_`."""
+        """Return performances × `classes_`."""
         check_is_fitted(self)
-        model = self.recognizer_
-        examples, classes = self._examples(X), self.classes_.astype(str).tolist()
-        everything = np.arange(len(X))
-        samples = examples.samples(everything, model.layouts, model.extractor)
+        model, classes = self.recognizer_, self.classes_.astype(str).tolist()
+        extracted = extract(
+            InMemory.of(X, self.description_),
+            Extractors.of_trained(model.extractor),
+            Wanted(windows=False, clips=model.compares_clips),
+            _FEATURES if model.extractor.is_built_in else None,
+            model.layouts,
+            usable="all",
+        )
+        query = extracted.query(extracted.survey.everything)
         probabilities = np.zeros((len(X), len(classes)))
-        columns = [classes.index(label) for label in model.labels]
-        probabilities[:, columns] = model.classifier.predict_proba(samples)
-        if model.spotting and model.compares_clips:
-            clips = clip_features(examples, everything, model.layouts)
-            shares = model.spotting.scorer.background_shares(samples, clips)
+        probabilities[:, [classes.index(label) for label in model.labels]] = model.assess(query)[0]
+        if model.compares_clips:
+            shares = model.background_shares(query)
             shares[shares <= BACKGROUND_ABOVE] = 0
             probabilities *= 1 - shares[:, None]
             probabilities[:, classes.index(model.trained_on["background"])] = shares
@@ -140,14 +132,6 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         self.recognizer_.save(folder)
 
-    def _examples(self, X: Any) -> Examples:
-        model = self.recognizer_
-        dataset = InMemory.of(X, self.description_)
-        cache = _FEATURES if model.extractor.is_built_in else None
-        examples = Examples(dataset, Extractors.of_trained(model.extractor), cache, as_given=True)
-        examples.check_fit(model.layouts)
-        return examples
-
     def _recipe(self) -> Recipe:
         given = {
             f"{self.sensor}.kernels.count": self.kernels,
@@ -156,25 +140,10 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         }
         keys = {key: value for key, value in given.items() if value is not None}
         keys |= self.settings or {}
-        chosen = {"model": self.model, "dataset": "folder", "dataset.sensor": self.sensor}
-        arguments = [f"{key}={typed(value)}" for key, value in (chosen | keys).items()]
-        root = find_root()
-        use_project(root)
-        unresolved, values = _config(root, _state_of(root), *arguments)
-        own_parts = self._own_parts()
-        recipe = replace(recipe_of(values), **own_parts)
-
-        kept = {name: part for name, part in unresolved["model"].items() if name not in own_parts}
-        for key in keys:
-            if not _is_read(key.lstrip("+"), recipe, kept):
-                raise InputError(
-                    f"{key} changes nothing for this model: "
-                    "leave it out, or choose a model that reads it"
-                )
-        return recipe
+        return packaged_recipe(self.sensor, self.model, keys, self._own_parts())
 
     def _own_parts(self) -> dict[str, Any]:
-        """Those of the recipe's parts that the arguments replace."""
+        """Return those of the recipe's parts that the arguments replace."""
         parts: dict[str, Any] = {}
         if self.estimator is not None:
             parts = {"estimator": self.estimator}
@@ -190,26 +159,3 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = tags.input_tags.string = True
         return tags
-
-
-def _is_read(key: str, recipe: Recipe, parts: Mapping[str, Any]) -> bool:
-    """`parts` are those of the model's config that the recipe still has."""
-    section, name, *_ = f"{key}.".split(".")
-    if section == "model":
-        return name in parts
-    if section == "seed" or (section == recipe.sensor.name and prepares(recipe, name)):
-        return True
-    return is_referenced(key, references(parts))
-
-
-def _state_of(root: Path) -> str:
-    is_project = (root / "conf").is_dir() and (root / "params.yaml").is_file()
-    return folder_digest(root / "conf") + file_digest(root / "params.yaml") if is_project else ""
-
-
-@lru_cache(maxsize=64)
-def _config(root: Path, _state: str, *arguments: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """As it is written, and resolved. Composing takes longer than fitting a fold."""
-    composer, overrides = Composer(root), as_overrides(arguments)
-    unresolved = plain(composer.with_method(composer.compose(overrides), overrides))
-    return unresolved, resolved(unresolved, root)

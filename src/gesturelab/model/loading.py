@@ -1,9 +1,7 @@
 """Opening a saved model. Its files hold no code, and name only what is trusted."""
 
-import sys
 import zipfile
 from collections.abc import Iterable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +12,9 @@ from gesturelab.core.errors import InputError, error_context
 from gesturelab.core.files import file_digest, read_json
 from gesturelab.core.project import find_root
 from gesturelab.core.user_code import is_user_module, passed_through_user_code, use_project
+from gesturelab.features.extractor import Extractor
 from gesturelab.model.behaviour import behaves_as, source_digests
-from gesturelab.model.legacy.spotting import converted_spotting
-from gesturelab.model.recipe import Extractor
+from gesturelab.model.legacy import formats
 from gesturelab.model.recognizer import FORMAT, Recognizer, Seen
 from gesturelab.model.saving import Reader
 from gesturelab.model.spotting.scorers import Spotting
@@ -53,7 +51,7 @@ def load(folder: str | Path, trust: Iterable[str] = ()) -> Recognizer:
     use_project(find_root())
     with error_context(folder):
         if not (folder / "model.json").is_file():
-            if runs := sorted(one.parents[1] for one in folder.glob("*/model/model.json")):
+            if runs := sorted(file.parents[1] for file in folder.glob("*/model/model.json")):
                 raise InputError(f"it holds {len(runs)} runs: name one, such as {runs[0]}")
             raise InputError(
                 "not a model: it has no model.json. "
@@ -96,6 +94,8 @@ def _recognizer(
     _check_sources(saved.get("sources", {}), trust)
     reader = Reader(arrays, trust)
     steps = {name: reader.decode(value) for name, value in saved["steps"].items()}
+    if saved["format"] < FORMAT:
+        saved, steps = formats.upgraded(saved, steps)
     # Only a run may add noise from a file: a model file must not choose what is opened.
     if (
         any(isinstance(value, dict | list | str) for value in saved["preparation"].values())
@@ -108,20 +108,19 @@ def _recognizer(
         steps["features"],
         steps.get("preprocess", []),
         window_function=steps.get("window_features"),
+        has_banks=saved["has_banks"],
     )
-    spotting = Spotting if saved["format"] > 3 else partial(converted_spotting, saved)
     model = Recognizer(
         extractor,
         steps["classifier"],
+        saved["labels"],
         saved["layouts"],
-        FileDescription.checked(saved["files"]).updated(
-            readers="0.2" if saved["format"] == 2 else None
-        ),
+        FileDescription.checked(saved["files"]),
         saved["unknown_below"],
         saved["seconds"],
         saved["trained_on"],
         Seen(**{name: steps[name] for name in Seen._fields if name in steps}),
-        steps["spotting"] and spotting(**steps["spotting"]),
+        steps["spotting"] and Spotting(**steps["spotting"]),
     )
     if steps.get("behaviour") and not behaves_as(model, steps["behaviour"]):
         others = [
@@ -130,12 +129,6 @@ def _recognizer(
         raise InputError(
             f"{' or '.join([*own_sensor, *others])} no longer computes what it did when this model "
             "was saved. Train it again, or restore that code and the files that it reads"
-        )
-    if unchecked := saved.get("own_code"):
-        print(
-            f"gesturelab: a model of 0.2.0 cannot tell whether {', '.join(unchecked)} has changed "
-            "since it was saved. Train it again to get that check.",
-            file=sys.stderr,
         )
     return model
 

@@ -17,11 +17,14 @@ from gesturelab.core.project import library_versions
 from gesturelab.core.recording import Layouts, Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.signatures import SIGNATURE_SIZE
-from gesturelab.core.steps import Sample, joined_views
+from gesturelab.core.steps import Features
 from gesturelab.core.user_code import is_user_module
-from gesturelab.estimators.classifier import Classifier
+from gesturelab.data.sources import recording_of
+from gesturelab.estimators.views import first_rows
+from gesturelab.features.extractor import Extractor
+from gesturelab.features.rows import Query, joined_views, stacked
 from gesturelab.model.behaviour import repeatable_behaviour, source_digests
-from gesturelab.model.recipe import Extractor, recording_of
+from gesturelab.model.estimating import assess
 from gesturelab.model.saving import Writer
 from gesturelab.model.spotting.scorers import Spotting, TakeScorer
 from gesturelab.model.trust import Trust
@@ -55,7 +58,8 @@ class Recognizer:
 
     Attributes:
         extractor: from a recording to its features.
-        classifier: from features to labels.
+        classifier: the fitted estimator, from features to the numbers of `labels`.
+        labels: the gestures, in their sorted order.
         layouts: of the training set, such as its number of subcarriers.
         description: how its files are read. The rate is assumed for arrays that have none.
         unknown_below: the familiarity under which a recording is called unknown.
@@ -66,7 +70,8 @@ class Recognizer:
     """
 
     extractor: Extractor
-    classifier: Classifier
+    classifier: Any
+    labels: list[str]
     layouts: Layouts
     description: FileDescription
     unknown_below: float
@@ -80,8 +85,8 @@ class Recognizer:
         return self.extractor.sensor
 
     @property
-    def labels(self) -> list[str]:
-        return self.classifier.classes_.tolist()
+    def can_adapt(self) -> bool:
+        return hasattr(self.classifier, "adapted")
 
     def predict(self, *views: Any, **keys: Any) -> Prediction:
         """Label one performance. A model that has learnt background can answer with that label.
@@ -96,13 +101,14 @@ class Recognizer:
         """
         try:
             recordings = _recordings(self.sensor, self.description.updated(**keys), views)
-            sample = _features(self.extractor, self.layouts, recordings)
-            clips = [self._clip_features(recordings)] if self.compares_clips else []
+            query = self.query([_features(self.extractor, self.layouts, recordings)])
+            if self.compares_clips:
+                query = query._replace(clips=self._clip_features(recordings))
         except NobodyInView:
             if "background" not in self.trained_on:
                 raise
             return Prediction(self.trained_on["background"], 1.0, False, 0.0)
-        return self.answers([sample], clips)[0]
+        return self.answers(query)[0]
 
     @property
     def compares_clips(self) -> bool:
@@ -119,7 +125,7 @@ class Recognizer:
         return np.array(rows)
 
     def predict_proba(self, recordings: Iterable[Any], **keys: Any) -> np.ndarray:
-        """Recordings × `labels`.
+        """Return recordings × `labels`.
 
         Args:
             recordings: each a file, a recording or an array, or a tuple of such views.
@@ -131,37 +137,42 @@ class Recognizer:
         """
         if isinstance(recordings, str | Path):
             raise InputError("predict_proba takes a list of recordings")
-        batch = [one if isinstance(one, tuple) else (one,) for one in recordings]
+        batch = [item if isinstance(item, tuple) else (item,) for item in recordings]
         if not batch:
             return np.empty((0, len(self.labels)))
-        sample = partial(_sample, self.extractor, self.layouts, self.description.updated(**keys))
-        samples = on_all_cores(sample, batch, len(batch))
-        return self.classifier.predict_proba(list(samples))
+        views_of = partial(_views, self.extractor, self.layouts, self.description.updated(**keys))
+        return self.assess(self.query(list(on_all_cores(views_of, batch, len(batch)))))[0]
 
-    def answers(self, samples: Sequence[Sample], clips: Sequence[np.ndarray]) -> list[Prediction]:
-        """Return the predictions for features that have been extracted already.
+    def query(self, recordings: Sequence[Sequence[Features]]) -> Query:
+        """Stack the features of each view of some recordings, as the classifier takes them."""
+        X = stacked([(view, 0) for views in recordings for view in views], self.extractor.has_banks)
+        return Query(X, np.repeat(np.arange(len(recordings)), list(map(len, recordings))))
 
-        Args:
-            clips: if `compares_clips`, views × the spotter's features for each sample.
-        """
-        if len(samples) == 0:
-            return []
-        probabilities, familiarities = self.classifier.assess(samples)
-        backgrounds = np.zeros(len(samples))
+    def assess(self, query: Query) -> tuple[np.ndarray, np.ndarray]:
+        """Return each recording's probabilities, and its familiarity."""
+        return assess(self.classifier, query.X, query.recordings, len(self.labels))
+
+    def background_shares(self, query: Query) -> np.ndarray:
+        """Return, from 0 to 1, how far each recording is background."""
         if self.spotting and "background" in self.trained_on:
-            backgrounds = self.spotting.scorer.background_shares(samples, clips)
-        labels, answers = self.labels, []
-        for i, (chances, familiarity) in enumerate(
-            zip(probabilities, familiarities.tolist(), strict=True)
-        ):
-            label, confidence = labels[chances.argmax()], float(chances.max())
+            return self.spotting.scorer.background_shares(query)
+        return np.zeros(len(first_rows(query.recordings)))
+
+    def answers(self, query: Query) -> list[Prediction]:
+        """Return the predictions for features that have been extracted already."""
+        if len(query.recordings) == 0:
+            return []
+        probabilities, familiarities = self.assess(query)
+        backgrounds, answers = self.background_shares(query).tolist(), []
+        for i, familiarity in enumerate(familiarities.tolist()):
+            label, confidence = self.labels[probabilities[i].argmax()], probabilities[i].max()
             is_unknown = familiarity < self.unknown_below
             if backgrounds[i] > BACKGROUND_ABOVE:
                 label, confidence, is_unknown = self.trained_on["background"], backgrounds[i], False
-            elif is_unknown and clips and self.spotting and label in self.spotting.added:
+            elif is_unknown and self.spotting and label in self.spotting.added:
                 # Its few takes cannot make it as familiar as the other gestures are.
-                is_unknown = self.spotting.scorer.is_unlike(label, clips[i])
-            answers.append(Prediction(label, float(confidence), is_unknown, familiarity))
+                is_unknown = self.spotting.scorer.is_unlike(label, query)[i]
+            answers.append(Prediction(label, float(confidence), bool(is_unknown), familiarity))
         return answers
 
     def synthetic_recording(self) -> Recording:
@@ -191,6 +202,7 @@ class Recognizer:
             "files": self.description.model_dump(mode="json", exclude_none=True),
             "layouts": self.layouts,
             "preparation": dict(self.extractor.preparation),
+            "has_banks": self.extractor.has_banks,
             "unknown_below": self.unknown_below,
             "seconds": self.seconds,
             "names": sorted(writer.names),
@@ -202,7 +214,7 @@ class Recognizer:
             write_json(new / "model.json", description | {"arrays_sha256": digest})
 
     def packages(self) -> list[str]:
-        """What `load` must be told to trust, within the current project."""
+        """Return what `load` must be told to trust, within the current project."""
         writer = Writer()
         self._encoded(writer)
         return Trust().missing(writer.names)
@@ -219,9 +231,9 @@ class Recognizer:
         return {name: writer.encode(part) for name, part in parts.items()}
 
 
-def _sample(
+def _views(
     extractor: Extractor, layouts: Layouts, description: FileDescription, views: Sequence[Any]
-) -> Sample:
+) -> list[Features]:
     return _features(extractor, layouts, _recordings(extractor.sensor, description, views))
 
 
@@ -239,17 +251,17 @@ def _recordings(
 
 def _features(
     extractor: Extractor, layouts: Layouts, recordings: Sequence[tuple[str, Recording]]
-) -> Sample:
-    sample = []
+) -> list[Features]:
+    views = []
     for name, recording in recordings:
         with error_context(name):
-            sample.append(extractor.for_model(recording, layouts))
+            views.append(extractor.for_model(recording, layouts))
     names = layouts.get("views")
     if not names:
-        return sample
-    if len(sample) != len(names):
+        return views
+    if len(views) != len(names):
         raise InputError(
             f"the model takes {len(names)} views, in the order {', '.join(names)}: "
             "give them all, with --views"
         )
-    return [joined_views(dict(zip(names, sample, strict=True)), names)]
+    return [joined_views(dict(zip(names, views, strict=True)), names)]

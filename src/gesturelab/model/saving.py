@@ -50,7 +50,7 @@ class Writer:
         if isinstance(value, type) or isroutine(value) or hasattr(value, "__wrapped__"):
             return self._reference(value)
         if step_version(type(value)) or name_of(type(value)) in _PLAIN_ESTIMATORS:
-            fitted = {key: one for key, one in vars(value).items() if _is_fitted_attribute(key)}
+            fitted = {key: item for key, item in vars(value).items() if _is_fitted_attribute(key)}
             parameters = value.get_params(deep=False)
             # What only training needs is not stored, so that loading needs no trust in it.
             parameters |= dict.fromkeys(getattr(value, "only_for_training", ()))
@@ -71,10 +71,7 @@ class Writer:
 
     def _reference(self, function: Any) -> dict[str, Any]:
         if "." in function.__qualname__ or "<" in function.__qualname__:
-            raise InputError(
-                f"{name_of(function)} is not defined at the top of a module: "
-                "move it to a file in src/"
-            )
+            raise _not_importable(name_of(function))
         self.names.add(name_of(function))
         return {"name": name_of(function), "version": step_version(function)}
 
@@ -87,9 +84,7 @@ class Writer:
             raise InputError(f"skops cannot store {name_of(type(value))} ({error})") from error
         names = skops.io.get_untrusted_types(data=data)
         if nameless := [name for name in names if "<" in name]:
-            raise InputError(
-                f"{nameless[0]} is not defined at the top of a module: move it to a file in src/"
-            )
+            raise _not_importable(nameless[0])
         self.names.update(names)
         return {"skops": self._array(np.frombuffer(data, np.uint8)), "class": name_of(type(value))}
 
@@ -159,3 +154,7 @@ class Reader:
 
 def _is_fitted_attribute(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
+
+
+def _not_importable(name: str) -> InputError:
+    return InputError(f"{name} is not defined at the top of a module: move it to a file in src/")

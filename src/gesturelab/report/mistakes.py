@@ -8,8 +8,7 @@ from typing import Any
 from gesturelab.core.errors import describe
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row, name_of
-from gesturelab.features.computing import clip_of
-from gesturelab.model.recipe import recording_of
+from gesturelab.data.sources import clip_of, recording_of
 from gesturelab.report.style import embedded, saved, styled
 from gesturelab.report.verdicts import confused_pairs
 

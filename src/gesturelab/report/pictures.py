@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from gesturelab.core.cache import DiskCache
+from gesturelab.core.code import own_code
 from gesturelab.core.files import digest_of
 from gesturelab.core.project import cache_folder, conf_files
-from gesturelab.model.recipe import own_code
+from gesturelab.model.config import read_params
 from gesturelab.report.figures import figure_of
 from gesturelab.report.steps import simulated_steps
 from gesturelab.report.studies import StudyResults
 from gesturelab.report.style import embedded
 from gesturelab.sensors import get_sensor
-from gesturelab.workflow.composer import read_params
 
 DRAWING_CODE = ("core", "evaluation", "io", "models", "report", "sensors", "tracking")
 

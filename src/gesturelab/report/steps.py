@@ -11,8 +11,8 @@ from gesturelab.core.project import find_root
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.settings import SensorSettings
+from gesturelab.model.config import read_params
 from gesturelab.report.style import saved, styled
-from gesturelab.workflow.composer import read_params
 
 
 def plot_recording(sensor: Sensor, recording: Recording, title: str, path: Path) -> None:

@@ -16,6 +16,7 @@ from gesturelab.core.files import printable, read_json
 from gesturelab.core.outputs import MODEL_FILES
 from gesturelab.data.index import Dataset
 from gesturelab.evaluation.metrics import numbers
+from gesturelab.model.config import flat
 from gesturelab.tracking.descriptions import as_markdown, description_of
 from gesturelab.tracking.pyfunc import write_mlflow_files
 from gesturelab.tracking.source import is_committed, source_tags, uncommitted_code
@@ -26,7 +27,6 @@ from gesturelab.tracking.store import (
     owner_tags,
     project_store,
 )
-from gesturelab.workflow.composer import flat
 
 LONGEST_TAG = 4000  # characters; MLflow refuses much more
 _MISTAKES = "mistakes.json"

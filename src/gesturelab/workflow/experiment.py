@@ -11,9 +11,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from gesturelab.core.cache import DEFAULT_GB, DiskCache
+from gesturelab.core.code import RESULT_CODE, own_code, project_code
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import error_context
-from gesturelab.core.files import digest_of, file_digest, folder_digest, printable
+from gesturelab.core.files import digest_of, path_digest, printable
 from gesturelab.core.project import cache_folder, home_of
 from gesturelab.core.settings import Section
 from gesturelab.data.columns import standard_rows
@@ -22,15 +23,12 @@ from gesturelab.data.folder import is_bundle, open_folder
 from gesturelab.data.index import Dataset
 from gesturelab.data.public import open_public
 from gesturelab.data.simulated import open_simulated, read_simulated
+from gesturelab.data.sources import clip_of, recording_of
 from gesturelab.evaluation.splits import Split
-from gesturelab.features.computing import clip_of
-from gesturelab.model.config import is_referenced, prepares
-from gesturelab.model.recipe import FEATURE_CODE, Recipe, own_code, project_code, recording_of
+from gesturelab.model.config import flat, is_read
+from gesturelab.model.recipe import Recipe
 from gesturelab.model.spotting.events import DEFAULT_SENSITIVITY
 from gesturelab.sensors import BUILT_IN
-from gesturelab.workflow.composer import flat
-
-RESULT_CODE = (*FEATURE_CODE, "model", "evaluation")
 
 
 class DatasetConfig(FileDescription):
@@ -104,11 +102,12 @@ class ModelConfig(Section):
     estimator: dict[str, Any] | None = None
     preprocess: list[dict[str, Any]] = Field(default_factory=list)
     augment: list[dict[str, Any]] = Field(default_factory=list)
+    files: list[str] = Field(default_factory=list)
 
     @field_validator("preprocess", "augment", mode="before")
     @classmethod
     def _list_of_targets(cls, steps: Any) -> Any:
-        if not isinstance(steps, list) or not all(isinstance(one, dict) for one in steps):
+        if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
             raise ValueError("give a list of steps, as in [{_target_: gesturelab.jitter}]")
         return steps
 
@@ -204,18 +203,16 @@ class Experiment:
         return () if self.config.spotting is False else ("spotting", "sensitivity")
 
     def uses(self, key: str) -> bool:
-        """False for a dotted key that changes nothing in this experiment."""
-        section, name, *_ = f"{key}.".split(".")
+        """Say whether a dotted key changes anything in this experiment."""
+        section, _, rest = key.partition(".")
+        name = rest.partition(".")[0]
         if section == "sensitivity":
             return self.config.spotting is not False
         if section == "split" and name:
             return self.config.split.uses(name)
-        if section == self.recipe.sensor.name:
-            if name == "simulator" or prepares(self.recipe, name):
-                return True
-        elif section not in self.own_sections:
-            return section not in ("experiments", "cache_gb")
-        return is_referenced(key, self.referenced)
+        if section == self.recipe.sensor.name or section in self.own_sections:
+            return name == "simulator" or is_read(key, self.recipe, self.referenced)
+        return section not in ("experiments", "cache_gb")
 
     def key(self, dataset: Dataset) -> str:
         """Equal for two experiments that have the same data, settings and code."""
@@ -223,7 +220,7 @@ class Experiment:
         keys = {"model", "split", "seed", "refit", *self._spotting_keys}
         settings = self.config.model_dump(mode="json", include=keys)
         preparations = [recipe.settings.preparation(phase) for phase in ("train", "test")]
-        files = [folder_digest(one) if one.is_dir() else file_digest(one) for one in recipe.files()]
+        files = [path_digest(path) for path in recipe.watched_files()]
         code = [own_code(*RESULT_CODE), project_code(), _installed()]
         trial = None if recipe.is_built_in else self._trial(dataset)
         return digest_of([dataset.name, dataset.digest, settings, preparations, files, code, trial])
@@ -245,5 +242,5 @@ class Experiment:
 def _installed() -> str:
     """A model may come from any library."""
     return digest_of(
-        sorted({path.name for one in sys.path for path in Path(one).glob("*.dist-info")})
+        sorted({path.name for folder in sys.path for path in Path(folder).glob("*.dist-info")})
     )

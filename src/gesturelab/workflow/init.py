@@ -24,8 +24,10 @@ _COPIED = (
 _OUTDATED = {
     "77905b1727cbab5a7c5f3023f57af741cc0980ca623f8253cb032f551fe32117",  # dvc.yaml of 0.1.0
     "cff4bdfb4de8feca977a15d24e824d56e1d719a9e968f93fad4310c7a4739148",  # dvc.yaml of 0.2.0
+    "3be498da8f7f5a698ea03e317cc0be659b49b6c460e4d6cb8b4cbf017092de1f",  # dvc.yaml of 0.3.0
     "69ef51f7ee99ddf02997e8ca72f917a8a24ebeecd9d0b8ae2ed3488c213119b6",  # params.yaml of 0.1.0
     "4f4746c29a908e00f728d6606d8d87fccf645f86113e93447b500f36c2399c11",  # params.yaml of 0.2.0
+    "8807de89f4fa78fa0a3f87db4423c214c948b18ffacaecb68df8edadc6b01dcc",  # params.yaml of 0.3.0
 }
 VERSIONS = "versions.txt"  # the stages depend on it, since DVC cannot see an installed package
 _VERSIONS_HEAD = "# Written by `gesturelab init .`. Run that again after an upgrade.\n"

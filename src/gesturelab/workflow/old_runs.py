@@ -8,7 +8,8 @@ from typing import Any
 from mlflow.entities import Run
 
 from gesturelab.data.index import Dataset, listed
-from gesturelab.workflow.composer import flat, read_params, typed
+from gesturelab.model.config import flat, read_params
+from gesturelab.workflow.composer import typed
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment
 from gesturelab.workflow.record import MOST_NAMED

@@ -5,14 +5,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from gesturelab.core.files import digest_of, file_digest, folder_digest
+from gesturelab.core.code import RESULT_CODE, own_code
+from gesturelab.core.files import digest_of, file_digest, path_digest
 from gesturelab.core.project import from_root, library_versions
 from gesturelab.data.index import Dataset, listed, name_of
 from gesturelab.model.building import leaves
 from gesturelab.model.config import with_paths
-from gesturelab.model.recipe import own_code
 from gesturelab.tracking.source import code_files
-from gesturelab.workflow.experiment import RESULT_CODE, Experiment
+from gesturelab.workflow.experiment import Experiment
 
 RECORD = "record.json"
 MOST_NAMED = 5  # files, in one difference
@@ -21,7 +21,7 @@ Record = dict[str, Any]
 
 def record_of(experiment: Experiment, dataset: Dataset) -> Record:
     root = experiment.root
-    named = [*experiment.recipe.files()]
+    named = [*experiment.recipe.watched_files()]
     if listing := experiment.config.dataset.exclude:
         named.append(Path(listing))
     return {
@@ -29,15 +29,11 @@ def record_of(experiment: Experiment, dataset: Dataset) -> Record:
         "versions": versions_for(experiment, dataset),
         "gesturelab_code": own_code(*RESULT_CODE),
         "code": {from_root(file, root): file_digest(file) for file in code_files(root)},
-        "files": {from_root(path, root): _digest(path) for path in named},
+        "files": {from_root(path, root): path_digest(path) for path in named},
         "recordings": {
             name_of(row): digest_of([row, dataset.content_digest(row)])[:16] for row in dataset.rows
         },
     }
-
-
-def _digest(path: Path) -> str:
-    return folder_digest(path) if path.is_dir() else file_digest(path)
 
 
 def versions_for(experiment: Experiment, dataset: Dataset) -> dict[str, str]:

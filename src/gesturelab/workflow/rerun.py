@@ -15,6 +15,7 @@ from gesturelab.core.project import SHIPPED, find_root
 from gesturelab.core.user_code import use_project
 from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.model.config import with_paths
+from gesturelab.model.legacy.configs import upgraded_model
 from gesturelab.model.trust import Trust
 from gesturelab.tracking.lookup import runs_at
 from gesturelab.tracking.points import DECIMALS
@@ -96,7 +97,7 @@ def _repeated(run: Run, root: Path, trust: Trust, on_difference: Callable[[str],
 
 def _experiment(record: Record, root: Path, trust: Trust) -> Experiment:
     values = with_paths(record["config"], lambda path: root / path)
-    values["model"].pop("spotter", None)  # 0.3.0 logged a second classifier for spotting
+    values["model"] = upgraded_model(values["model"])
     _check_trusted(values["model"], root, trust)
     return experiment_from(values | {"out": None}, root)
 

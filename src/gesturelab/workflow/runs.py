@@ -12,7 +12,7 @@ from typing import Any
 
 from mlflow.entities import Run
 
-from gesturelab.core.cache import Cache, CommandCache
+from gesturelab.core.cache import CommandCache
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, read_json
 from gesturelab.core.outputs import RUN_FILES, check_replaceable
@@ -22,6 +22,8 @@ from gesturelab.evaluation.audit.audit import free_findings
 from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.study import settings_of
 from gesturelab.evaluation.validation import Result, evaluate
+from gesturelab.features.extraction import Extracted
+from gesturelab.model.config import idle_key
 from gesturelab.model.recipe import Recipe
 from gesturelab.model.saving import Writer
 from gesturelab.report.mistakes import Mistake, draw_mistakes
@@ -82,9 +84,9 @@ def why_idle(key: str, experiments: Sequence[Experiment]) -> str | None:
     if any(experiment.uses(key) for experiment in experiments):
         return None
     if key.startswith("split."):
-        return f"{key} changes nothing for split={experiments[0].config.split.title}"
+        return idle_key(key, f"split={experiments[0].config.split.title}")
     models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
-    return f"{key} changes nothing for model={models}"
+    return idle_key(key, f"model={models}")
 
 
 @dataclass(frozen=True)
@@ -149,18 +151,19 @@ class Tracked:
                 return Outcome(self.experiment.config.model.name, self.point, run_id, metrics, None)
         return None
 
-    def evaluate(self, dataset: Dataset, folder: Path, cache: Cache | None = None) -> Outcome:
-        """Evaluate, train and log. `cache` replaces the project's."""
+    def evaluate(
+        self, dataset: Dataset, folder: Path, features: Extracted | None = None
+    ) -> Outcome:
+        """Evaluate, train and log. `features` are those that DVC's stage has written."""
         experiment, config, recipe = self.experiment, self.experiment.config, self.experiment.recipe
         check_replaceable(*(folder / name for name in RUN_FILES))
         self._announce(dataset)
         if unsaveable := why_unsaveable(recipe):
             print(f"gesturelab: {unsaveable}", file=sys.stderr)
-        if cache is None:
-            cache = self.sweep.cache if self.sweep and not recipe.is_built_in else experiment.cache
+        cache = self.sweep.cache if self.sweep and not recipe.is_built_in else experiment.cache
 
         with self._running(dataset) as log:
-            options = (config.refit, config.spotting, config.sensitivity)
+            options = (config.refit, config.spotting, config.sensitivity, features)
             result = evaluate(dataset, recipe, config.split, cache, *options)
             findings = free_findings(result.examples, result.metrics)
             result.metrics["findings"] = [one.as_json() for one in findings]

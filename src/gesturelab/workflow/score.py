@@ -9,6 +9,7 @@ from gesturelab.core.files import digest_of
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.data.index import Dataset, data_title
 from gesturelab.evaluation.saved_model import score_model
+from gesturelab.model.config import flat
 from gesturelab.model.further_data import dataset_keys, match_model_labels, open_for
 from gesturelab.model.loading import load
 from gesturelab.model.recognizer import Recognizer
@@ -17,7 +18,6 @@ from gesturelab.report.mistakes import draw_mistakes
 from gesturelab.report.outputs import write_scores
 from gesturelab.tracking.runs import tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT
-from gesturelab.workflow.composer import flat
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.runs import Outcome
 

@@ -1,6 +1,5 @@
 """The stages of dvc.yaml. They call what `gesturelab run` calls, and keep each step's output."""
 
-import math
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,11 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from gesturelab.core.cache import CommandCache, FinishedCache
+from gesturelab.core.cache import MemoryCache
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import (
-    file_digest,
-    folder_digest,
+    path_digest,
     read_json,
     write_csv,
     write_json,
@@ -20,26 +18,29 @@ from gesturelab.core.files import (
 )
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.core.user_code import current_project
-from gesturelab.data.index import Dataset, data_title, name_of
+from gesturelab.data.index import Dataset, data_title
 from gesturelab.data.simulated import simulate
 from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.metrics import numbers
-from gesturelab.features.survey import extraction
-from gesturelab.model.fitting import extract
+from gesturelab.evaluation.validation import checked_split, wanted_for
+from gesturelab.features.extraction import extract
+from gesturelab.features.folder import read_features, write_features
+from gesturelab.features.requests import Wanted
+from gesturelab.model.config import flat, read_params
 from gesturelab.report.outputs import table
-from gesturelab.workflow.composer import flat, read_params
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment, Listed
 from gesturelab.workflow.init import VERSIONS, versions_text
 
 BUILD = Path("build")  # DVC runs a stage in the project's root
+SHARED_GB = 0.5  # for what the models of a data set have in common, such as the spotter's windows
 
 
 def recordings(name: str) -> None:
     """Simulate or verify a data set, and list its recordings with their digests."""
     experiments, folder = _experiments(name), BUILD / "recordings" / name
     recipe = experiments[0].recipe
-    _check_params_file(["seed", "split", f"{recipe.sensor.name}.simulator"])
+    _check_params_file(["seed", "split.by", f"{recipe.sensor.name}.simulator"])
     with _failures(experiments[0]):
         if experiments[0].simulated:
             simulate(recipe.sensor, recipe.settings, recipe.seed, folder / "files")
@@ -53,46 +54,39 @@ def recordings(name: str) -> None:
         (row | {"sha256": dataset.content_digest(row)} for row in dataset.rows),
     )
 
-    named = {file for one in experiments for file in one.recipe.files()}
-    digests = {
-        str(one): folder_digest(one) if one.is_dir() else file_digest(one) for one in sorted(named)
-    }
+    watched = {path for experiment in experiments for path in experiment.recipe.watched_files()}
+    digests = {str(path): path_digest(path) for path in sorted(watched)}
     write_json(folder / "digests.json", {"data": dataset.digest} | digests)
 
 
 def features(name: str) -> None:
-    """Write each model's arrays for each recording, and a table of where they are."""
-    folder = BUILD / "features" / name
-    cache = CommandCache(folder, math.inf)
-    for experiment in _experiments(name):
+    """Write each model's features as arrays, with a table that says whose each row is."""
+    shared = MemoryCache(SHARED_GB)
+    for model, experiment in zip(_listed().models, _experiments(name), strict=True):
         _check_declared(experiment, "features")
         with _failures(experiment):
-            examples = extract(_open(experiment), experiment.recipe, cache)
-        rows = [examples.dataset.rows[i] for i in examples.info]
-        computation = extraction(examples.extractors.train)
-        paths = [cache.path(examples.store.key(row, computation)) for row in rows]
-        listing = (
-            {
-                "file": name_of(row),
-                "label": row["label"],
-                "features": path.relative_to(folder).as_posix(),
-            }
-            for row, path in zip(rows, paths, strict=True)
-            if path.exists()  # background has none
-        )
-        write_csv(folder / f"{experiment.config.model.name}.csv", listing)
-    for lock in cache.home.glob("*.lock"):
-        lock.unlink()
+            dataset, extractors = _open(experiment), experiment.recipe.extractors()
+            wanted = _wanted(experiment, dataset)
+            extracted = extract(dataset, extractors, wanted, experiment.recipe.safe_cache(shared))
+        write_features(extracted, BUILD / "features" / name / model, extractors, wanted.fuse)
 
 
 def model(name: str) -> None:
     """Evaluate and train each model on those arrays."""
     from gesturelab.workflow.runs import Tracked
 
-    cache = FinishedCache(BUILD / "features" / name)
     for model, experiment in zip(_listed().models, _experiments(name), strict=True):
         _check_declared(experiment, "model")
-        Tracked(experiment).evaluate(_open(experiment), BUILD / "models" / name / model, cache)
+        dataset, folder = _open(experiment), BUILD / "features" / name / model
+        fuse = _wanted(experiment, dataset).fuse
+        extracted = read_features(folder, dataset, experiment.recipe.extractors(), fuse)
+        Tracked(experiment).evaluate(dataset, BUILD / "models" / name / model, extracted)
+
+
+def _wanted(experiment: Experiment, dataset: Dataset) -> Wanted:
+    """The series are always written, so that of the split's keys only `by` reruns the stage."""
+    split = checked_split(experiment.config.split, dataset)
+    return wanted_for(dataset, split)._replace(series=True)
 
 
 def report() -> None:
@@ -141,7 +135,7 @@ def _check_params_file(keys: Iterable[str]) -> None:
     """DVC reads the project's params.yaml alone, without gesturelab's defaults."""
     given = flat(yaml.safe_load(Path("params.yaml").read_bytes()) or {})
     for key in keys:
-        if not any(f"{one}.".startswith(f"{key}.") for one in given):
+        if not any(f"{name}.".startswith(f"{key}.") for name in given):
             raise InputError(f"dvc.yaml tracks {key}, so params.yaml must have it, if only as null")
 
 
@@ -150,7 +144,7 @@ def _check_declared(experiment: Experiment, name: str) -> None:
     stage = yaml.safe_load(Path("dvc.yaml").read_bytes())["stages"].get(name, {}).get("do")
     if stage is None:  # the user's own pipeline
         return
-    _check_watched(experiment.recipe.files())
+    _check_watched(experiment.recipe.watched_files())
     if current_project()[1] and "src" not in stage.get("deps", []):
         raise InputError(f"dvc.yaml would not see an edit in src/: add src to the deps of `{name}`")
     read = {key.partition(".")[0] for key in experiment.referenced} & set(read_params(find_root()))
@@ -171,7 +165,7 @@ def _listed() -> Listed:
 
 
 def _experiments(name: str) -> list[Experiment]:
-    """One for each listed model. A name that conf/dataset does not know is in recordings/."""
+    """Read an experiment for each listed model. A name not in conf/dataset is in recordings/."""
     listed = _listed()
     if not (sensor := listed.datasets.get(name)):
         raise InputError(f"params.yaml does not list {name} under experiments.datasets")

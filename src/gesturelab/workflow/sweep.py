@@ -64,7 +64,7 @@ class SweepResult:
 class _Task:
     """What a launcher calls for each point, perhaps on another machine, with its config alone."""
 
-    composer: Composer
+    root: Path
     sweep: Sweep
     unnamed: Mapping[str, set[str]]  # the keys that tell no point from another, by data set
     folder: Path  # for a file with each point's outcome
@@ -90,7 +90,7 @@ class _Task:
     ) -> Outcome | Failure:
         name = " ".join(overrides)
         try:
-            experiment = experiment_of(self.composer, config, list(overrides))
+            experiment = experiment_of(self.root, config, list(overrides))
             unnamed = self.unnamed[experiment.dataset_name if self.sweep.study else ""]
             point = " ".join(
                 f"{key}={value}"
@@ -125,7 +125,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     lines = read_study(root, study).sweeps(typed) if study else [typed]
     grids = [_grid(composer, as_overrides(line)) for line in lines]
     points = [point for grid in grids for point in grid.points]
-    experiments = [experiment_of(composer, composer.compose(point), point) for point in points]
+    experiments = [experiment_of(root, composer.compose(point), point) for point in points]
     if study and experiments[0].config.out:
         raise InputError("out: a study keeps its runs in MLflow; see `gesturelab report`")
     _refuse_idle_keys(composer, points, experiments)
@@ -144,9 +144,9 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
         try:
             for grid in grids:
                 done = len(list(folder.glob("points/*.json")))
-                task = _Task(composer, shared, unnamed, folder / "points", total, done, redo)
+                task = _Task(root, shared, unnamed, folder / "points", total, done, redo)
                 directory = f"hydra.sweep.dir={quoted(folder)}"
-                composer.main(task, [directory, *grid.overrides, "--multirun"])
+                composer.multirun(task, [directory, *grid.overrides])
         finally:
             shutil.rmtree(cache.home, ignore_errors=True)
         result = _collected(folder / "points", parent.run_id)
@@ -176,7 +176,7 @@ def _models_that_read(key: str, composer: Composer, point: Sequence[str]) -> Ite
     for name in conf_files(composer.root, "model"):
         overrides = [f"model={name}", *others]
         with suppress(InputError):  # it is another sensor's
-            if experiment_of(composer, composer.compose(overrides), overrides).uses(key):
+            if experiment_of(composer.root, composer.compose(overrides), overrides).uses(key):
                 yield name
 
 

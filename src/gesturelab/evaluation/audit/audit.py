@@ -9,13 +9,15 @@ from gesturelab.data.index import Dataset
 from gesturelab.evaluation.audit.design import giveaways, missing_gestures
 from gesturelab.evaluation.audit.findings import Finding, ranked
 from gesturelab.evaluation.audit.labels import held_out_opinions, strangeness_of, wrong_labels
-from gesturelab.evaluation.audit.measures import Takes, measuring
+from gesturelab.evaluation.audit.measures import Takes, measured
 from gesturelab.evaluation.audit.motion import cut_takes, still_takes
 from gesturelab.evaluation.audit.outliers import mirror_images, odd_traits, strangers
 from gesturelab.evaluation.audit.signals import signal_findings
 from gesturelab.evaluation.controls import controls
 from gesturelab.evaluation.splitters import Fold, RandomSplitter
-from gesturelab.features.survey import Examples
+from gesturelab.features.extraction import Extracted, extract
+from gesturelab.features.requests import Wanted
+from gesturelab.features.survey import Survey
 from gesturelab.model.recipe import Recipe
 
 FOLDS = 4
@@ -29,50 +31,51 @@ EXPLAINS = {
 
 def audit_dataset(dataset: Dataset, recipe: Recipe, cache: Cache | None = None) -> list[Finding]:
     """All findings, the worst first. Each view is judged by itself."""
-    extractors = recipe.extractors()
-    measures = [(row, measuring(extractors.use)) for row in dataset.rows]
-    cache = cache if recipe.is_built_in else None
-    examples = Examples(dataset, extractors, cache, fuse=False, also=measures, lenient=True)
-    folds = _folds(examples)
+    wanted = Wanted(fuse=False, windows=False, measure=measured)
+    extracted = extract(
+        dataset, recipe.extractors(), wanted, recipe.safe_cache(cache), usable="any"
+    )
+    survey = extracted.survey
+    folds = _folds(survey)
     return _without_echoes(
         [
-            *signal_findings(examples),
-            *missing_gestures(examples),
-            *(giveaways(examples, _controls(examples, folds)) if folds else ()),
-            *_findings_in_takes(recipe, examples, folds),
+            *signal_findings(survey),
+            *missing_gestures(survey),
+            *(giveaways(survey, _controls(survey, folds)) if folds else ()),
+            *_findings_in_takes(recipe, extracted, folds),
         ]
     )
 
 
-def free_findings(examples: Examples, metrics: Mapping[str, Any]) -> list[Finding]:
+def free_findings(survey: Survey, metrics: Mapping[str, Any]) -> list[Finding]:
     """Those that need nothing but what a run has computed."""
-    found = [*signal_findings(examples), *missing_gestures(examples)]
-    return _without_echoes([*found, *giveaways(examples, metrics)])
+    found = [*signal_findings(survey), *missing_gestures(survey)]
+    return _without_echoes([*found, *giveaways(survey, metrics)])
 
 
-def _folds(examples: Examples) -> list[Fold]:
+def _folds(survey: Survey) -> list[Fold]:
     """Random ones, since a model that knows the person is the best judge of a take."""
     folds = []
-    for fold in RandomSplitter(examples.rows, examples.families, folds=FOLDS).named_folds():
-        train, test = (part[examples.is_gesture[part]] for part in (fold.train, fold.test))
-        if len(test) and len(set(examples.labels[train])) > 1:
+    for fold in RandomSplitter(survey.rows, survey.families, folds=FOLDS).named_folds():
+        train, test = (part[survey.is_gesture[part]] for part in (fold.train, fold.test))
+        if len(test) and len(set(survey.labels[train])) > 1:
             folds.append(Fold(fold.name, train, test))
     return folds
 
 
-def _controls(examples: Examples, folds: Sequence[Fold]) -> dict[str, float]:
-    tested = Counter(label for fold in folds for label in examples.labels[fold.test])
+def _controls(survey: Survey, folds: Sequence[Fold]) -> dict[str, float]:
+    tested = Counter(label for fold in folds for label in survey.labels[fold.test])
     counts = {"tested": tested.total(), "majority": max(tested.values()) / tested.total()}
-    return controls(examples, folds) | counts
+    return controls(survey, folds) | counts
 
 
 def _findings_in_takes(
-    recipe: Recipe, examples: Examples, folds: Sequence[Fold]
+    recipe: Recipe, extracted: Extracted, folds: Sequence[Fold]
 ) -> Iterator[Finding]:
-    takes = Takes.of(examples)
+    takes = Takes.of(extracted)
     if not takes.names:
         return
-    opinions = held_out_opinions(recipe, examples, folds)
+    opinions = held_out_opinions(recipe, extracted, folds)
     strangeness = strangeness_of(takes, opinions)
     yield from wrong_labels(takes, opinions)
     yield from still_takes(takes)

@@ -7,12 +7,12 @@ from gesturelab.data.columns import is_session_or_place
 from gesturelab.data.index import listed, natural
 from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.evaluation.controls import gives_label_away
-from gesturelab.features.survey import Examples
+from gesturelab.features.survey import Survey
 
 
-def giveaways(examples: Examples, metrics: Mapping[str, float]) -> Iterator[Finding]:
+def giveaways(survey: Survey, metrics: Mapping[str, float]) -> Iterator[Finding]:
     """`metrics` hold the controls, `majority` and `tested`."""
-    rows = _gestures(examples)
+    rows = _gestures(survey)
     guess = f"where guessing gives {metrics['majority']:.0%}"
     if gives_label_away(metrics["control_onset"], metrics):
         evidence = (
@@ -20,7 +20,7 @@ def giveaways(examples: Examples, metrics: Mapping[str, float]) -> Iterator[Find
             "the still room or the starting pose gives the label away"
         )
         yield Finding("blocks", None, evidence, metrics["control_onset"])
-    for column in filter(is_session_or_place, examples.rows[0]):
+    for column in filter(is_session_or_place, survey.rows[0]):
         if gives_label_away(share := _named_by(rows, column), metrics):
             evidence = f"The {column} alone names {share:.0%} of the takes, {guess}"
             yield Finding("blocks", None, evidence, share)
@@ -37,12 +37,12 @@ def _named_by(rows: list[dict[str, str]], column: str) -> float:
     return sum(max(counts.values()) - 1 for counts in labels.values()) / len(rows)
 
 
-def _gestures(examples: Examples) -> list[dict[str, str]]:
-    return [row for row in examples.rows if row["label"] != examples.dataset.background]
+def _gestures(survey: Survey) -> list[dict[str, str]]:
+    return [row for row in survey.rows if row["label"] != survey.dataset.background]
 
 
-def missing_gestures(examples: Examples) -> Iterator[Finding]:
-    rows = _gestures(examples)
+def missing_gestures(survey: Survey) -> Iterator[Finding]:
+    rows = _gestures(survey)
     gestures, made = {row["label"] for row in rows}, defaultdict(set)
     for row in rows:
         made[row.get("person", "")].add(row["label"])

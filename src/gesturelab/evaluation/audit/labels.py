@@ -9,7 +9,8 @@ from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.evaluation.audit.measures import Takes
 from gesturelab.evaluation.audit.spread import in_spreads, usual
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.features.survey import Examples
+from gesturelab.features.extraction import Extracted
+from gesturelab.model.estimating import assess, fitted
 from gesturelab.model.recipe import Recipe
 
 ODDS = 80  # of another gesture against the label
@@ -24,23 +25,32 @@ class Opinion(NamedTuple):
 
 
 def held_out_opinions(
-    recipe: Recipe, examples: Examples, folds: Sequence[Fold]
+    recipe: Recipe, extracted: Extracted, folds: Sequence[Fold]
 ) -> dict[int, Opinion]:
-    """By the examples' positions. They are calibrated on takes, and not on new people."""
-    layouts, opinions = examples.layouts(np.arange(len(examples.rows))), {}
+    """Judge each recording by a model of the other takes, which is calibrated on takes."""
+    survey, opinions = extracted.survey, {}
     for _, train, test, *_ in folds:
-        test = test[np.isin(examples.labels[test], examples.labels[train])]
+        labels = np.unique(survey.labels[train])
+        test = np.sort(test[np.isin(survey.labels[test], labels)])
         if len(test) == 0:
             continue
-        samples = examples.samples(train, layouts, examples.extractors.train)
-        labels, families = examples.labels[train], examples.families[train]
-        model = recipe.build().fit(samples, labels, families, to_adapt=False)
-        answers = model.assess(examples.samples(test, layouts, examples.extractors.test))
+        features = extracted.features.of(train)
+        recordings = features.table["recording"]
+        model = fitted(
+            recipe.build(),
+            features.X,
+            np.searchsorted(labels, survey.labels[recordings]),
+            survey.families[recordings],
+            recordings=features.recordings,
+            banks=features.banks,
+        )
+        query = extracted.query(test)
+        answers = assess(model, query.X, query.recordings, len(labels))
         for i, chances, familiarity in zip(test.tolist(), *answers, strict=True):
-            is_own = model.classes_ == examples.labels[i]
+            is_own = labels == survey.labels[i]
             other = np.where(is_own, -1, chances).argmax()
             opinions[i] = Opinion(
-                chances[is_own].item(), model.classes_[other], chances[other], familiarity
+                chances[is_own].item(), labels[other], chances[other], familiarity
             )
     return opinions
 

@@ -1,7 +1,6 @@
 """What the audit computes of each recording, beyond what a run does."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,19 +10,14 @@ from gesturelab.core.recording import Recording
 from gesturelab.core.steps import Features
 from gesturelab.core.timeline import stretched
 from gesturelab.data.index import name_of
-from gesturelab.features.computing import Computation
-from gesturelab.features.survey import Examples
-from gesturelab.model.recipe import Extractor
+from gesturelab.features.extraction import Extracted
+from gesturelab.features.extractor import Extractor
 
 LEVEL_STEPS = 50
 _TRAIT = "trait: "
 
 
-def measuring(extractor: Extractor) -> Computation:
-    return Computation(f"audit {extractor.preparation}", partial(_measured, extractor))
-
-
-def _measured(extractor: Extractor, recording: Recording) -> Features:
+def measured(extractor: Extractor, recording: Recording) -> Features:
     levels = extractor.motion(recording)
     if not np.isfinite(levels).any():
         raise InputError("its motion cannot be measured")
@@ -37,7 +31,7 @@ def _measured(extractor: Extractor, recording: Recording) -> Features:
 class Takes:
     """The recordings of gestures that could be measured. Each attribute has an entry for each."""
 
-    positions: list[int]  # among the examples
+    positions: list[int]  # among the survey
     names: list[str]
     labels: np.ndarray
     people: np.ndarray
@@ -47,24 +41,22 @@ class Takes:
     traits: list[Features]
 
     @classmethod
-    def of(cls, examples: Examples) -> Self:
-        computation = measuring(examples.extractors.use)
-        gestures = np.flatnonzero(examples.is_gesture).tolist()
-        answers = examples.store.get([(examples.rows[i], computation) for i in gestures])
-        pairs = zip(gestures, answers, strict=True)
-        measured = {i: one for i, one in pairs if not isinstance(one, InputError)}
+    def of(cls, extracted: Extracted) -> Self:
+        survey = extracted.survey
+        rows = {i: survey.members[i][0] for i in np.flatnonzero(survey.is_gesture).tolist()}
+        found = {i: extracted.measures[row] for i, row in rows.items() if row in extracted.measures}
         return cls(
-            list(measured),
-            [name_of(examples.rows[i]) for i in measured],
-            examples.labels[list(measured)],
-            np.array([examples.rows[i].get("person", "") for i in measured]),
-            np.array([one.seconds for one in examples.first_views(list(measured))]),
-            np.array([one["levels"] for one in measured.values()]),
-            np.array([one["handedness"] for one in measured.values()]),
-            [_traits(one) for one in measured.values()],
+            list(found),
+            [name_of(survey.rows[i]) for i in found],
+            survey.labels[list(found)],
+            np.array([survey.rows[i].get("person", "") for i in found]),
+            np.array([take.seconds for take in survey.first_views(list(found))]),
+            np.array([take["levels"] for take in found.values()]),
+            np.array([take["handedness"] for take in found.values()]),
+            [_traits(take) for take in found.values()],
         )
 
 
-def _traits(measured: Features) -> Features:
-    names = (name for name in measured if name.startswith(_TRAIT))
-    return {name.removeprefix(_TRAIT): measured[name] for name in names}
+def _traits(take: Features) -> Features:
+    names = (name for name in take if name.startswith(_TRAIT))
+    return {name.removeprefix(_TRAIT): take[name] for name in names}

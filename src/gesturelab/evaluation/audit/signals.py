@@ -10,7 +10,7 @@ from gesturelab.data.index import file_of, name_of, natural
 from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.evaluation.audit.spread import in_spreads
 from gesturelab.features.copies import copy_pairs, equal_pairs, families_of
-from gesturelab.features.survey import Examples
+from gesturelab.features.survey import Survey
 
 FAR = 4.5  # standard deviations
 LEAST_LOST = 0.15  # of the time, above the set's usual share
@@ -19,16 +19,16 @@ RATE_SPREAD = 0.015  # of a log rate, at least
 RARE = 0.25  # the share of the set, below which a rate or a layout is unlike the rest
 
 
-def signal_findings(examples: Examples) -> Iterator[Finding]:
-    for name, cause in examples.unusable.items():
+def signal_findings(survey: Survey) -> Iterator[Finding]:
+    for name, cause in survey.unusable.items():
         yield Finding("unreadable", name, cause[:1].upper() + cause[1:])
-    names = [name_of(examples.dataset.rows[i]) for i in examples.info]
-    rates, lost, clipped = np.array([one.quality for one in examples.info.values()]).T
+    names = [name_of(survey.dataset.rows[i]) for i in survey.info]
+    rates, lost, clipped = np.array([one.quality for one in survey.info.values()]).T
     yield from _losses(names, lost)
     yield from _rates(names, rates, lost)
     yield from _clipping(names, clipped)
-    yield from _layouts(names, examples)
-    yield from _copies(names, examples)
+    yield from _layouts(names, survey)
+    yield from _copies(names, survey)
 
 
 def _losses(names: list[str], lost: np.ndarray) -> Iterator[Finding]:
@@ -59,10 +59,10 @@ def _clipping(names: list[str], clipped: np.ndarray) -> Iterator[Finding]:
         yield Finding("clipped", names[i], evidence, clipped[i])
 
 
-def _layouts(names: list[str], examples: Examples) -> Iterator[Finding]:
+def _layouts(names: list[str], survey: Survey) -> Iterator[Finding]:
     """Such as one antenna fewer. A model then uses only what all recordings have."""
-    layouts = [one.layout for one in examples.info.values()]
-    for key in (key for key in examples.sensor.flexible if not key.endswith("rate")):
+    layouts = [one.layout for one in survey.info.values()]
+    for key in (key for key in survey.sensor.flexible if not key.endswith("rate")):
         counts = Counter(layout[key] for layout in layouts)
         [(usual, count)] = counts.most_common(1)
         for name, layout in zip(names, layouts, strict=True):
@@ -70,10 +70,10 @@ def _layouts(names: list[str], examples: Examples) -> Iterator[Finding]:
                 yield Finding("outlier", name, f"{key}: {layout[key]} here, but mostly {usual}")
 
 
-def _copies(names: list[str], examples: Examples) -> Iterator[Finding]:
+def _copies(names: list[str], survey: Survey) -> Iterator[Finding]:
     """The shortest name passes for the original, unless the copies differ in label or person."""
-    rows = [examples.dataset.rows[i] for i in examples.info]
-    for members in _families(examples):
+    rows = [survey.dataset.rows[i] for i in survey.info]
+    for members in _families(survey):
         members.sort(key=lambda i: (len(names[i]), natural(names[i])))
         agree = len({(rows[i]["label"], rows[i].get("person")) for i in members}) == 1
         for i in members[1:] if agree else members:
@@ -86,9 +86,9 @@ def _copies(names: list[str], examples: Examples) -> Iterator[Finding]:
                 yield Finding("copy", names[i], evidence, 2, names[other])
 
 
-def _families(examples: Examples) -> list[list[int]]:
+def _families(survey: Survey) -> list[list[int]]:
     """Those with several members. The ranges of one file show by themselves what they share."""
-    rows, info = [examples.dataset.rows[i] for i in examples.info], list(examples.info.values())
+    rows, info = [survey.dataset.rows[i] for i in survey.info], list(survey.info.values())
     pairs = list(copy_pairs(info, [row["label"] for row in rows]))
     signatures = np.array([one.signature for one in info])
     pairs += map(tuple, alike_pairs(signatures, signatures, SAME_TAKE).tolist())

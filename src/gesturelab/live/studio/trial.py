@@ -6,11 +6,11 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from gesturelab.core.errors import describe
+from gesturelab.features.bursts import MARGIN_S
 from gesturelab.live.events import LiveSpotter
 from gesturelab.live.feed import Arrival
 from gesturelab.live.studio.signal import Listener, Signal
 from gesturelab.model.recognizer import Recognizer
-from gesturelab.model.spotting.bursts import MARGIN_S
 from gesturelab.model.spotting.events import Event
 
 MOST_EVENTS = 20

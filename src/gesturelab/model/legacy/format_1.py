@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from gesturelab.core.description import FileDescription
-from gesturelab.estimators.classifier import Classifier, EachView
 from gesturelab.estimators.kernels import RandomKernels
+from gesturelab.features.extractor import Extractor
 from gesturelab.model.legacy.ensemble import Bank, KernelEnsemble
 from gesturelab.model.legacy.spotting import converted_spotting
-from gesturelab.model.recipe import Extractor
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.scorers import Spotting
 from gesturelab.sensors import get_sensor
@@ -37,6 +36,7 @@ def converted(saved: Mapping[str, Any], arrays: Arrays) -> Recognizer:
     return Recognizer(
         Extractor(get_sensor(name), preparation, features),
         classifier,
+        arrays["0.classes_"].tolist(),
         saved["layouts"] | (_kinect(saved["layouts"]) if name == "skeleton" else {}),
         FileDescription.checked({"rate_hz": saved["rate_hz"], "readers": "0.2"}),
         saved["unknown_below"],
@@ -49,7 +49,7 @@ def converted(saved: Mapping[str, Any], arrays: Arrays) -> Recognizer:
 def _spotting(saved: Mapping[str, Any]) -> Spotting:
     """Format 1 knows only the lengths of whole clips."""
     longest = 1.5 * max(lengths[-1] for lengths in saved["seconds"].values())
-    return converted_spotting(saved, saved["still_below"], None, longest)
+    return converted_spotting(saved, None, saved["still_below"], longest)
 
 
 def _kinect(layouts: Mapping[str, list]) -> dict[str, list]:
@@ -83,10 +83,10 @@ def _ensemble(sensor: str, arrays: Arrays) -> KernelEnsemble:
     return _fitted(KernelEnsemble(banks), arrays)
 
 
-def _each_view(steps: list[Any], arrays: Arrays) -> Classifier:
+def _pipeline(steps: list[Any]) -> Any:
     from sklearn.pipeline import make_pipeline
 
-    return _fitted(EachView(make_pipeline(*steps)), arrays)
+    return make_pipeline(*steps)
 
 
 def _scaler(arrays: Arrays) -> Any:
@@ -114,7 +114,7 @@ def _refitted(method: str, seed: int, arrays: Arrays) -> Any:
     )
 
 
-def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Classifier]:
+def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Any]:
     from gesturelab.estimators.subspace import SubspaceKNN
     from gesturelab.sensors.wifi.features import default
     from gesturelab.sensors.wifi.paper import pipeline
@@ -133,10 +133,10 @@ def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[A
     else:
         last = _refitted(method, seed, arrays)
     arguments = {key: settings[key] for key in ("hampel", "gaussian", "interval")}
-    return partial(pipeline.extract, **arguments), _each_view([selector, columns, last], arrays)
+    return partial(pipeline.extract, **arguments), _pipeline([selector, columns, last])
 
 
-def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Classifier]:
+def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Any]:
     from gesturelab.sensors.acoustic.features import default
     from gesturelab.sensors.acoustic.paper import pipeline
 
@@ -144,7 +144,7 @@ def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tup
         return default.extract, _ensemble("acoustic", arrays)
     if method not in ("paper", "raw_cnn"):
         steps = [_scaler(arrays), _refitted(method, seed, arrays)]
-        return partial(pipeline.flat_image, stft=settings["stft"]), _each_view(steps, arrays)
+        return partial(pipeline.flat_image, stft=settings["stft"]), _pipeline(steps)
 
     from gesturelab.sensors.acoustic.paper.networks import spectrogram_cnn, waveform_cnn
 
@@ -153,9 +153,9 @@ def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tup
         pipeline.NetworkInput(), {key: own[key] for key in ("length_", "mean_", "scale_")}
     )
     if method == "raw_cnn":
-        return pipeline.waveform, _each_view([inputs, _network(waveform_cnn, own)], arrays)
+        return pipeline.waveform, _pipeline([inputs, _network(waveform_cnn, own)])
     steps = [inputs, _network(spectrogram_cnn, own)]
-    return partial(pipeline.image, stft=settings["stft"]), _each_view(steps, arrays)
+    return partial(pipeline.image, stft=settings["stft"]), _pipeline(steps)
 
 
 def _network(module: Any, arrays: Arrays) -> Any:
@@ -172,9 +172,7 @@ def _network(module: Any, arrays: Arrays) -> Any:
     return network
 
 
-def _skeleton(
-    method: str, settings: Settings, _seed: int, arrays: Arrays
-) -> tuple[Any, Classifier]:
+def _skeleton(method: str, settings: Settings, _seed: int, arrays: Arrays) -> tuple[Any, Any]:
     from gesturelab.sensors.skeleton.features import default
     from gesturelab.sensors.skeleton.paper import pipeline
 

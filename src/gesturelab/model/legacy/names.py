@@ -9,15 +9,14 @@ import zipfile
 MOVED_MODULES = {
     "augmentation": "features.augmentation",
     "transformers": "estimators.transformers",
-    "models.bank_ridge": "estimators.bank_ridge",
-    "models.banks": "estimators.banks",
-    "models.classifier": "estimators.classifier",
+    "models.bank_ridge": "model.legacy.ridge",
+    "models.banks": "model.legacy.ridge",
     "models.cnn": "estimators.cnn",
     "models.ensemble": "model.legacy.ensemble",
     "models.kernels": "estimators.kernels",
     "models.network": "estimators.network",
     "models.rocket": "estimators.rocket",
-    "models.rocket_ridge": "estimators.rocket_ridge",
+    "models.rocket_ridge": "model.legacy.rocket_ridge",
     "models.subspace": "estimators.subspace",
     "sensors.acoustic.default": "sensors.acoustic.features.default",
     "sensors.acoustic.networks": "sensors.acoustic.paper.networks",
@@ -30,7 +29,9 @@ MOVED_MODULES = {
     "sensors.wifi.subcarrier": "sensors.wifi.paper.subcarrier",
 }
 # The steps of 0.3.0 that did not move with their modules.
-MOVED_STEPS: dict[str, str] = {}
+MOVED_STEPS = {
+    "models.classifier.EachView": "model.legacy.ridge.Wrapper",
+}
 # How a name of 0.2.0 began, and how it began in 0.3.0.
 BEFORE_0_3 = {
     r"base\.": "core.",

@@ -1,6 +1,5 @@
 """What a spotter finds in a stream."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,11 +55,6 @@ def score_of(margin: float | np.ndarray) -> np.ndarray:
 def least_margin(sensitivity: float) -> float:
     """Return the margin whose score is 1 - sensitivity."""
     return float(np.log((1 - sensitivity) / sensitivity))
-
-
-def overlap(a: Sequence, b: Sequence) -> float:
-    """Return the seconds that two ranges, each a start and an end, have in common."""
-    return max(0.0, min(a[1], b[1]) - max(a[0], b[0]))
 
 
 def _rounded(seconds: float) -> float:

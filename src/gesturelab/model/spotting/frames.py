@@ -9,8 +9,8 @@ from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.handed_out import source_of
 from gesturelab.core.recording import Recording
+from gesturelab.data.sources import as_array, for_values
 from gesturelab.io.arrays import Array
-from gesturelab.model.recipe import as_array, for_values
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.buffer import rows_in_step
 

@@ -1,186 +1,67 @@
 """What a model must learn for spotting, beyond naming clips that someone has already cut."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import cast
 
 import numpy as np
 
-from gesturelab.core.errors import InputError
-from gesturelab.core.recording import Layouts, Recording
-from gesturelab.core.steps import Features
-from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
-from gesturelab.estimators.likeness import BACKGROUND, Rows, evenly, most_rows_each
-from gesturelab.features import motion as thresholds
-from gesturelab.features.computing import Computation, Request
-from gesturelab.features.survey import Examples
-from gesturelab.features.takes import HELD_S, background_features, take_features
-from gesturelab.model.recipe import Extractor
-from gesturelab.model.spotting.bursts import MARGIN_S
+from gesturelab.estimators.likeness import BACKGROUND, Rows
+from gesturelab.features import motion
+from gesturelab.features.bursts import MARGIN_S
+from gesturelab.features.extraction import Extracted
+from gesturelab.features.feature_set import FeatureSet
+from gesturelab.features.takes import HELD_S
 from gesturelab.model.spotting.scorers import Scorer, Spotting
 from gesturelab.model.spotting.windows import SHORTEST
 
-WHOLE_FILE = (0, np.inf)
-FEW_TAKES = 100
-MOST_BACKGROUND_FILES = 100
 ODD_SHARE = 0.03  # of many takes, the shortest and the longest are left out of a gesture's length
 
 
 @dataclass(frozen=True)
 class SpottingSet:
-    """All but `rows` have an entry for each take of a gesture."""
-
     rows: Rows
-    labels: np.ndarray
-    seconds: np.ndarray
-    added_s: np.ndarray  # before and after a labelled range
-    is_pose: np.ndarray
-    levels: np.ndarray
+    takes: FeatureSet  # the motion of each take of a gesture
 
     @property
     def poses(self) -> list[str]:
         """The gestures that are held poses, in most of their takes."""
-        labels = np.unique(self.labels).tolist()
-        return [label for label in labels if self.is_pose[self.labels == label].mean() > 0.5]
+        shares = self.takes.table.groupby("label")["is_pose"].mean()
+        return shares.index[shares > 0.5].tolist()
 
     def learnt(self, scorer: Scorer) -> Spotting:
-        seconds = {}
-        for label in np.unique(self.labels).tolist():
-            own = self.seconds[self.labels == label]
+        levels, table = self.takes.X, self.takes.table
+        seconds, poses = {}, self.poses
+        for label, own in table.groupby("label")["seconds"]:
             shortest, longest = np.quantile(own, [ODD_SHARE, 1 - ODD_SHARE], method="nearest")
-            if label in self.poses:
+            if label in poses:
                 shortest = min(shortest, HELD_S / SHORTEST)
             seconds[label] = [float(shortest), float(longest)]
-        still_below = thresholds.stillness_threshold(self.levels)
-        takes = zip(self.levels, self.seconds, strict=True)
-        starts, ends = np.array([thresholds.motion_range(*take, still_below) for take in takes]).T
-        still_ends = np.array([starts, self.seconds - ends])
-        before, after = np.median(still_ends - self.added_s.T, axis=1).clip(0, MARGIN_S).tolist()
-        return Spotting(
-            scorer,
-            seconds,
-            still_below,
-            thresholds.longest_motion_s(ends - starts),
-            thresholds.weakest_peak(self.levels),
-            (before, after),
-        )
-
-
-def spotting_requests(extractor: Extractor, dataset: Dataset) -> list[Request]:
-    """Return what `spotting_set` will most likely ask for, so that each file is read once."""
-    arguments: tuple = (extractor, dataset, dataset.rows, lambda _: {})
-    return [request for request, _ in _take_requests(*arguments) + _background_requests(*arguments)]
+        still_below = motion.stillness_threshold(levels)
+        takes = zip(levels, table["seconds"], strict=True)
+        starts, ends = np.array([motion.motion_range(*take, still_below) for take in takes]).T
+        still = [starts - table["added_before_s"], table["seconds"] - ends - table["added_after_s"]]
+        before, after = np.median(still, axis=1).clip(0, MARGIN_S).tolist()
+        longest_s, weakest = motion.longest_motion_s(ends - starts), motion.weakest_peak(levels)
+        return Spotting(scorer, seconds, still_below, longest_s, weakest, (before, after))
 
 
 def spotting_set(
-    examples: Examples, chosen: np.ndarray, groups: np.ndarray, layouts: Layouts, cut: bool
+    extracted: Extracted, chosen: np.ndarray, groups: np.ndarray, cut: bool
 ) -> SpottingSet | None:
-    """Gather the spotter's rows for these examples, or return None if they have none.
+    """Select the spotter's rows for these recordings, or return None if they have none.
 
     Args:
-        groups: of all the examples.
+        groups: of all the recordings.
         cut: whether the takes stand alone, so that the rest of their files is no background.
     """
-    dataset, extractor = examples.dataset, examples.extractors.use
-    owners = [i for i in chosen.tolist() for _ in examples.members[i]]
-    indices = [row for i in chosen for row in examples.members[i]]
-    rows = [dataset.rows[row] for row in indices]
-
-    def changes(position: int) -> dict:
-        return examples.sensor.changes_for(examples.info[indices[position]].layout, layouts)
-
-    wanted = _take_requests(extractor, dataset, rows, changes)
-    take_count = len(wanted)
-    wanted += [] if cut else _background_requests(extractor, dataset, rows, changes)
-    answers = examples.store.get([request for request, _ in wanted])
-
-    parts, takes, labels = [], [], []
-    for number, ((_, i), found) in enumerate(zip(wanted, answers, strict=True)):
-        if isinstance(found, InputError) or len(found["rows"]) == 0:
-            continue
-        label, count = rows[i]["label"] if number < take_count else BACKGROUND, len(found["rows"])
-        group = np.full(count, groups[owners[i]])
-        parts.append(Rows(found["rows"], np.full(count, label), group, found["copies"]))
-        if label != BACKGROUND:
-            takes.append(found)
-            labels.append(label)
-    if not parts:
+    windows, takes = extracted.windows, extracted.takes and extracted.takes.of(chosen)
+    if windows is None or takes is None or takes.table.empty:
         return None
-    return SpottingSet(
-        Rows(*map(np.concatenate, zip(*parts, strict=True))),
-        np.array(labels, str),
-        np.array([take["seconds"].item() for take in takes]),
-        np.array([take["added_s"] for take in takes]),
-        np.array([take["is_pose"].item() for take in takes]),
-        np.array([take["levels"] for take in takes]),
-    )
-
-
-def clip_features(examples: Examples, chosen: np.ndarray, layouts: Layouts) -> list[np.ndarray]:
-    """Return views × the spotter's features for each of these examples, as `predict` has them."""
-    extractor, requests = examples.extractors.use, []
-    for row in (row for i in chosen for row in examples.members[i]):
-        changes = examples.sensor.changes_for(examples.info[row].layout, layouts)
-        compute = partial(_clip_features, extractor, changes)
-        key = f"clip {extractor.preparation} {changes}"
-        requests.append((examples.dataset.rows[row], Computation(key, compute)))
-    answers = examples.store.get(requests)
-    faults = zip(requests, answers, strict=True)
-    examples.refuse({name_of(row): str(a) for (row, _), a in faults if isinstance(a, InputError)})
-    views = iter(cast(list[Features], answers))
-    return [np.array([next(views)["row"] for _ in examples.members[i]]) for i in chosen]
-
-
-def _clip_features(extractor: Extractor, changes: dict, clip: Recording) -> Features:
-    return {"row": extractor.clip_features(extractor.prepared(clip, changes))}
-
-
-def _take_requests(
-    extractor: Extractor, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
-) -> list[tuple[Request, int]]:
-    """Return a request for each take that the spotter learns, with the position of its row."""
-    positions, requests = _takes(dataset, rows), []
-    for i in positions:
-        arguments = (range_of(rows[i]), len(positions) <= FEW_TAKES, changes(i))
-        compute = partial(take_features, extractor, *arguments)
-        computation = Computation(f"take {extractor.preparation} {arguments}", compute)
-        requests.append(((_whole_file(rows[i]), computation), i))
-    return requests
-
-
-def _takes(dataset: Dataset, rows: Sequence[Row]) -> list[int]:
-    """Return the positions of as many takes of each gesture as the spotter can hold."""
-    labels = np.array([row["label"] for row in rows])
-    gestures = set(labels) - {dataset.background}
-    most = most_rows_each(max(len(gestures), 1))
-    return sorted(i for label in gestures for i in evenly(np.flatnonzero(labels == label), most))
-
-
-def _whole_file(row: Row) -> Row:
-    return {key: value for key, value in row.items() if key not in ("start_s", "end_s")}
-
-
-def _background_requests(
-    extractor: Extractor, dataset: Dataset, rows: Sequence[Row], changes: Callable[[int], dict]
-) -> list[tuple[Request, int]]:
-    """Return a request for each file that holds background, with the position of a row of it."""
-    files = defaultdict(list)
-    for position, row in enumerate(rows):
-        files[file_of(row)].append(position)
-    labelled = defaultdict(list)  # a gesture that is not trained on is no background either
-    for row in dataset.rows:
-        if row["label"] != dataset.background:
-            labelled[file_of(row)].append(range_of(row) or WHOLE_FILE)
-    learns_from_streams = extractor.sensor.continuous or dataset.background is not None
-    requests = []
-    for file, members in files.items():
-        own = [rows[i] for i in members if rows[i]["label"] == dataset.background]
-        background, gestures = [range_of(row) or WHOLE_FILE for row in own], labelled[file]
-        if background or (learns_from_streams and WHOLE_FILE not in gestures):
-            arguments = (gestures, background, changes(members[0]))
-            compute = partial(background_features, extractor, *arguments)
-            computation = Computation(f"background {extractor.preparation} {arguments}", compute)
-            requests.append(((_whole_file(rows[members[0]]), computation), members[0]))
-    return [requests[i] for i in evenly(np.arange(len(requests)), MOST_BACKGROUND_FILES)]
+    files, recordings = extracted.survey.files, windows.table["recording"].to_numpy()
+    is_background = (windows.table["label"] == BACKGROUND).to_numpy()
+    is_in_a_file = np.isin(recordings, files[chosen]) & (not cut)
+    is_kept = np.where(is_background, is_in_a_file, np.isin(recordings, chosen))
+    group_of_file = groups.copy()
+    group_of_file[files[chosen]] = groups[chosen]
+    own_groups = np.where(is_background, group_of_file[recordings], groups[recordings])
+    labels, copies = windows.table["label"].to_numpy(str), windows.table["copy"].to_numpy()
+    return SpottingSet(Rows(windows.X, labels, own_groups, copies).chosen(is_kept), takes)

@@ -1,14 +1,15 @@
 """What a model has learnt about streams."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
 from gesturelab.core.recording import Recording
-from gesturelab.core.steps import HasParameters, Sample, step
+from gesturelab.core.steps import HasParameters, step
 from gesturelab.estimators.likeness import Likeness, Rows
+from gesturelab.estimators.views import mean_of_views
+from gesturelab.features.rows import Query
 
 if TYPE_CHECKING:
     from gesturelab.model.recognizer import Recognizer
@@ -20,15 +21,13 @@ class Scorer(Protocol):
     def margins(self, model: "Recognizer", recording: Recording, windows: np.ndarray) -> np.ndarray:
         """Return windows × labels. A window is a gesture where its margin is above 0."""
 
-    def background_shares(
-        self, samples: Sequence[Sample], clips: Sequence[np.ndarray]
-    ) -> np.ndarray:
+    def background_shares(self, query: Query) -> np.ndarray:
         """Return, from 0 to 1, how far each cut clip is background."""
 
-    def is_unlike(self, label: str, views: np.ndarray) -> bool:
-        """Say whether a cut clip is unlike the takes of this gesture."""
+    def is_unlike(self, label: str, query: Query) -> np.ndarray:
+        """Say for each cut clip whether it is unlike the takes of this gesture."""
 
-    def adapted(self, rows: Rows, samples: Sequence[Sample]) -> "Scorer":
+    def adapted(self, rows: Rows, query: Query) -> "Scorer":
         """Return a copy that has also learnt a few takes, given in both kinds of features."""
 
 
@@ -47,22 +46,22 @@ class TakeScorer(HasParameters):
         margins[:, np.isin(model.labels, self.likeness.classes_)] = self.likeness.margins(features)
         return margins
 
-    def background_shares(
-        self, samples: Sequence[Sample], clips: Sequence[np.ndarray]
-    ) -> np.ndarray:
-        return np.array([self.likeness.background_share(views).mean() for views in clips])
+    def background_shares(self, query: Query) -> np.ndarray:
+        shares = self.likeness.background_share(np.asarray(query.clips))
+        return mean_of_views(shares[:, None], query.recordings)[:, 0]
 
-    def is_unlike(self, label: str, views: np.ndarray) -> bool:
-        margins = self.likeness.margins(views)[:, self.likeness.classes_ == label]
-        return bool(margins.size == 0 or margins.mean() < UNKNOWN_BELOW)
+    def is_unlike(self, label: str, query: Query) -> np.ndarray:
+        margins = mean_of_views(self.likeness.margins(np.asarray(query.clips)), query.recordings)
+        return np.all(margins[:, self.likeness.classes_ == label] < UNKNOWN_BELOW, axis=1)
 
-    def adapted(self, rows: Rows, samples: Sequence[Sample]) -> "TakeScorer":
+    def adapted(self, rows: Rows, query: Query) -> "TakeScorer":
         return TakeScorer(self.likeness.adapted(rows))
 
 
 @dataclass(frozen=True)
 class Spotting:
-    """
+    """Holds what a model has learnt about streams.
+
     Attributes:
         scorer: says how far a window is each gesture.
         seconds: for each gesture, its shortest and its longest take, without long stillness.

@@ -9,7 +9,7 @@ import numpy as np
 from gesturelab.core.errors import InputError
 from gesturelab.core.parallel import one_blas_thread
 from gesturelab.core.recording import USUAL_BACKGROUND, Recording
-from gesturelab.model.recipe import is_bare, recording_of
+from gesturelab.data.sources import is_bare, recording_of
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.buffer import Past, StreamBuffer
 from gesturelab.model.spotting.bursts import BurstFinder
@@ -26,7 +26,7 @@ from gesturelab.model.spotting.health import Health
 from gesturelab.model.spotting.scorers import Spotting
 from gesturelab.model.spotting.windows import WindowFinder
 
-_WARM: WeakSet[Any] = WeakSet()  # the classifiers of the models that have been warmed up
+_WARM: WeakSet[Any] = WeakSet()  # the scorers of the models that have been warmed up
 
 
 class Spotter:
@@ -68,8 +68,8 @@ class Spotter:
         self._health = Health(model, on_notice)
         self._last_piece: Recording | None = None  # if recordings are pushed, and not frames
         self._has_begun, self._is_closed = False, False
-        if model.classifier not in _WARM:
-            _WARM.add(model.classifier)
+        if spotting.scorer not in _WARM:
+            _WARM.add(spotting.scorer)
             self._warm_up(spotting)
 
     @property
@@ -146,13 +146,13 @@ class Spotter:
         if isinstance(match, Rejected):
             return match
         model, label = self.model, match.label
-        if not (model.sensor.continuous and model.classifier.can_adapt):
+        if not (model.sensor.continuous and model.extractor.has_banks and model.can_adapt):
             clip = match.clip or past.between(match.start, match.end)
             try:
-                sample = [model.extractor.for_model(clip, model.layouts)]
+                view = model.extractor.for_model(clip, model.layouts)
             except InputError as error:
                 return Rejected.rounded(match.start, match.end, str(error))
-            label = str(model.classifier.predict([sample])[0])
+            label = model.labels[model.assess(model.query([[view]]))[0].argmax()]
         if label.casefold() == USUAL_BACKGROUND:
             return Rejected.rounded(match.start, match.end, f"like the takes of {label}")
         return Event.rounded(match.start, match.end, label, float(score_of(match.margin)))
@@ -171,15 +171,15 @@ class Spotter:
 
 
 def check_spottable(model: Recognizer, sensitivity: float) -> Spotting:
-    if model.spotting is None:
-        raise InputError(
-            "the model was trained with refit=false, and so not prepared for spotting: "
-            "train it again without that key"
-        )
     if "views" in model.layouts:
         raise InputError(
             "the model needs several receivers at once: "
             "for `spot`, train one with dataset.where.view"
+        )
+    if model.spotting is None:
+        raise InputError(
+            "the model was trained with refit=false, and so not prepared for spotting: "
+            "train it again without that key"
         )
     if not 0 < sensitivity < 1:
         raise InputError("the sensitivity must be above 0 and below 1")

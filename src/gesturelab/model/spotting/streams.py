@@ -12,8 +12,8 @@ from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
+from gesturelab.data.sources import recording_of
 from gesturelab.io.kinds import OTHER, kind_of
-from gesturelab.model.recipe import recording_of
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.events import DEFAULT_SENSITIVITY, Event, Rejected
 from gesturelab.model.spotting.spotter import Spotter

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gesturelab.core.errors import InputError
+from gesturelab.core.timeline import overlap
+from gesturelab.features.takes import LADDER_S
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.buffer import STEP_S, Past
-from gesturelab.model.spotting.events import NEAR, Match, Rejected, overlap
+from gesturelab.model.spotting.events import NEAR, Match, Rejected
 from gesturelab.model.spotting.scorers import Spotting
 
-LADDER_S = 0.5 * 1.35 ** np.arange(17)  # the lengths that a window can have, up to a minute
 SHORTEST, LONGEST = 0.7, 1.3  # of a window, against the takes of its gesture
 LONGEST_LOSS_S = 0.3  # for which a tracker may lose somebody who is still in view
 WAIT_S = 0.2  # after the best window, for a better one
@@ -70,7 +71,8 @@ class Peaks:
 
 
 class WindowFinder:
-    """
+    """Scores the windows that end at each step, and picks events among them.
+
     Attributes:
         margins: of each gesture's best window that ends now.
         memory_s: how much of the stream it needs.

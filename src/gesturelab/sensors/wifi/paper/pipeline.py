@@ -16,7 +16,7 @@ from gesturelab.sensors.wifi.settings import Interval
 def filtered(
     capture: Capture, hampel: Mapping[str, Any], gaussian: Mapping[str, Any]
 ) -> np.ndarray:
-    """Packets × (links · subcarriers)."""
+    """Return packets × (links · subcarriers)."""
     amplitude = capture.amplitude.reshape(len(capture.values), -1)
     return filters.gaussian(filters.hampel(amplitude, **hampel), **gaussian)
 
@@ -28,7 +28,7 @@ def extract(
     gaussian: Mapping[str, Any],
     interval: Mapping[str, Any],
 ) -> Features:
-    """For every link and subcarrier: its interval in seconds, 50 points of it, and its KL.
+    """Return for every link and subcarrier its interval in seconds, 50 points of it, and its KL.
 
     The three arguments are the sections of those names in params.yaml.
     """
@@ -45,14 +45,16 @@ def extract(
 def diagnose(
     rows: Sequence[Mapping[str, str]], features: Sequence[Features], classifier: Any
 ) -> dict[str, Any]:
-    """Each subcarrier's summed KL and, where the index has the true interval, its mean error."""
-    steps = getattr(getattr(classifier, "estimator", None), "named_steps", {}).values()
-    chosen = next((one for one in steps if isinstance(one, SubcarrierSelector)), None)
+    """Return each subcarrier's summed KL and, if the true intervals are known, their error."""
+    steps = getattr(classifier, "named_steps", {}).values()
+    chosen = next((part for part in steps if isinstance(part, SubcarrierSelector)), None)
     if chosen is None:
         return {}
     found: dict[str, Any] = {"profiles": {"summed_kl": chosen.summed_divergence_.round(1).tolist()}}
     if all(row.get("motion_start_s") and row.get("motion_end_s") for row in rows):
         true = np.array([[row["motion_start_s"], row["motion_end_s"]] for row in rows], float)
-        detected = np.array([one["interval"][chosen.link_, chosen.subcarrier_] for one in features])
+        detected = np.array(
+            [view["interval"][chosen.link_, chosen.subcarrier_] for view in features]
+        )
         found["start_error_s"], found["end_error_s"] = np.abs(detected - true).mean(axis=0).tolist()
     return found

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -76,3 +77,8 @@ def _section(root: Path, name: str) -> str:
 def _markdown(table: Table) -> str:
     header, *rows = ([re.sub(r"([|<])", r"\\\1", cell) for cell in row] for row in table.cells)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+if __name__ == "__main__":
+    stage, *arguments = sys.argv[1:]
+    {"study": study, "figure": figure, "tables": tables}[stage](*arguments)

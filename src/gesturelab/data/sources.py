@@ -1,0 +1,75 @@
+"""From a path, an array or a row of the index to a recording."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError
+from gesturelab.core.handed_out import recording_with
+from gesturelab.core.recording import Recording
+from gesturelab.core.sensor import Sensor
+from gesturelab.data.index import Row, range_of
+from gesturelab.io.arrays import Array
+from gesturelab.sensors import BUILT_IN
+
+END_SLACK_S = 0.5  # by which a labelled range may pass the end of its file
+
+
+def recording_of(sensor: Sensor, source: Any, description: FileDescription) -> Recording:
+    """Return the sensor's own kind of recording, from a path, an array or any recording."""
+    if isinstance(source, str | Path):
+        return sensor.load(Path(source), description)
+    if not is_bare(sensor, source):
+        if type(source.values) is not np.ndarray:
+            source = replace(source, values=np.asarray(source.values))
+        return source if source.rate_hz else replace(source, rate_hz=description.rate_hz)
+    if isinstance(source, Recording):
+        description, source = for_values(source, description), source.values
+    if recording := recording_with(source, description.rate_hz):
+        return recording
+    return sensor.load(source if isinstance(source, Array) else as_array(source), description)
+
+
+def is_bare(sensor: Sensor, source: Any) -> bool:
+    """Say whether the sensor has yet to interpret these values."""
+    is_plain = type(source) is Recording and sensor.name in BUILT_IN
+    return is_plain or not isinstance(source, Recording)
+
+
+def for_values(recording: Recording, description: FileDescription) -> FileDescription:
+    """A recording's first axis is time, whatever the axes of the model's files were."""
+    axes = description.axes or ()
+    if axes[:1] != ("time",) or len(axes) != recording.values.ndim:
+        description = description.model_copy(update={"axes": None})
+    return description.updated(rate_hz=recording.rate_hz)
+
+
+def as_array(source: Any) -> Array:
+    try:
+        values = np.asarray(source)
+    except ValueError:
+        raise InputError("its rows differ in length") from None
+    if values.dtype.kind not in "biufc" or values.ndim == 0 or values.size == 0:
+        raise InputError("it is no path, no recording and no array of numbers")
+    return Array(values, "array")
+
+
+def clip_of(recording: Recording, row: Row) -> Recording:
+    """Return the part of its file that a row stands for."""
+    if not (cut := range_of(row, recording.seconds)):
+        return recording
+    start, end = cut
+    if end > recording.seconds + END_SLACK_S:
+        raise InputError(
+            f"end_s is {end:g}, but it lasts {recording.seconds:.1f} s. "
+            "Give the range in seconds from its start"
+        )
+    clip = recording.cut(start, end)
+    if len(clip.values) == 0:
+        raise InputError(
+            "nothing lies between its start_s and end_s. Give the range in seconds from its start"
+        )
+    return clip
