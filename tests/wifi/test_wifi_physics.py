@@ -5,7 +5,7 @@ import pytest
 from helpers import settings
 
 import gesturelab
-from gesturelab.sensors.wifi.features import default
+from gesturelab.sensors.wifi import legacy
 from gesturelab.sensors.wifi.features.channel import clean_channel
 from gesturelab.sensors.wifi.simulator import WAVELENGTHS, Room, measured
 
@@ -52,7 +52,7 @@ def test_the_default_features_ignore_gain_and_the_cards_phase(simulated):
         capture,
         values=(capture.values * gain * 1j ** rng.integers(0, 4, (packets, 1, 3, 1))).astype("c8"),
     )
-    for a, b in zip(*(default.extract(one).values() for one in (capture, other)), strict=True):
+    for a, b in zip(*(legacy.extract(one).values() for one in (capture, other)), strict=True):
         np.testing.assert_allclose(a, b, atol=0.02)
 
 

@@ -116,13 +116,13 @@ def _refitted(method: str, seed: int, arrays: Arrays) -> Any:
 
 def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Classifier]:
     from gesturelab.estimators.subspace import SubspaceKNN
-    from gesturelab.sensors.wifi.features import default
+    from gesturelab.sensors.wifi import legacy
     from gesturelab.sensors.wifi.paper import pipeline
     from gesturelab.sensors.wifi.paper.interval_features import IntervalFeatures
     from gesturelab.sensors.wifi.paper.subcarrier import SubcarrierSelector
 
     if method == "default":
-        return default.extract, _ensemble("wifi", arrays)
+        return legacy.extract, _ensemble("wifi", arrays)
     selector = _fitted(
         SubcarrierSelector(**settings["subcarrier"]), _under("pipeline.subcarrier.", arrays)
     )
@@ -137,11 +137,11 @@ def _wifi(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[A
 
 
 def _acoustic(method: str, settings: Settings, seed: int, arrays: Arrays) -> tuple[Any, Classifier]:
-    from gesturelab.sensors.acoustic.features import default
+    from gesturelab.sensors.acoustic import legacy
     from gesturelab.sensors.acoustic.paper import pipeline
 
     if method == "default":
-        return default.extract, _ensemble("acoustic", arrays)
+        return legacy.extract, _ensemble("acoustic", arrays)
     if method not in ("paper", "raw_cnn"):
         steps = [_scaler(arrays), _refitted(method, seed, arrays)]
         return partial(pipeline.flat_image, stft=settings["stft"]), _each_view(steps, arrays)
@@ -175,11 +175,11 @@ def _network(module: Any, arrays: Arrays) -> Any:
 def _skeleton(
     method: str, settings: Settings, _seed: int, arrays: Arrays
 ) -> tuple[Any, Classifier]:
-    from gesturelab.sensors.skeleton.features import default
+    from gesturelab.sensors.skeleton import legacy
     from gesturelab.sensors.skeleton.paper import pipeline
 
     if method == "default":
-        return partial(default.extract, landmarks=_LANDMARKS), _ensemble("skeleton", arrays)
+        return partial(legacy.extract, landmarks=_LANDMARKS), _ensemble("skeleton", arrays)
     kind = pipeline.PlainDTW if method == "tslearn" else pipeline.WeightedDTW
     classifier = _fitted(kind(**settings["dtw"], swap_below=settings["swap_below"]), arrays)
     return partial(pipeline.extract, front=settings["front"]), classifier

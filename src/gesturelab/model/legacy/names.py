@@ -30,7 +30,12 @@ MOVED_MODULES = {
     "sensors.wifi.subcarrier": "sensors.wifi.paper.subcarrier",
 }
 # The steps of 0.3.0 that did not move with their modules.
-MOVED_STEPS: dict[str, str] = {}
+MOVED_STEPS: dict[str, str] = {
+    "sensors.acoustic.default.banks": "sensors.acoustic.legacy.banks",
+    "sensors.acoustic.default.extract": "sensors.acoustic.legacy.extract",
+    "sensors.skeleton.default.extract": "sensors.skeleton.legacy.extract",
+    "sensors.wifi.default.extract": "sensors.wifi.legacy.extract",
+}
 # How a name of 0.2.0 began, and how it began in 0.3.0.
 BEFORE_0_3 = {
     r"base\.": "core.",

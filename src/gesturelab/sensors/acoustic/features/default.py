@@ -35,21 +35,15 @@ def banks_with_reflections(clip: Clip) -> Features:
     The second copy has noise near the tone, and the third a room's reflections. So a model that
     is trained in one quiet place meets some of both.
     """
-    return _of_copies(clip, [_with_noise(clip), _with_reflections(clip)], 2)
+    return banks_of_copies(clip, [with_noise(clip), _with_reflections(clip)], 2)
 
 
 def banks_as_recorded(clip: Clip) -> Features:
     """The same two banks, with no further copy."""
-    return _of_copies(clip, [], 2)
+    return banks_of_copies(clip, [], 2)
 
 
-@step(version=1)
-def banks(clip: Clip) -> Features:
-    """The banks of format 2, each channels × 2 copies × 3 variants × 64 steps."""
-    return _of_copies(clip, [_with_noise(clip)], 3)
-
-
-def _with_noise(clip: Clip) -> np.ndarray:
+def with_noise(clip: Clip) -> np.ndarray:
     z, _ = clip.remembered(baseband, clip.tone())
     echo = np.abs(z - clip.remembered(direct_of, clip.tone()))[len(z) // 10 : len(z) - len(z) // 10]
     noise = np.random.default_rng(len(z)).standard_normal(2 * len(z)).view(complex)
@@ -72,32 +66,25 @@ def _is_sounding(z: np.ndarray) -> np.ndarray:
     return np.abs(z) > 0.03 * np.abs(z).max()
 
 
-def _of_copies(clip: Clip, basebands: list[np.ndarray], count: int) -> Features:
+def banks_of_copies(clip: Clip, basebands: list[np.ndarray], count: int) -> Features:
     """The banks of the clip, and of these changed basebands, with so many variants."""
     _, rate = clip.remembered(baseband, clip.tone())
     own = clip.remembered(doppler, clip.tone())
     copies = []
     for power, carrier, *_ in (own, *(doppler_of(z, rate, clip.tone()) for z in basebands)):
         power = gaussian_filter(power, SPECKLE)
-        strokes = _above(power - power[:, ::-1], FLOOR)
-        copies.append(_along_the_path(strokes, _above(power, FLOOR + 1), carrier, count))
+        strokes = log_above(power - power[:, ::-1], FLOOR)
+        copies.append(along_the_path(strokes, log_above(power, FLOOR + 1), carrier, count))
     return {
         name: np.array([one[name] for one in copies]).transpose(2, 0, 1, 3) for name in copies[0]
     }
 
 
-def _above(power: np.ndarray, floor: float) -> np.ndarray:
+def log_above(power: np.ndarray, floor: float) -> np.ndarray:
     return np.log1p(np.maximum(power - floor, 0) / FLOOR)
 
 
-@step(version=1)
-def extract(clip: Clip) -> Features:
-    """The banks of format 1, each 5 variants × channels × 64 steps."""
-    power, carrier, *_ = doppler(clip, clip.tone())
-    return _along_the_path(one_sided(power), _above(power, 3), carrier, 5)
-
-
-def _along_the_path(
+def along_the_path(
     strokes: np.ndarray, echo: np.ndarray, carrier: np.ndarray, count: int
 ) -> Features:
     """`strokes` and `echo` are frames × speeds: what is shifted one way only, and all of it."""

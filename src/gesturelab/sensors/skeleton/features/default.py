@@ -129,13 +129,6 @@ def _limbs(joints: np.ndarray, skeleton: JointLayout, seconds: float) -> np.ndar
 
 
 @step(version=1)
-def extract(view: SkeletonRecording, landmarks: Sequence[int]) -> Features:
-    """A body's banks in format 1: each is 1 × channels × 64 steps."""
-    banks = body_banks(stretched(standard_body(view), STEPS), view.skeleton, landmarks)
-    return {name: in_half_precision(values.T[None]) for name, values in banks.items()}
-
-
-@step(version=1)
 def series(view: SkeletonRecording) -> np.ndarray:
     """(Joints · 3) × 64 steps, at a standard size. A body in 3D is turned to the front."""
     if view.skeleton.name == holistic.NAME:

@@ -53,6 +53,9 @@ class Arrangement:
         return frames[..., : self.dimensions], frames[..., -1] if has_scores else None
 
 
+Ranking = list[tuple[float, Arrangement]]  # each reading after its misfit, the best first
+
+
 def candidate_layouts(description: FileDescription) -> list[JointLayout]:
     if isinstance(description.joints, dict):
         return [own_layout(description.joints)]
@@ -103,36 +106,117 @@ def _time_first(values: np.ndarray) -> np.ndarray:
     )
 
 
-def arrangement_of(
-    values: np.ndarray, description: FileDescription, dimensions: int | None = None
-) -> Arrangement:
-    """The settled reading of the values, or else the one that their bones confirm.
+@dataclass(frozen=True)
+class Arranger:
+    """Finds how the values of an array are joints."""
 
-    Args:
-        dimensions: given if a header has shown what each value of a joint is.
-    """
-    if np.iscomplexobj(values):
-        raise Unrecognised("joints cannot be complex numbers")
-    settled, layouts = settled_in(description), candidate_layouts(description)
-    if description.joints == "points":
-        found = _as_points(values)
-        return replace(
-            found, dimensions=dimensions or _dimensions(values, found, description, settled)
-        )
-    if settled:
-        own = [layout for layout in layouts if layout.name == settled.joints]
-        readings = _readings(values, own, description, dimensions, settled)
-        if len(readings) > 1:
-            readings = [one for one in readings if one.form == settled.form]
-        if readings and _is_as_settled(values, readings[0], settled):
-            return readings[0]
-    readings = _readings(values, layouts, description, dimensions)
-    if not readings:
-        _refuse_shape(values, description, is_joints=dimensions is not None)
-    ranked = _ranked(values, readings, as_0_2=description.readers == "0.2")
-    if description.joints:
-        return _declared(values, ranked[0], description, dimensions)
-    return _confirmed(values, ranked, description, is_joints=dimensions is not None)
+    values: np.ndarray
+    description: FileDescription
+    dimensions: int | None = None  # given if a header has shown what each value of a joint is
+
+    def arrangement(self) -> Arrangement:
+        """Return the settled reading of the values, or else the one that their bones confirm."""
+        if np.iscomplexobj(self.values):
+            raise Unrecognised("joints cannot be complex numbers")
+        settled, layouts = settled_in(self.description), candidate_layouts(self.description)
+        if self.description.joints == "points":
+            return self._with_dimensions(_as_points(self.values), settled)
+        if settled:
+            own = [layout for layout in layouts if layout.name == settled.joints]
+            readings = self._readings(own, settled)
+            if len(readings) > 1:
+                readings = [reading for reading in readings if reading.form == settled.form]
+            if readings and _is_as_settled(self.values, readings[0], settled):
+                return readings[0]
+        ranked = self._ranked(self._readings(layouts))
+        if not ranked:
+            _refuse_shape(self.values, self.description, is_joints=self.dimensions is not None)
+        least, best = ranked[0]
+        if self.description.joints:
+            self.check_declared(least, best)
+        else:
+            self._check_confirmed(ranked)
+            self.check_no_rival(ranked)
+        return best
+
+    def _readings(
+        self, layouts: Sequence[JointLayout], settled: Settled | None = None
+    ) -> list[Arrangement]:
+        """Return all the readings that the shape allows."""
+        values = self.values
+        found = [reading for layout in layouts for reading in _by_shape(values, layout)]
+        if not found and values.ndim == 2 and len(values) == 1:
+            found = [reading for layout in layouts for reading in _in_one_row(values, layout)]
+        return [self._with_dimensions(reading, settled) for reading in found]
+
+    def _with_dimensions(self, reading: Arrangement, settled: Settled | None) -> Arrangement:
+        return replace(reading, dimensions=self.dimensions or self.dimensions_of(reading, settled))
+
+    def dimensions_of(self, reading: Arrangement, settled: Settled | None) -> int:
+        """Return 3 if a joint's third value is a depth, and 2 if it is a score or a visibility."""
+        if reading.shape[2] != 3:
+            return min(3, reading.shape[2])
+        layout, joints = reading.skeleton, reading.frames(self.values).reshape(-1, 3)
+        if not layout.camera and self.are_visibilities(joints[:, 2]):
+            return 2
+        if (joints[:, 2] < 0).any() or (joints[:, 2] > 1.1).any():
+            return 3
+        seen = joints[np.isfinite(joints).all(axis=1) & joints.any(axis=1)]
+        if len(seen) and np.abs(seen[:, :2]).max() > PIXELS:
+            return 2
+        if settled or len(seen) == 0:
+            return settled.dimensions if settled else 3
+        from_image = layout.name != "points" and not layout.camera and seen[:, 2].mean() > 0.2
+        return 2 if from_image or not seen[:, 2].any() else 3
+
+    def are_visibilities(self, thirds: np.ndarray) -> bool:
+        """Return whether the joints' third values are COCO's visibilities: 0, 1 or 2."""
+        return bool((thirds == 2).any() and np.isin(np.nan_to_num(thirds), (0, 1, 2)).all())
+
+    def misfit_of(self, reading: Arrangement) -> float:
+        return misfit(*reading.split(self.values), reading.skeleton)
+
+    def _ranked(self, readings: list[Arrangement]) -> Ranking:
+        pairs = [(self.misfit_of(reading), reading) for reading in readings]
+        return sorted(pairs, key=lambda pair: 1e9 if math.isnan(pair[0]) else pair[0])
+
+    def check_declared(self, error: float, reading: Arrangement) -> None:
+        """Refuse `dataset.joints` if the bones plainly show another layout of that shape."""
+        if error > PLAINLY_WRONG:
+            others = self._readings(candidate_layouts(UNDESCRIBED))
+            for other_error, other in self._ranked(others)[:1]:
+                if other_error < PLAINLY_RIGHT:
+                    raise InputError(
+                        f"dataset.joints is {reading.skeleton.name}, but its bones have the "
+                        f"proportions of {other.skeleton.name}"
+                    )
+
+    def _check_confirmed(self, ranked: Ranking) -> None:
+        is_joints = self.dimensions is not None or self.values.ndim > 2
+        if not (np.abs(self.values) > 0).any():
+            raise (NobodyInView if is_joints else Unrecognised)("no frame is tracked")
+        least, _ = ranked[0]
+        if not least <= 1:
+            names = " or ".join(dict.fromkeys(reading.skeleton.name for _, reading in ranked))
+            raise Unrecognised(
+                f"its shape {self.values.shape} would suit {names}, but the bones' proportions "
+                f"do not. {_ADVICE}",
+                likely=is_joints or bool(np.nanmin(self.values) < 0),
+            )
+
+    def check_no_rival(self, ranked: Ranking) -> None:
+        """Refuse the values if a second layout suits them about as well as the best."""
+        least, best = ranked[0]
+        for error, other in ranked[1:]:
+            is_close = error <= min(1, least + LEAST_LEAD)
+            # Scores that are read as coordinates make bones of any length, which may fit by chance.
+            is_likely = _has_scores(self.values, other) > _has_scores(self.values, best)
+            if other.skeleton != best.skeleton and (is_close or is_likely):
+                raise InputError(
+                    f"its shape {self.values.shape} suits both {best.skeleton.name} and "
+                    f"{other.skeleton.name}, and its bones do not settle it. Give dataset.joints "
+                    "or --joints"
+                )
 
 
 def _is_as_settled(values: np.ndarray, reading: Arrangement, settled: Settled) -> bool:
@@ -143,64 +227,6 @@ def _is_as_settled(values: np.ndarray, reading: Arrangement, settled: Settled) -
     return has_size and reading.dimensions == settled.dimensions
 
 
-def _ranked(
-    values: np.ndarray, readings: list[Arrangement], as_0_2: bool = False
-) -> list[tuple[float, Arrangement]]:
-    """Each reading after its misfit, the best first."""
-    pairs = [(misfit(*one.split(values), one.skeleton, as_0_2), one) for one in readings]
-    return sorted(pairs, key=lambda pair: 1e9 if math.isnan(pair[0]) else pair[0])
-
-
-def _declared(
-    values: np.ndarray,
-    best: tuple[float, Arrangement],
-    description: FileDescription,
-    dimensions: int | None,
-) -> Arrangement:
-    """The key is followed, unless the bones plainly show another layout of that shape."""
-    error, reading = best
-    if error > PLAINLY_WRONG and description.readers != "0.2":
-        others = _readings(values, candidate_layouts(UNDESCRIBED), description, dimensions)
-        for other_error, other in _ranked(values, others)[:1]:
-            if other_error < PLAINLY_RIGHT:
-                raise InputError(
-                    f"dataset.joints is {reading.skeleton.name}, but its bones have the "
-                    f"proportions of {other.skeleton.name}"
-                )
-    return reading
-
-
-def _confirmed(
-    values: np.ndarray,
-    ranked: list[tuple[float, Arrangement]],
-    description: FileDescription,
-    is_joints: bool,
-) -> Arrangement:
-    is_joints = is_joints or values.ndim > 2
-    if not (np.abs(values) > 0).any():
-        raise (NobodyInView if is_joints else Unrecognised)("no frame is tracked")
-    least, best = ranked[0]
-    if not least <= 1:
-        names = " or ".join(dict.fromkeys(one.skeleton.name for _, one in ranked))
-        raise Unrecognised(
-            f"its shape {values.shape} would suit {names}, but the bones' proportions do not. "
-            f"{_ADVICE}",
-            likely=is_joints or bool(np.nanmin(values) < 0),
-        )
-    for error, other in ranked[1:]:
-        is_close = error <= min(1, least + LEAST_LEAD)
-        # Scores that are read as coordinates make bones of any length, which may fit by chance.
-        is_likely = _has_scores(values, other) > _has_scores(values, best)
-        is_other = other.skeleton != best.skeleton and description.readers != "0.2"
-        if is_other and (is_close or is_likely):
-            raise InputError(
-                f"its shape {values.shape} suits both {best.skeleton.name} and "
-                f"{other.skeleton.name}, and its bones do not settle it. Give dataset.joints or "
-                "--joints"
-            )
-    return best
-
-
 def _has_scores(values: np.ndarray, reading: Arrangement) -> bool:
     _, scores = reading.split(values)
     return scores is not None and not ((scores < 0) | (scores > 1)).any()
@@ -208,23 +234,6 @@ def _has_scores(values: np.ndarray, reading: Arrangement) -> bool:
 
 def _counts(layout: JointLayout) -> Sequence[int]:
     return (1, 2) if layout.kind == "hand" else (1,)
-
-
-def _readings(
-    values: np.ndarray,
-    layouts: Sequence[JointLayout],
-    description: FileDescription,
-    dimensions: int | None,
-    settled: Settled | None = None,
-) -> list[Arrangement]:
-    """All that the shape allows."""
-    found = [one for layout in layouts for one in _by_shape(values, layout)]
-    if not found and values.ndim == 2 and len(values) == 1:
-        found = [one for layout in layouts for one in _in_one_row(values, layout)]
-    return [
-        replace(one, dimensions=dimensions or _dimensions(values, one, description, settled))
-        for one in found
-    ]
 
 
 def _forms(
@@ -265,34 +274,6 @@ def _in_one_row(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement
             rows = values.reshape(-1, width)
             is_pair = layout.kind == "hand" and len(rows) % 2 == 0 and are_two_in_turn(rows)
             yield replace(one, shape=(2, *one.shape[1:])) if is_pair else one
-
-
-def _dimensions(
-    values: np.ndarray,
-    reading: Arrangement,
-    description: FileDescription,
-    settled: Settled | None = None,
-) -> int:
-    """A joint's third value is a depth, a score from 0 to 1, or COCO's visibility: 0, 1 or 2."""
-    as_0_2 = description.readers == "0.2"
-    if reading.shape[2] != 3 or (as_0_2 and values.shape == reading.shape[1:]):
-        return min(3, reading.shape[2])
-    layout, joints = reading.skeleton, reading.frames(values).reshape(-1, 3)
-    if not (layout.camera or as_0_2) and _are_visibilities(joints[:, 2]):
-        return 2
-    if (joints[:, 2] < 0).any() or (joints[:, 2] > 1.1).any():
-        return 3
-    seen = joints[np.isfinite(joints).all(axis=1) & joints.any(axis=1)]
-    if len(seen) and np.abs(seen[:, :2]).max() > PIXELS:
-        return 2
-    if settled or len(seen) == 0:
-        return settled.dimensions if settled else 3
-    from_image = layout.name != "points" and not layout.camera and seen[:, 2].mean() > 0.2
-    return 2 if from_image or not seen[:, 2].any() else 3
-
-
-def _are_visibilities(values: np.ndarray) -> bool:
-    return bool((values == 2).any() and np.isin(np.nan_to_num(values), (0, 1, 2)).all())
 
 
 def _as_points(values: np.ndarray) -> Arrangement:

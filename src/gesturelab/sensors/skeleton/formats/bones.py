@@ -27,22 +27,14 @@ def usual_bones(frames: np.ndarray, layout: JointLayout) -> np.ndarray:
     return lengths[(share * seen).astype(int), np.arange(len(layout))]
 
 
-def misfit(
-    frames: np.ndarray, scores: np.ndarray | None, layout: JointLayout, as_0_2: bool = False
-) -> float:
-    """Up to 1, the bones confirm the layout. NaN if too few of them are seen.
+def misfit(frames: np.ndarray, scores: np.ndarray | None, layout: JointLayout) -> float:
+    """Return the least `bone_misfit` of all the joints, or of those that the tracker is sure of.
 
     Args:
         frames: frames × skeletons × joints × 2 or 3.
         scores: frames × skeletons × joints.
     """
-    if layout.lengths is None:
-        return 0.0
-    if layout.camera and frames.shape[-1] == 2:
-        return np.inf
-    if as_0_2:
-        return _misfit(frames, layout)
-    if scores is not None and (scores < 0).any():  # so they are coordinates
+    if layout.lengths and scores is not None and (scores < 0).any():  # so they are coordinates
         return np.inf
     views = [frames]
     if scores is not None and LEAST_SURE < np.mean(scores > SURE_SCORE) < 1:
@@ -50,10 +42,15 @@ def misfit(
     if layout.name in ("mediapipe_pose", holistic.NAME):  # whose depth is often far too large
         layout = known_layout("mediapipe_pose")
         views = [view[:, :, : len(layout), :axes] for view in views for axes in (3, 2)]
-    return float(np.fmin.reduce([_misfit(view, layout) for view in views]))
+    return float(np.fmin.reduce([bone_misfit(view, layout) for view in views]))
 
 
-def _misfit(frames: np.ndarray, layout: JointLayout) -> float:
+def bone_misfit(frames: np.ndarray, layout: JointLayout) -> float:
+    """Return up to 1 if the bones confirm the layout, and NaN if too few of them are seen."""
+    if layout.lengths is None:
+        return 0.0
+    if layout.camera and frames.shape[-1] == 2:
+        return np.inf
     lengths, expected = usual_bones(frames, layout), np.array(layout.lengths)
     # Some trackers put a joint that is lost on its parent.
     seen = np.isfinite(lengths) & (lengths > 0) & (expected > 0)

@@ -27,7 +27,6 @@ class Coordinates:
     units: str = "m"
     aspect: float = 1.0  # by which x and z are multiplied
     best_aspect: float | None = None  # by this file's bones alone
-    as_0_2: bool = False
 
     @classmethod
     def of(
@@ -44,17 +43,17 @@ class Coordinates:
         settled = settled if settled and settled.joints == skeleton.name else None
         up = description.up or ("-y" if frames.shape[-1] == 2 else skeleton.up)
         if up == "-y" and _were_turned_up(frames, description, settled):
-            return cls("y")
+            return Coordinates("y")
         units = description.units or _units(frames, skeleton, settled)
-        found = cls(up, units, as_0_2=description.readers == "0.2")
+        found = cls(up, units)
         if description.aspect:
             is_in_pixels = (np.abs(frames[..., :2]) > PIXELS).any()
             return found if is_in_pixels else replace(found, aspect=description.aspect)
-        if found.as_0_2 or skeleton.camera:
+        if skeleton.camera:
             return found
-        return found._with_aspect(frames, scores, skeleton, (settled and settled.aspect) or 1.0)
+        return found.with_aspect(frames, scores, skeleton, (settled and settled.aspect) or 1.0)
 
-    def _with_aspect(
+    def with_aspect(
         self, frames: np.ndarray, scores: np.ndarray | None, skeleton: JointLayout, expected: float
     ) -> "Coordinates":
         joints = Coordinates("y").standard(frames)
@@ -76,9 +75,8 @@ class Coordinates:
         # A joint at the origin is lost, unless the file is centred on it.
         origin = ~joints.any(axis=-1)
         absent = (origin | ~np.isfinite(joints).all(axis=-1)).all(axis=-1, keepdims=True)
-        # In 2D, only a negative x shows that: an image has none.
-        can_be_centred = frames.shape[-1] == 3 or (not self.as_0_2 and (joints[..., 0] < 0).any())
-        centre = (origin | absent).all(axis=0) & (np.arange(joints.shape[2]) < 3) & can_be_centred
+        centre = (origin | absent).all(axis=0) & (np.arange(joints.shape[2]) < 3)
+        centre &= self.can_be_centred(joints[..., : frames.shape[-1]])
         present = (np.abs(joints) < FARTHEST).all(axis=-1) & (~origin | centre) & ~absent
         joints[~present] = np.nan
         if self.aspect != 1:
@@ -86,6 +84,16 @@ class Coordinates:
         joints = joints[..., _AXES[self.up[-1]]]
         joints[..., 1] *= -1 if self.up[0] == "-" else 1
         return joints if self.units == "m" else joints * np.float32(METRES[self.units])
+
+    def can_be_centred(self, frames: np.ndarray) -> bool:
+        """Return whether a joint may be the origin. An image has no negative x, and no centre."""
+        return frames.shape[-1] == 3 or bool((frames[..., 0] < 0).any())
+
+    def drop_lost(self, joints: np.ndarray, scores: np.ndarray) -> None:
+        """Set the joints in the tracking state 0 to NaN, unless the states were never set."""
+        given = np.nan_to_num(scores[np.isfinite(joints[..., 0])])
+        if given.any() and np.isin(given, STATES).all():
+            joints[scores == 0] = np.nan
 
 
 def _were_turned_up(
@@ -107,13 +115,6 @@ def _units(frames: np.ndarray, skeleton: JointLayout, settled: Settled | None) -
     lengths = usual_bones(frames, skeleton)
     size = np.nansum(lengths) / (np.sum(skeleton.lengths, where=np.isfinite(lengths)) + 1e-9)
     return min(METRES, key=lambda unit: abs(np.log(size * METRES[unit] + 1e-9))) if size else "m"
-
-
-def lost_joints(present: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Those in the state 0, whose place is no measurement. All zero, the states were never set."""
-    given = np.nan_to_num(scores[present])
-    are_states = given.any() and np.isin(given, STATES).all()
-    return (scores == 0) & are_states
 
 
 def tracked_joints(

@@ -10,8 +10,8 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
 from gesturelab.core.timeline import sample_at
 from gesturelab.io.arrays import Array
-from gesturelab.sensors.skeleton.formats.arrangement import Arrangement, arrangement_of, on_axes
-from gesturelab.sensors.skeleton.formats.coordinates import Coordinates, lost_joints, tracked_joints
+from gesturelab.sensors.skeleton.formats.arrangement import Arrangement, Arranger, on_axes
+from gesturelab.sensors.skeleton.formats.coordinates import Coordinates, tracked_joints
 from gesturelab.sensors.skeleton.formats.following import (
     MOST_BODIES,
     are_two_in_turn,
@@ -38,6 +38,11 @@ LEAST_TURNS, LEAST_SHARED = 0.4, 0.1  # where the id changes; that repeat a time
 class Framer:
     """Settles the layout and the unit once someone is in view, and keeps time across pieces."""
 
+    arranger = Arranger
+    coordinates = Coordinates
+    slack = 0.25  # of a frame, since times are often rounded
+    settles_data_sets = True
+
     def __init__(self, description: FileDescription) -> None:
         self.description = description
         self.rate = description.rate_hz or USUAL_HZ
@@ -51,13 +56,13 @@ class Framer:
     def view(self, array: Array) -> SkeletonRecording:
         array = self._with_utkinect_times(array)
         frames, scores, skeleton, remarks = self._joints(array)
-        coordinates = self._coordinates or Coordinates.of(
+        coordinates = self._coordinates or self.coordinates.of(
             frames, scores, skeleton, self.description
         )
         joints = coordinates.standard(frames)
         tracked = tracked_joints(np.isfinite(joints[..., 0]), scores, skeleton)
-        if scores is not None and not coordinates.as_0_2:
-            joints[lost_joints(np.isfinite(joints[..., 0]), scores)] = np.nan
+        if scores is not None:
+            coordinates.drop_lost(joints, scores)
         if tracked.any() and self._coordinates is None:
             self._settle(coordinates, skeleton, frames.shape[-1])
         if coordinates.aspect != 1 and not self.description.aspect:
@@ -135,9 +140,8 @@ class Framer:
         if named and named.skeleton:
             return named.values, named.scores, named.skeleton, array.remarks(named.used)
         values = named.values if named else on_axes(array.values, self.description)
-        arrangement = self._arrangement or arrangement_of(
-            values, self.description, named.values.shape[-1] if named else None
-        )
+        arranger = self.arranger(values, self.description, values.shape[-1] if named else None)
+        arrangement = self._arrangement or arranger.arrangement()
         frames, scores = arrangement.split(values)
         self._arrangement = arrangement if (np.abs(frames) > 0).any() else self._arrangement
         if named and named.scores is not None:
@@ -147,28 +151,37 @@ class Framer:
     def _evenly(self, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Frames that have their own times, on an even grid that runs on from piece to piece."""
         if self._last is None:
-            self._origin = times[0]
-            if not (self.description.rate_hz or self.description.readers):
-                self.rate = _rate_of(times)
+            self._origin, self.rate = times[0], self.rate_for(times)
         elif self._last[1].shape[1:] == rows.shape[1:]:
             times, rows = np.r_[self._last[0], times], np.r_[self._last[1], rows]
         if not (np.diff(times) >= 0).all() or not times[-1] - times[0] < LONGEST_S:
             raise InputError("its frame numbers or times run backward, or leap")
-        as_0_2 = self.description.readers == "0.2"
-        if rows.shape[1] > 1 and not as_0_2:  # two hands may trade places from piece to piece
-            rows = self._in_hand_order(rows)
+        rows = self.continued(rows)
         self._last = times[-1:], rows[-1:]
-        slack = 0.01 if as_0_2 else 0.25  # times are often rounded
-        steps = int((times[-1] - self._origin) * self.rate + slack) + 1
+        steps = int((times[-1] - self._origin) * self.rate + self.slack) + 1
         check_count((steps - self._steps) * rows[0].size)
-        grid, self._steps = self._origin + np.arange(self._steps, steps) / self.rate, steps
-        at = np.interp(grid, times, np.arange(len(times)))
-        nearest, between = rows[at.round().astype(int)], sample_at(rows, at)
-        even = np.where(np.isnan(between), nearest, between)
-        if as_0_2:
-            return nearest if rows.shape[1] > 1 else even
+        grid = self._origin + np.arange(self._steps, steps) / self.rate
+        self._steps = steps
+        return self.sampled(rows, times, grid)
+
+    def rate_for(self, times: np.ndarray) -> float:
+        return self.description.rate_hz or _rate_of(times)
+
+    def continued(self, rows: np.ndarray) -> np.ndarray:
+        """Put two hands in order again, as they may trade places from piece to piece."""
+        return self._in_hand_order(rows) if rows.shape[1] > 1 else rows
+
+    def sampled(self, rows: np.ndarray, times: np.ndarray, grid: np.ndarray) -> np.ndarray:
+        """Return the frames at the times of the grid, with NaN where nobody was in view."""
+        even = interpolated(rows, np.interp(grid, times, np.arange(len(times))))
         even[_is_in_a_gap(grid, times, self.rate)] = np.nan
         return even
+
+
+def interpolated(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Return the frames at fractional rows. Beside a missing joint, take the nearest row's."""
+    between = sample_at(rows, at)
+    return np.where(np.isnan(between), rows[at.round().astype(int)], between)
 
 
 def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray:

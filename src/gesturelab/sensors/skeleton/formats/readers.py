@@ -35,6 +35,14 @@ PIECE_FRAMES = 3  # of a stream
 _UTD_ORDER = [3, 2, 1, 0, *range(4, 20)]  # its first four joints are reversed
 
 
+def _framer(description: FileDescription) -> Framer:
+    if description.readers == "0.2":
+        from gesturelab.sensors.skeleton.legacy import OldFramer
+
+        return OldFramer(description)
+    return Framer(description)
+
+
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> SkeletonRecording:
     return from_array(*_opened(path, description))
 
@@ -95,7 +103,7 @@ def _from_json(content: Any, description: FileDescription) -> Array:
 
 
 def from_array(array: Array, description: FileDescription) -> SkeletonRecording:
-    view = _framed(array, Framer(description))
+    view = _framed(array, _framer(description))
     if description.up is None and (message := wrong_way_up(view.values, view.skeleton)):
         raise InputError(message)
     return view
@@ -116,7 +124,7 @@ def settle(sources: Sequence[Path | Array], description: FileDescription) -> Fil
     """With the layout, unit and aspect of most of these files, if most can be read."""
     if any(isinstance(one, Path) and one.suffix.lower() in VIDEO_SUFFIXES for one in sources):
         return reading.settled_for_video(description)
-    if description.settled or description.readers == "0.2":  # a model's own
+    if description.settled or not _framer(description).settles_data_sets:  # a model's own
         return description
     found = []
     for source in sources:
@@ -126,7 +134,7 @@ def settle(sources: Sequence[Path | Array], description: FileDescription) -> Fil
             array, own = (
                 _opened(source, description) if isinstance(source, Path) else (source, description)
             )
-            _framed(array, framer := Framer(own))
+            _framed(array, framer := _framer(own))
             found += [framer.found] if framer.found else []
     if not found or 2 * len(found) < len(sources):
         return description
@@ -138,12 +146,12 @@ def check(view: SkeletonRecording) -> str | None:
 
 
 def piece_reader(description: FileDescription) -> Callable[[Array], SkeletonRecording]:
-    return Framer(description).view
+    return _framer(description).view
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Recording]:
     """Text with a frame on each line."""
-    framer = Framer(description)
+    framer = _framer(description)
     pieces = stream_table(file, description, usual_widths(description))
     first_piece = next(pieces, None)
     if first_piece and long_tables.is_long(first_piece):

@@ -31,10 +31,10 @@ def windowed_banks(capture: Capture) -> Features:
     strongest part, and the motion with the time around it.
     """
     series, speed, channel, _ = capture.remembered(_all_series)
-    (middle, span), peak = _window(speed), _strongest_part(speed)
+    (middle, span), peak = motion_window(speed), _strongest_part(speed)
     middles, spans = np.array([(middle, span), peak, (middle, WIDE * span)]).T[..., None]
     at = middles + np.linspace(-0.5, 0.5, STEPS) * spans
-    return _rendered(_smoothed_for(series, span), channel, at)
+    return rendered(_smoothed_for(series, span), channel, at)
 
 
 @step(version=1)
@@ -42,15 +42,15 @@ def banks(capture: Capture) -> Features:
     """The banks of format 2, each channels × 3 variants × 64 steps."""
     series, speed, channel, power = capture.remembered(_all_series)
     series = series | {"share": shares(power)}
-    middle, span = _window(speed)
-    return _rendered(_smoothed_for(series, span), channel, _variants_of(middle, span))
+    middle, span = motion_window(speed)
+    return rendered(_smoothed_for(series, span), channel, variants_of(middle, span))
 
 
 def _all_series(capture: Capture) -> tuple[Features, np.ndarray, np.ndarray, np.ndarray]:
     """Steps × channels for each bank; the overall speed; the channel; and its spectrogram."""
-    h = _channel(capture)
+    h = checked_channel(capture)
     amplitude = np.abs(h)
-    series, speed = _motion_series(h, amplitude)
+    series, speed = motion_series(h, amplitude)
     power = spectrogram(_flat(h))
     series["power"] = _log(power)
     # The others see every packet at unit power, which hides the body's shadow.
@@ -69,30 +69,21 @@ def _smoothed_for(series: Features, span: float) -> Features:
     return {name: smoothed(values, rows) for name, values in series.items()}
 
 
-def _variants_of(middle: float, span: float) -> np.ndarray:
+def variants_of(middle: float, span: float) -> np.ndarray:
     return middle + (variants(3)[0] - 0.5) * span
-
-
-@step(version=1)
-def extract(capture: Capture) -> Features:
-    """The banks of format 1, each 3 variants × channels × 64 steps."""
-    h = _channel(capture)
-    series, speed = _motion_series(h, np.abs(h))
-    found = _rendered(series, _flat(h), _variants_of(*_window(speed)))
-    return {name: values.swapaxes(0, 1) for name, values in found.items()}
 
 
 def _flat(values: np.ndarray) -> np.ndarray:
     return values.reshape(len(values), -1)
 
 
-def _channel(capture: Capture) -> np.ndarray:
+def checked_channel(capture: Capture) -> np.ndarray:
     if len(capture.values) < 5 or capture.times[-1] < 0.2:
         raise InputError(f"its {len(capture.values)} packets are too few for a gesture")
     return capture.remembered(clean_channel)
 
 
-def _motion_series(h: np.ndarray, amplitude: np.ndarray) -> tuple[Features, np.ndarray]:
+def motion_series(h: np.ndarray, amplitude: np.ndarray) -> tuple[Features, np.ndarray]:
     """Steps × channels for three banks, and the channel's overall speed."""
     velocity = slope(smooth(h, 0.03))
     power = _band_means(np.square(np.abs(velocity)), 1)  # steps × links
@@ -107,7 +98,7 @@ def _motion_series(h: np.ndarray, amplitude: np.ndarray) -> tuple[Features, np.n
     return series, overall
 
 
-def _window(speed: np.ndarray) -> tuple[float, float]:
+def motion_window(speed: np.ndarray) -> tuple[float, float]:
     """The middle and the length, in steps, of the stretch that holds the motion."""
     energy = np.cumsum(np.maximum(speed - quantile(speed, 0.1), 0) ** 2 + 1e-20)
     first, last = np.interp([0.02, 0.98], energy / energy[-1], np.arange(len(speed)))
@@ -115,13 +106,13 @@ def _window(speed: np.ndarray) -> tuple[float, float]:
 
 
 def _strongest_part(speed: np.ndarray) -> tuple[float, float]:
-    """As `_window`, but of what rises above the clip's usual speed."""
+    """As `motion_window`, but of what rises above the clip's usual speed."""
     energy = np.cumsum(np.maximum(speed - quantile(speed, 0.4), 0) ** 2 + 1e-20)
     first, last = np.interp([0.05, 0.95], energy / energy[-1], np.arange(len(speed)))
     return (first + last) / 2, max(1.12 * (last - first), MIN_PEAK_S * RATE_HZ)
 
 
-def _rendered(series: Features, channel: np.ndarray, at: np.ndarray) -> Features:
+def rendered(series: Features, channel: np.ndarray, at: np.ndarray) -> Features:
     """Each bank as channels × 3 × 64, sampled at these 3 × 64 steps."""
     sampled = sample_at(np.concatenate(list(series.values()), axis=1), at)
     ends = np.cumsum([values.shape[1] for values in series.values()])
@@ -202,7 +193,7 @@ def _path_shape(velocity: np.ndarray, power: np.ndarray) -> list[np.ndarray]:
 
 def motion(capture: Capture) -> np.ndarray:
     """How fast the amplitudes change, per second. A leap of the channel is bridged."""
-    level = gaussian_filter1d(np.abs(_channel(capture)), 2, axis=1)
+    level = gaussian_filter1d(np.abs(checked_channel(capture)), 2, axis=1)
     sharp, speed = (
         np.sqrt((np.gradient(x, axis=0) ** 2).mean(axis=(1, 2))) * RATE_HZ
         for x in (level, smooth(level, 0.04))

@@ -23,7 +23,7 @@ def records_in(file: BinaryIO, order: str) -> Iterator[bytes | str]:
     return records(file, HEADER, partial(_length, order=order))
 
 
-def packets(file: BinaryIO, order: str, as_0_2: bool = False) -> Packets:
+def packets(file: BinaryIO, order: str) -> Packets:
     for record in records_in(file, order):
         if isinstance(record, str):
             yield record
@@ -33,8 +33,6 @@ def packets(file: BinaryIO, order: str, as_0_2: bool = False) -> Packets:
             yield EMPTY
             continue
         csi = unpack(record[HEADER : HEADER + size], *shape)
-        if as_0_2:  # which took the transmit antenna for the innermost
-            csi = csi.swapaxes(1, 2).reshape(shape)
         yield Packet(csi, microseconds % 2**32, Kind(csi.shape))
 
 

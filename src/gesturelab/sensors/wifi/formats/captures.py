@@ -12,6 +12,7 @@ import numpy as np
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
+from gesturelab.io.arrays import Array
 from gesturelab.sensors.wifi.formats import (
     DAMAGED,
     Kind,
@@ -24,6 +25,7 @@ from gesturelab.sensors.wifi.formats import (
     intel,
     nexmon,
     pcap,
+    phases,
     picoscenes,
 )
 from gesturelab.sensors.wifi.recording import Capture
@@ -41,14 +43,14 @@ MAX_STEP_US = 60e6  # a longer step is a fault of the clock
 
 class _Format(NamedTuple):
     recognises: Callable[[bytes], bool]
-    packets: Callable[..., Packets]
+    packets: Callable[[BinaryIO], Packets]
     values: Callable[[list[Any]], np.ndarray] = np.stack  # from the `csi` of packets of one kind
 
 
 # In the order in which they are tried: the surest and quickest tests come first.
 _FORMATS = {
     "nexmon": _Format(pcap.recognises, nexmon.packets),
-    "picoscenes": _Format(picoscenes.recognises, picoscenes.packets),
+    "picoscenes": _Format(picoscenes.recognises, picoscenes.Decoder().packets),
     "intel5300": _Format(intel.recognises, intel.packets, intel.values),
     "esp32": _Format(esp32.recognises, esp32.packets),
     "feitcsi": _Format(feitcsi.recognises, feitcsi.packets),
@@ -64,10 +66,23 @@ def detect(head: bytes) -> str | None:
     return next((name for name, format in _FORMATS.items() if format.recognises(head)), None)
 
 
-def _packets(format: str, file: BinaryIO, description: FileDescription) -> Packets:
-    if description.readers == "0.2" and format != "feitcsi":
-        return _FORMATS[format].packets(file, as_0_2=True)
+def packets_in(format: str, file: BinaryIO) -> Packets:
     return _FORMATS[format].packets(file)
+
+
+class Rules(NamedTuple):
+    """Holds the steps of reading that differ between releases."""
+
+    packets_in: Callable[[str, BinaryIO], Packets]
+    without_phases: Callable[[Array, FileDescription], Array]
+
+
+def rules_for(description: FileDescription) -> Rules:
+    if description.readers == "0.2":
+        from gesturelab.sensors.wifi import legacy
+
+        return Rules(legacy.packets_in, legacy.with_all_columns)
+    return Rules(packets_in, phases.without_phases)
 
 
 def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Capture:
@@ -81,7 +96,7 @@ def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED
     packets: list[Packet] = []
     skipped: Counter[str] = Counter()
     count = 0
-    for item in _packets(format, file, description):
+    for item in rules_for(description).packets_in(format, file):
         if isinstance(item, Packet):
             packets.append(item)
             count += item.kind.size
@@ -110,7 +125,7 @@ def stream(
     format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED
 ) -> Iterator[Capture]:
     """Pieces of a log, as they arrive. Each counts what was skipped since the piece before it."""
-    items = _packets(format, file, description)
+    items = rules_for(description).packets_in(format, file)
     skipped: Counter[str] = Counter()
     first = _first_packets(items, skipped)
     earlier: list[float] = []  # the clock of the last two packets, to tell a stray stamp

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 from gesturelab.io.tables import stream_lines
@@ -46,6 +47,12 @@ class _Columns(NamedTuple):
     is_radar: bool = False
 
 
+class Row(NamedTuple):
+    cells: list[str]
+    values: str | None  # the list of numbers, or None if a cell holds them in base64
+    columns: _Columns
+
+
 # With no header, the place of the values tells the firmware.
 _C5_AND_C6 = _Columns(9, 12, 14, gains=(6, 7))
 _CSI_TOOL = _Columns(18, 24, 25)
@@ -69,9 +76,19 @@ def is_header(line: bytes) -> bool:
     return _CLOCK_NAME in line.lower() and bool(_VALUES_NAME.search(line.lower()))
 
 
-def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
-    header: list[str] = []
+def packets(file: BinaryIO) -> Packets:
+    return packets_of(rows_in(file))
+
+
+def packets_of(rows: Iterable[Row | str]) -> Packets:
     gains: dict[Kind, Gain] = defaultdict(Gain)
+    for row in rows:
+        yield row if isinstance(row, str) else _packet(row, gains)
+
+
+def rows_in(file: BinaryIO) -> Iterator[Row | str]:
+    """Yield each row of CSI, or the reason why it cannot be used."""
+    header: list[str] = []
     for line in stream_lines(file):
         cells, values = _split(line[:MAX_ROW_CHARACTERS].replace("−", "-"))
         names = [re.sub("[ _]", "", cell.lower()) for cell in cells] if values is None else []
@@ -83,7 +100,7 @@ def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
         if sum(map(bool, cells)) <= 2:
             continue  # a title, or a boot message
         if _MARK in line.lower() or (header and _place_of_values(cells, values) is not None):
-            yield _packet(cells, values, header, None if as_0_2 else gains)
+            yield _row(cells, values, header)
 
 
 def _split(line: str) -> tuple[list[str], str | None]:
@@ -119,10 +136,7 @@ def _without_brackets(cells: list[str], header: list[str]) -> tuple[list[str], s
     return cells, None
 
 
-def _packet(
-    cells: list[str], values: str | None, header: list[str], gains: dict[Kind, Gain] | None
-) -> Packet | str:
-    """Without `gains`, the row is read as 0.2 read it."""
+def _row(cells: list[str], values: str | None, header: list[str]) -> Row | str:
     marks = [i for i, cell in enumerate(cells) if _MARK in cell.lower()]
     place = _place_of_values(cells, values)
     if place is None or len(marks) > 1:
@@ -143,23 +157,27 @@ def _packet(
             f"ESP32 rows with {place} columns before the values are from an unknown firmware: "
             "add a header row that names local_timestamp and data"
         )
+    return Row(cells, values, columns)
+
+
+def _packet(row: Row, gains: dict[Kind, Gain]) -> Packet | str:
+    cells, values, columns = row
     microseconds = _integer(cells[columns.clock])
     if microseconds is None:
         return DAMAGED
     length = None if columns.length is None else _integer(cells[columns.length])
     if values is None:
-        csi = esp32_values.from_base64(cells[place], length)
+        csi = esp32_values.from_base64(cells[columns.values], length)
     else:
         is_csi_tool = columns[:3] == _CSI_TOOL[:3]
-        is_trimmed = columns.is_radar and gains is not None
-        csi = esp32_values.from_list(values, length, is_csi_tool, is_trimmed)
+        csi = esp32_values.from_list(values, length, is_csi_tool, trimmed=columns.is_radar)
     if isinstance(csi, str):
         return csi
     if not csi.any():
         return EMPTY
     address = _ADDRESS.search(" ".join(cells).lower())
     kind = Kind((len(csi), 1, 1), address and address.group(), encoding=csi.dtype.kind)
-    if gains is not None and columns.rssi is not None:
+    if columns.rssi is not None:
         logged = tuple(cells[place] for place in columns.gains)
         csi = gains[kind].undone(csi, _integer(cells[columns.rssi]), logged)
     # Some firmwares print the clock signed.

@@ -45,14 +45,14 @@ def records_in(file: BinaryIO) -> Iterator[bytes | str]:
     return records(file, HEADER, _length, _report_length)
 
 
-def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
+def packets(file: BinaryIO) -> Packets:
     """Reports, still packed: `values` decodes many in one step."""
     for record in records_in(file):
         if isinstance(record, str):
             yield record
         elif record[2] == _REPORT:
             receive, transmit = record[_RECEIVE], record[_TRANSMIT]
-            is_wide = bool(record[_RATE_FLAGS] & _FORTY_MHZ) and not as_0_2
+            is_wide = bool(record[_RATE_FLAGS] & _FORTY_MHZ)
             kind = _kind(receive, transmit, record[_SELECTION], is_wide)
             bits = int.from_bytes(record[HEADER:], "little") & _value_bits(receive * transmit)
             if kind is None:

@@ -1,7 +1,7 @@
 """Nexmon's UDP frames, from a pcap or pcapng file."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import BinaryIO, NamedTuple
 
@@ -56,7 +56,16 @@ class _Measurement(NamedTuple):
     link: tuple[int, int]
 
 
-def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
+def _occupied(csi: np.ndarray) -> tuple[int, int]:
+    """The first subcarrier and the width of the frame, which may be narrower than the capture."""
+    power = (np.abs(csi).astype(float) ** 2).sum(axis=(1, 2))
+    levels = np.median(power.reshape(-1, CHANNEL), axis=1)
+    strong = CHANNEL * np.flatnonzero(levels >= NOISE_SHARE * levels.max())
+    width = next(width for width in _BANDS if strong[0] // width == strong[-1] // width)
+    return int(strong[0] // width * width), width
+
+
+def packets(file: BinaryIO, occupied: Callable = _occupied) -> Packets:
     """Frames in a row with one sequence number and different links make one packet."""
     links: dict[tuple[int, int], _Measurement] = {}
     source: tuple[bytes, int] | None = None
@@ -65,15 +74,15 @@ def packets(file: BinaryIO, as_0_2: bool = False) -> Packets:
             yield item
             continue
         if links and (item.link in links or item.source != source):
-            yield _packet(links, as_0_2)
+            yield _packet(links, occupied)
             links = {}
         links[item.link] = item
         source = item.source
     if links:
-        yield _packet(links, as_0_2)
+        yield _packet(links, occupied)
 
 
-def _packet(links: dict[tuple[int, int], _Measurement], as_0_2: bool) -> Packet | str:
+def _packet(links: dict[tuple[int, int], _Measurement], occupied: Callable) -> Packet | str:
     cores, streams = (sorted(set(axis)) for axis in zip(*links, strict=True))
     if len(links) != len(cores) * len(streams):
         return "incomplete"
@@ -83,21 +92,12 @@ def _packet(links: dict[tuple[int, int], _Measurement], as_0_2: bool) -> Packet 
     csi = np.moveaxis(csi, -1, 0)
     if not csi.any():
         return EMPTY
-    start, width = (0, len(csi)) if as_0_2 else _occupied(csi)
+    start, width = occupied(csi)
     if width < len(csi):
         csi[~np.pad(_carrying(width), (start, len(csi) - start - width))] = 0
     first = next(iter(links.values()))
     kind = Kind(csi.shape, first.source[0], tuple(cores), f"{width} subcarriers from {start}")
     return Packet(csi, first.microseconds, kind)
-
-
-def _occupied(csi: np.ndarray) -> tuple[int, int]:
-    """The first subcarrier and the width of the frame, which may be narrower than the capture."""
-    power = (np.abs(csi).astype(float) ** 2).sum(axis=(1, 2))
-    levels = np.median(power.reshape(-1, CHANNEL), axis=1)
-    strong = CHANNEL * np.flatnonzero(levels >= NOISE_SHARE * levels.max())
-    width = next(width for width in _BANDS if strong[0] // width == strong[-1] // width)
-    return int(strong[0] // width * width), width
 
 
 def _measurements(file: BinaryIO) -> Iterator[_Measurement | str]:

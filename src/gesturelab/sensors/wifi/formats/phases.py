@@ -19,7 +19,7 @@ def without_phases(array: Array, description: FileDescription) -> Array:
     Raises InputError if `dataset.axes` asks to pair amplitudes or phases as complex numbers.
     """
     values, axes = array.values, description.axes or ("time",)
-    if np.iscomplexobj(values) or values.shape[-1] % 2 or description.readers == "0.2":
+    if np.iscomplexobj(values) or values.shape[-1] % 2:
         return array
     halves, in_turn = np.split(values, 2, axis=-1), [values[..., ::2], values[..., 1::2]]
     if "complex" in axes and (_are_polar(*halves) or _are_polar(*in_turn)):

@@ -13,8 +13,7 @@ from gesturelab.core.files import check_size, peek, read_text
 from gesturelab.io import arrays
 from gesturelab.io.kinds import OTHER, VIDEOS, kind_of
 from gesturelab.io.streams import stream_table
-from gesturelab.sensors.wifi.formats import DAMAGED, captures
-from gesturelab.sensors.wifi.formats.phases import first_half, without_phases
+from gesturelab.sensors.wifi.formats import DAMAGED, captures, phases
 from gesturelab.sensors.wifi.formats.tables import USUAL_WIDTHS, capture_of, check_not_transposed
 from gesturelab.sensors.wifi.recording import Capture
 
@@ -60,7 +59,7 @@ def _opened(path: Path) -> BinaryIO:
 
 def from_array(array: arrays.Array, description: FileDescription) -> Capture:
     check_not_transposed(array, description)
-    array = without_phases(array, description)
+    array = captures.rules_for(description).without_phases(array, description)
     capture = capture_of(array, description)
     damaged = capture.skipped.get(DAMAGED, 0)
     if damaged > MOST_DAMAGED * (count := damaged + len(capture.values)):
@@ -69,6 +68,7 @@ def from_array(array: arrays.Array, description: FileDescription) -> Capture:
 
 
 def piece_reader(description: FileDescription) -> Callable[[arrays.Array], Capture]:
+    without_phases = captures.rules_for(description).without_phases
     return lambda array: capture_of(without_phases(array, description), description)
 
 
@@ -81,6 +81,9 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
     has_phases = False
     for number, rows in enumerate(stream_table(file, description, USUAL_WIDTHS)):
         if number == 0:
-            has_phases = without_phases(rows, description) is not rows
-        piece = capture_of(first_half(rows) if has_phases else rows, description, number == 0)
+            has_phases = (
+                captures.rules_for(description).without_phases(rows, description) is not rows
+            )
+        amplitudes = phases.first_half(rows) if has_phases else rows
+        piece = capture_of(amplitudes, description, check_signs=number == 0)
         yield piece if rows.times is not None else replace(piece, stamps=None)
