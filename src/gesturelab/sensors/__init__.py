@@ -1,4 +1,4 @@
-"""The sensors: gesturelab's own, and the modules of a project's src/ that define a SENSOR."""
+"""Find a sensor: one of gesturelab's, or a module of a project's src/ that defines a SENSOR."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -24,7 +24,7 @@ _WHICH_SENSOR = (
 
 
 def get_sensor(name: str) -> Sensor:
-    """A built-in sensor, or the SENSOR of the module `name` in the project's src/."""
+    """Return a built-in sensor, or the SENSOR of the module `name` in the project's src/."""
     if name in BUILT_IN:
         return sensor_in(f"gesturelab.sensors.{name}.sensor", name)
     if current_project()[0] is None:
@@ -46,7 +46,7 @@ def sensor_in(module: str, name: str) -> Sensor:
 def identify(
     path: Path, sensor: str | None = None, description: FileDescription = UNDESCRIBED
 ) -> tuple[str, Recording]:
-    """The name of a file's sensor, and its recording. A refusal gives one cause."""
+    """Return the name of a file's sensor, and its recording. A refusal gives one cause."""
     if sensor:
         named = get_sensor(sensor)
         with error_context(path):
@@ -58,7 +58,7 @@ def identify(
 
 
 def _identified(path: Path, description: FileDescription) -> tuple[str, Recording]:
-    """Each sensor is known by something that only its files have. None is the fallback."""
+    """Tell the sensor by something that only its files have. No sensor is the fallback."""
     kind = kind_of(path)
     if kind == "sound":
         return "acoustic", _readers("acoustic").read(path, description)
@@ -86,14 +86,14 @@ def _identified(path: Path, description: FileDescription) -> tuple[str, Recordin
 
 
 def _readers(sensor: str) -> ModuleType:
-    """Without the sensor's features and models, which are slow to import."""
+    """Import a sensor's readers without its features and models, which are slow to import."""
     return import_module(f"gesturelab.sensors.{sensor}.formats.readers")
 
 
 def read(
     path: str | Path, sensor: str | None = None, rate_hz: float | None = None, **keys: Any
 ) -> Recording:
-    """The recording in a file.
+    """Return the recording in a file.
 
     Args:
         path: the file, or the folder of a take that has a file for each frame.

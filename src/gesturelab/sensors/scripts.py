@@ -1,4 +1,4 @@
-"""What a simulated person does during a continuous stream. Nothing in it jumps."""
+"""Plan what a simulated person does during a continuous stream. Nothing in it jumps."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ class Act(NamedTuple):
 
 
 def script(labels: Sequence[str], gesture_s: float, rng: np.random.Generator) -> list[Act]:
-    """The gestures take turns in a random order, with other acts and pauses between them."""
+    """Plan a stream: the gestures in a random order, with other acts and pauses between them."""
     acts: list[Act] = []
     turns: list[str] = []
     now = rng.uniform(*PAUSE_S)
@@ -50,7 +50,10 @@ def hand_path(
     times: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Times × 3, in metres from the hand's rest. Each gesture's `waypoints` begin and end there."""
+    """Return times × 3, in metres from the hand's rest.
+
+    Each gesture's `waypoints` begin and end there.
+    """
     path = np.zeros((len(times), 3))
     for act in acts:
         if act.kind == FIDGET:
@@ -65,7 +68,7 @@ def hand_path(
 
 
 def walker_path(acts: Sequence[Act], times: np.ndarray, distance_m: float) -> np.ndarray:
-    """Times × 3. Someone walks past along x at this y, and back again at the next walk."""
+    """Return times × 3 for someone who walks past along x at this y, and back at the next walk."""
     path = np.tile([-WALK_M / 2, distance_m, 0], (len(times), 1))
     for number, act in enumerate(act for act in acts if act.kind == WALK):
         path[:, 0] += (-1) ** number * WALK_M * minimum_jerk(act.progress(times))
@@ -73,7 +76,7 @@ def walker_path(acts: Sequence[Act], times: np.ndarray, distance_m: float) -> np
 
 
 def manifest_rows(acts: Sequence[Act], **columns: Any) -> list[dict[str, Any]]:
-    """A range for each act, from its first movement to its last."""
+    """Return a range for each act, from its first movement to its last."""
     return [
         columns
         | {"label": BACKGROUND if act.kind in (FIDGET, WALK) else act.kind}

@@ -1,1 +1,1 @@
-"""Gestures in the Doppler shift of a near-ultrasound tone (Kim and Choi 2019)."""
+"""Recognise gestures in the Doppler shift of a near-ultrasound tone (Kim and Choi 2019)."""

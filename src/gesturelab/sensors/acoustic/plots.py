@@ -1,4 +1,4 @@
-"""Pictures of one clip."""
+"""Draw pictures of one clip."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The `acoustic` section of params.yaml."""
+"""Define the `acoustic` section of params.yaml."""
 
 from typing import Any, Literal, Self
 
@@ -15,12 +15,12 @@ class Stft(Section):
 
     @property
     def hop(self) -> int:
-        """Unless given, windows overlap by 95%, as the paper's 475 of 500 do."""
+        """Return the step between windows. By default they overlap by 95%, as in the paper."""
         return max(1, self.window // 20) if self.overlap is None else self.window - self.overlap
 
     @property
     def length(self) -> int:
-        """Unless given, the first power of two from four windows, as the paper's 2048 is."""
+        """Return the FFT's length: by default, the first power of two from four windows."""
         return 1 << (4 * self.window - 1).bit_length() if self.nfft is None else self.nfft
 
     @model_validator(mode="after")
@@ -71,7 +71,7 @@ class Settings(SensorSettings):
     simulator: Simulator
 
     def preparation(self, phase: Phase) -> dict[str, Any]:
-        """Padding and noise make an evaluation harder, and never apply to real use."""
+        """Return the arguments of `prepare`. Padding and noise never apply to real use."""
         arguments: dict[str, Any] = {"tone_hz": self.tone_hz}
         if phase != "use":
             arguments["pad_s"] = self.pad_s

@@ -1,4 +1,4 @@
-"""Simulated recordings of the paper's rig: one phone plays 20 kHz, and another records.
+"""Simulate the paper's rig: one phone plays 20 kHz, and another records.
 
 The recording phone lies at the origin with its top along +y; z is up. Distances are in metres.
 """
@@ -42,14 +42,14 @@ GESTURES = {
 
 
 def echo(path: np.ndarray, cross_section: float) -> np.ndarray:
-    """Complex amplitude at the microphone, by the radar equation, of a reflector along `path`."""
+    """Return the complex amplitude of a reflector's echo along `path`, by the radar equation."""
     out, back = (np.linalg.norm(path - end, axis=-1) for end in (SPEAKER, MICROPHONE))
     strength = np.sqrt(cross_section / (4 * np.pi)) / (out * np.maximum(back, 0.05))
     return strength * np.exp(-2j * np.pi * TONE_HZ * (out + back) / SOUND_M_S)
 
 
 def heard(amplitude: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The waveform of a tone with this slowly changing complex amplitude."""
+    """Return the waveform of a tone with this slowly changing complex amplitude."""
     t = np.arange(round(times[-1] * RATE_HZ)) / RATE_HZ
     return (np.interp(t, times, amplitude) * np.exp(2j * np.pi * TONE_HZ * t)).real
 
@@ -60,7 +60,7 @@ class Person:
         self.fingers = rng.normal(0, [0.015, 0.015, 0.003], (3, 3))
 
     def field(self, hand: np.ndarray, cross_section: float, rng: np.random.Generator) -> np.ndarray:
-        """The tone's complex amplitude at the microphone, as the hand follows this path."""
+        """Return the tone's complex amplitude at the microphone as the hand follows this path."""
         direct = np.exp(2j * np.pi * rng.random()) / np.linalg.norm(SPEAKER - MICROPHONE)
         field = direct + sum(echo(hand + part, cross_section / 3) for part in self.fingers)
         gap = np.linalg.norm(hand - MICROPHONE, axis=1)
@@ -80,7 +80,7 @@ def _take(person: Person, label: str, rng: np.random.Generator) -> np.ndarray:
 
 
 def _stream(person: Person, rng: np.random.Generator) -> tuple[np.ndarray, list[scripts.Act]]:
-    """The palm's gestures. Each includes the hand's way from its rest, and back."""
+    """Simulate a stream of palm gestures. Each includes the hand's way from its rest, and back."""
     times, waypoints = _times(scripts.STREAM_S), {}
     for label in STREAM_GESTURES:
         points = np.array(GESTURES[label][1])

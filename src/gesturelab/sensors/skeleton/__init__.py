@@ -1,1 +1,1 @@
-"""Gestures in the skeletons of one or several Kinects (Choi and Kim 2017)."""
+"""Recognise gestures in the skeletons of one or several Kinects (Choi and Kim 2017)."""

@@ -1,4 +1,4 @@
-"""MediaPipe Holistic: a body and both hands, as people store them. The face is left out."""
+"""Read MediaPipe Holistic's body and hands, as people store them. The face is left out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,7 +36,7 @@ WIDTHS = {
 
 
 def unpacked(rows: np.ndarray, order: str) -> np.ndarray:
-    """Frames × 75 × (x, y, z, score), from rows whose parts are in this order."""
+    """Return frames × 75 × (x, y, z, score), from rows whose parts are in this order."""
     parts, start = {}, 0
     for part in order.split():
         joints, size = _PARTS[part]
@@ -48,7 +48,10 @@ def unpacked(rows: np.ndarray, order: str) -> np.ndarray:
 
 
 def places_of(names: Sequence[str], is_expected: bool) -> list[int] | None:
-    """Each joint's place among the 75, if these are Holistic's. A whole part may be absent."""
+    """Return each joint's place among the 75, if these are Holistic's.
+
+    A whole part may be absent.
+    """
     keys = [joint_key(name) for name in names]
     if not set(keys) <= _places().keys():
         return None
@@ -61,7 +64,7 @@ def places_of(names: Sequence[str], is_expected: bool) -> list[int] | None:
 
 @cache
 def _places() -> dict[tuple[str, str], int]:
-    """For each way to name or to number a joint."""
+    """Return the place of a joint, for each way to name or to number it."""
     places = {key: place for place, key in enumerate(known_layout(NAME).keys)}
     for start, count, prefixes in (
         (0, BODY_JOINTS, ("", "body")),
@@ -83,7 +86,7 @@ def body_of(view: SkeletonRecording) -> SkeletonRecording:
 
 
 def hands_of(view: SkeletonRecording) -> SkeletonRecording:
-    """Both hands. If neither is ever seen, they are one point that never moves."""
+    """Return both hands. If neither is ever seen, they are one point that never moves."""
     values = view.values[:, BODY_JOINTS:]
     if np.isnan(values).all():
         values = np.zeros_like(values)

@@ -1,4 +1,4 @@
-"""The joints of the known trackers, in their order: each one's name, parent and usual bone in cm.
+"""List the known trackers' joints in order: each one's name, parent and usual bone in cm.
 
 The lengths are rounded figures for an adult. They confirm that a file has this layout, and show
 its unit. `camera` says that the coordinates are lengths measured from the camera.
@@ -10,7 +10,7 @@ Joint = tuple[str, str, float]
 
 
 def _chain(root: str, names: str, lengths: tuple[float, ...], side: str = "") -> list[Joint]:
-    """Joints that each hang from the one before."""
+    """Return joints that each hang from the one before."""
     chain = [f"{side}_{name}".lstrip("_") for name in names.split()]
     return list(zip(chain, [root, *chain[:-1]], lengths, strict=True))
 
@@ -18,14 +18,17 @@ def _chain(root: str, names: str, lengths: tuple[float, ...], side: str = "") ->
 def _sides(
     root: str, names: str, lengths: tuple[float, ...], order: str = "left right"
 ) -> list[Joint]:
-    """A chain on one side, and then on the other. `{}` in the root's name stands for the side."""
+    """Return a chain on one side, and then on the other.
+
+    `{}` in the root's name stands for the side.
+    """
     return [
         joint for side in order.split() for joint in _chain(root.format(side), names, lengths, side)
     ]
 
 
 def _pairs(*links: Joint) -> list[Joint]:
-    """Each joint on the left and then on the right."""
+    """Return each joint on the left and then on the right."""
     return [joint for name, root, cm in links for joint in _sides(root, name, (cm,))]
 
 

@@ -1,4 +1,4 @@
-"""A joint layout: the joints' names, bones and sides, and whether it is a body or a hand."""
+"""Describe a joint layout: its names, bones and sides, and whether it is a body or a hand."""
 
 import re
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ _CENTRES = {
 
 @lru_cache(maxsize=4096)
 def joint_key(name: str) -> tuple[str, str]:
-    """The side and the rest: `HandTipLeft`, `LEFT_HAND_TIP` and `l_handtip` give the same."""
+    """Return the side and the rest, the same for `HandTipLeft`, `LEFT_HAND_TIP` and `l_handtip`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
     side = _SIDE.search(spaced)
     rest = (
@@ -36,7 +36,8 @@ def joint_key(name: str) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class JointLayout:
-    """
+    """Describes the joints of one skeleton.
+
     Attributes:
         parents: for each joint, the one at the other end of its bone; for a root, itself.
         lengths: of those bones in an adult, in metres, if they are known.
@@ -63,12 +64,12 @@ class JointLayout:
 
     @cached_property
     def other_side(self) -> list[int]:
-        """For each joint, its mirror image, or itself."""
+        """Return each joint's mirror image, or the joint itself."""
         mirrored = (({"l": "r", "r": "l"}.get(side, side), rest) for side, rest in self.keys)
         return [self.keys.index(key) if key in self.keys else i for i, key in enumerate(mirrored)]
 
     def find(self, *parts: str, side: str | None = None) -> list[int]:
-        """The joints that are one of these parts, such as "wrist", in the layout's order."""
+        """Return the joints that are one of these parts, such as "wrist", in the layout's order."""
         if (parts, side) not in self._found:
             self._found[parts, side] = [
                 i for i, key in enumerate(self.keys) if key[1] in parts and side in (None, key[0])
@@ -77,31 +78,31 @@ class JointLayout:
 
     @cached_property
     def _found(self) -> dict[tuple, list[int]]:
-        """Spotting asks the same for every window."""
+        """Cache the answers of `find`, since spotting asks the same for every window."""
         return {}
 
     def centre(self, part: str) -> list[int]:
-        """The joint between the two of a `part`, "hip" or "shoulder", or else those two."""
+        """Return the joint between the two of a `part`, "hip" or "shoulder", or else those two."""
         return self.find(*_CENTRES[part])[:1] or self.find(part)
 
     @cached_property
     def tips(self) -> list[int]:
-        """The joints from which no other hangs."""
+        """Return the joints from which no other hangs."""
         return [i for i in range(len(self)) if i not in self.parents]
 
     @cached_property
     def palm(self) -> list[int]:
-        """A hand's rigid part: where its bones branch, and the joints next to those."""
+        """Return a hand's rigid part: where its bones branch, and the joints next to those."""
         branching = {i for i in self.parents if self.parents.count(i) > 1}
         return [i for i, parent in enumerate(self.parents) if i in branching or parent in branching]
 
     def bones(self, joints: np.ndarray) -> np.ndarray:
-        """The length of each joint's bone, for … × joints × coordinates."""
+        """Return the length of each joint's bone, for … × joints × coordinates."""
         return np.linalg.norm(joints - joints[..., list(self.parents), :], axis=-1)
 
 
 class _OwnLayout(Section):
-    """What a user gives as `dataset.joints`."""
+    """Holds what a user gives as `dataset.joints`."""
 
     kind: Kind
     names: list[str] = Field(min_length=1)
@@ -126,7 +127,7 @@ def known_layout(name: str) -> JointLayout:
 
 
 def points(count: int) -> JointLayout:
-    """Joints of which nothing is known."""
+    """Return a layout for joints of which nothing is known."""
     return JointLayout("points", "points", tuple(map(str, range(count))), tuple(range(count)))
 
 

@@ -1,4 +1,4 @@
-"""Pictures of one clip."""
+"""Draw pictures of one clip."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _SKETCH_LEGEND = (
 
 
 def sketch(view: SkeletonRecording, axes: Axes) -> None:
-    """A few poses, the later ones darker, and the path of the busiest joint.
+    """Draw a few poses, the later ones darker, and the path of the busiest joint.
 
     In 3D they are drawn from the camera, and beside that from the side.
     """
@@ -59,7 +59,7 @@ def _parents(view: SkeletonRecording) -> list[int]:
 
 
 def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureBase) -> None:
-    """The first view's poses and weights, and its warping onto a second recording, if any."""
+    """Draw the first view's poses and weights, and its warping onto a second recording, if any."""
     samples = [[extract(view, settings.front)] for view in views[:2]]
     joints, model = (
         samples[0][0]["joints"],
@@ -96,7 +96,7 @@ def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureB
 
 
 def warping_path(cost: np.ndarray) -> np.ndarray:
-    """Steps × (n, m) of the cheapest path by Eq. 4. tslearn's would add seconds to each report."""
+    """Return steps × (n, m) of the cheapest path (Eq. 4). tslearn would slow each report."""
     total = np.pad(np.zeros_like(cost), (1, 0), constant_values=np.inf)
     total[0, 0] = 0
     for n, m in np.ndindex(cost.shape):

@@ -1,4 +1,4 @@
-"""The `skeleton` section of params.yaml."""
+"""Define the `skeleton` section of params.yaml."""
 
 from typing import Literal
 

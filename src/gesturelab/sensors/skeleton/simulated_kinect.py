@@ -1,4 +1,4 @@
-"""What a Kinect v1 reports of a simulated body. docs/methods.md gives the source of each error."""
+"""Simulate what a Kinect v1 reports of a body. docs/methods.md gives each error's source."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ _LIMB_ENDS = [
 
 
 def seen(body: np.ndarray, angle: float, rng: np.random.Generator) -> np.ndarray:
-    """Frames × joints × (x, y, z, state) from a Kinect at `angle` from the body's front."""
+    """Return frames × joints × (x, y, z, state) from a Kinect at `angle` from the body's front."""
     joints = turned(body, angle) + np.array([0, 0, DISTANCE_M])
     hidden = is_hidden(joints)
     joints = _held_while_hidden(joints, hidden)
@@ -47,7 +47,7 @@ def seen(body: np.ndarray, angle: float, rng: np.random.Generator) -> np.ndarray
 
 
 def is_hidden(joints: np.ndarray) -> np.ndarray:
-    """Frames × joints: whether the torso or a limb stands between the joint and the camera."""
+    """Return frames × joints: whether the torso or a limb hides the joint from the camera."""
     torso = np.linspace(joints[:, _HIP], joints[:, _NECK], 4, axis=1)
     starts = joints[:, np.take(KINECT_V1.parents, _LIMB_ENDS)]
     limbs = np.linspace(starts, joints[:, _LIMB_ENDS], 4, axis=1).reshape(len(joints), -1, 3)
@@ -55,7 +55,7 @@ def is_hidden(joints: np.ndarray) -> np.ndarray:
 
 
 def _is_behind(joints: np.ndarray, centres: np.ndarray, radius: float) -> np.ndarray:
-    """Whether the ray to a joint passes through one of these spheres, well before the joint."""
+    """Return whether the ray to a joint passes through one of these spheres well before it."""
     depth = np.linalg.norm(joints, axis=2, keepdims=True)
     along = (joints / depth) @ centres.swapaxes(1, 2)  # frames × joints × spheres
     off_squared = (centres**2).sum(axis=2)[:, None] - along**2
@@ -64,7 +64,7 @@ def _is_behind(joints: np.ndarray, centres: np.ndarray, radius: float) -> np.nda
 
 
 def _held_while_hidden(joints: np.ndarray, hidden: np.ndarray) -> np.ndarray:
-    """A camera cannot see a hidden joint move, so its bone stays as it was last seen."""
+    """Keep a hidden joint's bone as it was last seen, since a camera cannot see it move."""
     frames = np.arange(len(joints))[:, None]
     last_seen = np.maximum.accumulate(np.where(hidden, 0, frames), axis=0)
     bones = joints - joints[:, KINECT_V1.parents]
@@ -76,13 +76,13 @@ def _held_while_hidden(joints: np.ndarray, hidden: np.ndarray) -> np.ndarray:
 
 
 def _sensor_noise(joints: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Triangulation errs along the ray by the square of the distance."""
+    """Return the noise of triangulation, which grows along the ray with the squared distance."""
     depth = np.linalg.norm(joints, axis=2, keepdims=True)
     along = joints / depth * rng.normal(0, DEPTH_NOISE_PER_M2 * depth**2)
     return along + rng.normal(0, PIXEL_NOISE_PER_M * depth, joints.shape)
 
 
 def _drift(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    """Noise that changes over a few frames, with a standard deviation of one."""
+    """Return noise that changes over a few frames, with a standard deviation of one."""
     slow = smoothed(rng.normal(size=shape), DRIFT_S * USUAL_HZ)
     return slow / slow.std()

@@ -1,4 +1,4 @@
-"""Simulated Kinects, 120° apart, around a jointed body that plays the 18 Free-Run gestures.
+"""Simulate Kinects, 120° apart, around a jointed body that plays the 18 Free-Run gestures.
 
 The body's hip is the origin, its right is +x, y is up, and it faces -z. Distances are in metres.
 """
@@ -67,7 +67,7 @@ GESTURES: dict[str, dict[str, list]] = {
 
 
 def limb(reach: np.ndarray, upper: float, lower: float, bend: np.ndarray) -> np.ndarray:
-    """Frames × 4 joints, from its root, of a two-bone limb that reaches as near as it can."""
+    """Return frames × 4 joints of a two-bone limb that reaches from its root as near as it can."""
     toward = unit(reach)
     span = np.linalg.norm(reach, axis=1, keepdims=True).clip(0.05, 0.999 * (upper + lower))
     along = (upper**2 - lower**2 + span**2) / (2 * span)

@@ -1,4 +1,4 @@
-"""A seeded skeleton of any layout. It moves, but is no real body or hand."""
+"""Make a seeded skeleton of any layout. It moves, but is no real body or hand."""
 
 import numpy as np
 

@@ -1,1 +1,1 @@
-"""Gestures in WiFi channel state information (Tian et al. 2022)."""
+"""Recognise gestures in WiFi channel state information (Tian et al. 2022)."""

@@ -1,4 +1,4 @@
-"""Suiting a capture to a training set with fewer antennas or fewer packets."""
+"""Suit a capture to a training set with fewer antennas or fewer packets."""
 
 from dataclasses import replace
 from typing import Any

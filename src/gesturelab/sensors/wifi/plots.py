@@ -1,4 +1,4 @@
-"""Pictures of one capture."""
+"""Draw pictures of one capture."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ COLOUR_QUANTILE = 0.99  # of the changes; a few outliers must not take the whole
 
 
 def sketch(capture: Capture, axes: Axes) -> None:
-    """The change of each amplitude from its median, which leaves out the still room."""
+    """Draw the change of each amplitude from its median, which leaves out the still room."""
     amplitude = capture.amplitude.reshape(len(capture.values), -1)
     change = amplitude - np.median(amplitude, axis=0)
     limit = np.quantile(np.abs(change), COLOUR_QUANTILE)

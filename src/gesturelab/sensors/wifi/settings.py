@@ -1,4 +1,4 @@
-"""The `wifi` section of params.yaml."""
+"""Define the `wifi` section of params.yaml."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Simulated Intel 5300 captures: a room's static paths plus echoes from two moving hands.
+"""Simulate Intel 5300 captures: a room's static paths plus echoes from two moving hands.
 
 The link runs along x with its middle at the origin; z is up. The person faces it from -y.
 """
@@ -31,7 +31,7 @@ OBSTACLES = {"computer_case": (0.45, 0.45, 0.3), "blackboard": (2.0, 1.2, 0.05)}
 
 
 def path_gain(length: np.ndarray) -> np.ndarray:
-    """Phase of paths of `length` metres, with a last axis of subcarriers."""
+    """Return the phase of paths of `length` metres, with a last axis of subcarriers."""
     return np.exp(-2j * np.pi * length[..., None] / WAVELENGTHS)
 
 
@@ -46,7 +46,7 @@ class Room:
         self.static += self.echo(walls, rng.uniform(1, 6, 24)).sum(axis=0)
 
     def passing(self, points: np.ndarray) -> np.ndarray:
-        """The share of the field from `points` that gets past an obstacle before the receiver."""
+        """Return the share of the field from `points` that gets past an obstacle."""
         if self.obstacle is None:
             return np.ones((*points.shape[:-1], 1))
         width, height, through_it = self.obstacle
@@ -58,7 +58,7 @@ class Room:
         return 1 - (1 - through_it) * shadow
 
     def echo(self, points: np.ndarray, cross_section: float | np.ndarray) -> np.ndarray:
-        """The bistatic radar equation: points × antennas × subcarriers."""
+        """Return the echoes by the bistatic radar equation, as points × antennas × subcarriers."""
         out = np.linalg.norm(points - self.sender, axis=-1)[:, None]
         back = np.linalg.norm(points[:, None] - self.antennas, axis=-1)
         strength = np.sqrt(np.reshape(cross_section, (-1, 1)) / (4 * np.pi)) * self.passing(points)
@@ -66,7 +66,7 @@ class Room:
 
 
 def measured(h: np.ndarray, times: np.ndarray, hit_share: float, rng: np.random.Generator) -> bytes:
-    """What the card logs for the channel h (packets × antennas × subcarriers)."""
+    """Return what the card logs for the channel h (packets × antennas × subcarriers)."""
     count = len(h)
     noise = 0.004 * (rng.standard_normal(h.shape) + 1j * rng.standard_normal(h.shape))
     noise[rng.random(count) < hit_share] *= 15  # another transmitter hits the packet
@@ -91,7 +91,7 @@ class Person:
     def channel(
         self, room: Room, right: np.ndarray, left: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """With the hands this far from their rest."""
+        """Return the channel with the hands this far from their rest."""
         rest = rng.normal(self.seat + RESTS, 0.008)
         h = room.static + room.echo(np.array([self.seat - [0, 0.4, 0]]), BODY_CROSS_SECTION)
         for hand in (rest[0] + right, rest[1] + left):
@@ -100,7 +100,7 @@ class Person:
 
 
 def _packet_times(seconds: int, rng: np.random.Generator) -> np.ndarray:
-    """With jitter, and one packet in fifty lost."""
+    """Return packet times with jitter, and with one packet in fifty lost."""
     times = np.arange(RATE_HZ * seconds) + rng.uniform(0, 0.4, RATE_HZ * seconds)
     times = times[rng.random(len(times)) > 0.02] / RATE_HZ
     return times - times[0]
@@ -109,7 +109,7 @@ def _packet_times(seconds: int, rng: np.random.Generator) -> np.ndarray:
 def _take(
     room: Room, person: Person, label: str, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
-    """The channel, its times, and when the hands moved."""
+    """Return the channel, its times, and when the hands moved."""
     times = _packet_times(SECONDS, rng)
     start, length = rng.uniform(0.8, 1.3), person.seconds * rng.uniform(0.9, 1.1)
     path = person.styles[label] + rng.normal(0, 0.01, person.styles[label].shape)

@@ -1,4 +1,4 @@
-"""The rate of packets that have time stamps."""
+"""Find the rate of packets that have time stamps."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ BURST_SHARE = 0.4  # of the time spent in pauses; real even captures reach 0.36
 
 
 def packet_rate(stamps: np.ndarray) -> float | None:
-    """Packets a second, or None if no time passes. `stamps` are in seconds, and never decrease.
+    """Return packets a second, or None if no time passes. `stamps` are sorted seconds.
 
     Even traffic has the rate of its usual steps, so lost packets do not lower it. Traffic in
     bursts has its mean rate. One or two long gaps lower neither.
@@ -26,7 +26,7 @@ def packet_rate(stamps: np.ndarray) -> float | None:
 
 
 def _without_gaps(steps: np.ndarray) -> np.ndarray:
-    """Sorted steps, without the one or two that are far longer than all others."""
+    """Return sorted steps, without the one or two that are far longer than all others."""
     if len(steps) < 3:
         return steps
     others = steps[steps <= GAP_FACTOR * steps[-3]]

@@ -1,4 +1,4 @@
-"""The default model's view of a clip: the hand's speed along its path, whatever its pace."""
+"""Compute the default model's features: the hand's speed along its path, whatever its pace."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, gaussian_filter1d, maximum_filter1d
@@ -30,7 +30,7 @@ FINGERPRINT_STRIDE = 6  # milliseconds
 
 @step(version=1)
 def banks_with_reflections(clip: Clip) -> Features:
-    """Two banks of series, each channels × 3 copies × 2 variants × 64 steps.
+    """Return two banks of series, each channels × 3 copies × 2 variants × 64 steps.
 
     The second copy has noise near the tone, and the third a room's reflections. So a model that
     is trained in one quiet place meets some of both.
@@ -39,7 +39,7 @@ def banks_with_reflections(clip: Clip) -> Features:
 
 
 def banks_as_recorded(clip: Clip) -> Features:
-    """The same two banks, with no further copy."""
+    """Return the same two banks, with no further copy."""
     return banks_of_copies(clip, [], 2)
 
 
@@ -51,7 +51,7 @@ def with_noise(clip: Clip) -> np.ndarray:
 
 
 def _with_reflections(clip: Clip) -> np.ndarray:
-    """Of the hand's echo, from walls at random distances."""
+    """Return the baseband with reflections of the hand's echo, from walls at random distances."""
     z, rate = clip.remembered(baseband, clip.tone())
     delays = np.linspace(0, 1, round(REVERBERATION_S * rate))
     gains = np.random.default_rng(len(z)).standard_normal(2 * len(delays)).view(complex)
@@ -67,7 +67,7 @@ def _is_sounding(z: np.ndarray) -> np.ndarray:
 
 
 def banks_of_copies(clip: Clip, basebands: list[np.ndarray], count: int) -> Features:
-    """The banks of the clip, and of these changed basebands, with so many variants."""
+    """Return the banks of the clip and of these changed basebands, with `count` variants."""
     _, rate = clip.remembered(baseband, clip.tone())
     own = clip.remembered(doppler, clip.tone())
     copies = []
@@ -87,7 +87,10 @@ def log_above(power: np.ndarray, floor: float) -> np.ndarray:
 def along_the_path(
     strokes: np.ndarray, echo: np.ndarray, carrier: np.ndarray, count: int
 ) -> Features:
-    """`strokes` and `echo` are frames × speeds: what is shifted one way only, and all of it."""
+    """Return both banks, sampled along the hand's path.
+
+    `strokes` and `echo` are frames × speeds: what is shifted one way only, and all of it.
+    """
     weight, frames = strokes**2, np.arange(len(strokes))
     speed = weight @ np.abs(SPEEDS) / (weight.sum(axis=1) + 0.1 * weight.sum(axis=1).mean() + 1)
     travelled = np.cumsum(speed * (speed > 0.15 * speed.max()) + 1e-9)
@@ -111,7 +114,7 @@ def along_the_path(
 
 
 def _channels(level: np.ndarray, paces: np.ndarray, frames_per_step: np.ndarray) -> np.ndarray:
-    """An image of 17 speeds in units of each variant's pace, and the ridge through it.
+    """Return an image of 17 speeds in units of each variant's pace, and the ridge through it.
 
     `level` is steps × variants × speeds, and the result steps × variants × channels.
     """
@@ -129,7 +132,7 @@ def _channels(level: np.ndarray, paces: np.ndarray, frames_per_step: np.ndarray)
 
 
 def motion(clip: Clip, tone_hz: float | None = None) -> np.ndarray:
-    """The echo that is shifted one way, over a floor for noise; NaN where the tone drops out."""
+    """Return the echo that is shifted one way, over a noise floor; NaN where the tone drops out."""
     found = clip.remembered(doppler, clip.tone(tone_hz))
     level = gaussian_filter1d(np.sqrt((one_sided(found.power) ** 2).sum(axis=1)), 3) + 0.5
     frames = np.arange(round(clip.seconds / FRAME_S))
@@ -140,12 +143,12 @@ def motion(clip: Clip, tone_hz: float | None = None) -> np.ndarray:
 
 @step(version=1)
 def series(clip: Clip) -> np.ndarray:
-    """Channels × 64 steps along the hand's path: the echo at 17 speeds, and its ridge."""
+    """Return channels × 64 steps along the hand's path: the echo at 17 speeds, and its ridge."""
     return clip.remembered(banks_with_reflections)["echo"][:, 0, 0].astype(np.float32)
 
 
 def fingerprint(clip: Clip) -> np.ndarray:
-    """The echo and noise within about 100 Hz of the tone, in phase with the tone and across it."""
+    """Return the echo and noise within about 100 Hz of the tone, in phase with it and across it."""
     try:
         tone_hz = clip.tone()
     except InputError:  # a tone below 15 kHz

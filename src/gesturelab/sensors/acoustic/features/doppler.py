@@ -1,4 +1,4 @@
-"""The echo's power by speed and time, with the direct tone taken out."""
+"""Measure the echo's power by speed and time, with the direct tone taken out."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Doppler(NamedTuple):
 
 
 def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
-    """The clip mixed down by its tone, and its rate of about 1 kHz."""
+    """Return the clip mixed down by its tone, and its rate of about 1 kHz."""
     step, span = round(clip.rate / 1000), 8
     n = np.arange(span * step)
     lowpass = np.sinc((n - n.mean()) / step) * np.blackman(len(n)) / step
@@ -41,7 +41,7 @@ def baseband(clip: Clip, tone_hz: float) -> tuple[np.ndarray, float]:
 
 
 def check_tone_lasts(clip: Clip, tone_hz: float) -> None:
-    """Without its tone a clip shows no gesture, and a model would name one all the same."""
+    """Refuse a clip whose tone stops. It shows no gesture, but a model would name one anyway."""
     z, rate = clip.remembered(baseband, tone_hz)
     sounding = np.flatnonzero(_is_loud(z)) / rate
     edges = np.r_[0, sounding, len(z) / rate]
@@ -59,7 +59,7 @@ def check_tone_lasts(clip: Clip, tone_hz: float) -> None:
 
 
 def direct_tone(z: np.ndarray, rate: float) -> np.ndarray:
-    """All of a baseband that is slower than about 6 Hz."""
+    """Return the part of a baseband that is slower than about 6 Hz."""
     sigma = 0.03 * rate
     reach = int(4 * sigma + 0.5)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
@@ -83,7 +83,7 @@ def doppler(clip: Clip, tone_hz: float) -> Doppler:
 
 
 def doppler_of(z: np.ndarray, rate: float, tone_hz: float) -> Doppler:
-    """From a clip's baseband."""
+    """Compute the echo's power from a clip's baseband."""
     # Silence before the tone starts, or after it ends, would make a step that looks like motion.
     loud = _is_loud(z)
     sounding = np.flatnonzero(loud)
@@ -110,7 +110,10 @@ def doppler_of(z: np.ndarray, rate: float, tone_hz: float) -> Doppler:
 
 @lru_cache(maxsize=4)
 def _waves(window: int, rate: float, tone_hz: float) -> np.ndarray:
-    """Window × speeds. Those beyond the fastest hand measure the noise, which music changes."""
+    """Return the windowed wave of each speed, as window × speeds.
+
+    Those beyond the fastest hand measure the noise, which music changes.
+    """
     speeds = np.r_[SPEEDS, np.linspace(1.5, 3, 20), np.linspace(-3, -1.5, 20)]
     shifts = 2 * speeds * tone_hz / SOUND_M_S
     turns = np.outer(np.arange(window), shifts / rate).astype(np.float32) * np.float32(2 * np.pi)
@@ -118,7 +121,7 @@ def _waves(window: int, rate: float, tone_hz: float) -> np.ndarray:
 
 
 def one_sided(power: np.ndarray) -> np.ndarray:
-    """Log power that has no twin at the opposite speed.
+    """Return log power that has no twin at the opposite speed.
 
     A hand shifts the tone one way. Clicks and changes of gain spread it both ways alike.
     """

@@ -1,4 +1,4 @@
-"""Making clips harder on purpose: noise at a stated level, and a length that tells nothing."""
+"""Make clips harder on purpose: add noise at a stated level, and pad them to one length."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,7 +20,7 @@ EDGE_S = 0.05  # of a clip, whose tone and noise its padding continues
 
 @lru_cache(maxsize=2)
 def music(rate_hz: float) -> np.ndarray:
-    """Half a minute of synthesised music: plucked notes, and a hi-hat that reaches the tone."""
+    """Synthesise half a minute of music: plucked notes, and a hi-hat that reaches the tone."""
     rng = np.random.default_rng(0)
     t = np.arange(round(rate_hz / 4)) / rate_hz
     beats = []
@@ -53,7 +53,7 @@ def mixed(
 
 
 def stillness(edge: np.ndarray, count: int, turn: float, rng: np.random.Generator) -> np.ndarray:
-    """Samples that continue `edge`: its tone of `turn` radians a sample, and its noise near it."""
+    """Continue `edge` with its tone of `turn` radians a sample, and its noise near the tone."""
     n, taper = np.arange(len(edge)), np.hanning(len(edge))
     phasor = 2 * (edge * taper) @ np.exp(-1j * turn * n) / taper.sum()
     power = np.abs(np.fft.rfft(edge * taper)) ** 2 / (taper**2).sum()
@@ -68,7 +68,7 @@ def prepare(
     pad_s: float | None = None,
     noise: Mapping[str, Any] | None = None,
 ) -> Clip:
-    """The clip with its tone found, and padded and with noise if asked. Its content seeds both."""
+    """Find the clip's tone, and add padding and noise if asked. The clip's content seeds both."""
     check_tone_lasts(clip, clip.tone(tone_hz))
     if tone_hz is None and pad_s is None and noise is None:
         return clip
@@ -87,7 +87,7 @@ def prepare(
 
 
 def _synthesised(kind: str, clip: Clip) -> np.ndarray:
-    """Music, or hiss within HISS_HZ of the clip's tone."""
+    """Return music, or hiss within HISS_HZ of the clip's tone."""
     if kind == "music":
         return music(clip.rate)
     length = 2**18
@@ -97,7 +97,7 @@ def _synthesised(kind: str, clip: Clip) -> np.ndarray:
 
 
 def _padded(clip: Clip, seconds: float, rng: np.random.Generator) -> np.ndarray:
-    """The samples, with stillness before and after them in random shares."""
+    """Return the samples, with stillness before and after them in random shares."""
     missing = round(seconds * clip.rate) - len(clip.values)
     if missing < 0:
         raise InputError(f"its {clip.seconds:.1f} s are more than acoustic.pad_s: raise that")

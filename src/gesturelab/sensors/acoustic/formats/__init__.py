@@ -1,1 +1,1 @@
-"""From files, pipes and arrays to recordings."""
+"""Read recordings from files, pipes and arrays."""

@@ -1,4 +1,4 @@
-"""Clips from audio files and pipes, decoded by soundfile.
+"""Read clips from audio files and pipes, with soundfile.
 
 Recorders that are killed, or write to a pipe, leave a WAV's sizes wrong. soundfile would then
 read too little without a word, so the samples are found here and given a fresh header.
@@ -47,7 +47,7 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
 
 
 def from_array(array: Array, description: FileDescription) -> Clip:
-    """Samples, or samples × microphones, which are the axis `receive`."""
+    """Build a clip from samples, or from samples × microphones (the axis `receive`)."""
     if description.rate_hz is None:
         raise InputError("an array of sound needs dataset.rate_hz")
     samples = in_order(array.values, description.axes or ["time"], ["time", "receive"])
@@ -64,7 +64,7 @@ def piece_reader(description: FileDescription) -> Callable[[Array], Clip]:
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Clip]:
-    """A tenth of a second at a time. A pipe must carry WAV."""
+    """Yield a tenth of a second at a time. A pipe must carry WAV."""
     if _is_wav(file.read(12)):
         return clips(_wav_blocks(file))
     if not file.seekable():
@@ -128,7 +128,7 @@ def _wav_header(file: BinaryIO) -> tuple[bytes, int]:
 
 
 def _only_chunks(tail: bytes) -> bool:
-    """Whether what follows the declared samples is metadata, and not more samples."""
+    """Return whether what follows the declared samples is metadata, and not more samples."""
     if len(tail) < 8:
         return True
     name, size = struct.unpack_from("<4sI", tail)

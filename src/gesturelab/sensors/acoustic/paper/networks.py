@@ -1,4 +1,4 @@
-"""The paper's two 9-layer networks (sec. 3.4).
+"""Build the paper's two 9-layer networks (sec. 3.4).
 
 Each has three pairs of convolution and max pooling, then average pooling, dense and softmax. The
 softmax is applied by `gesturelab.Network`. Average pooling leaves a coarse grid, since the order
@@ -14,7 +14,7 @@ DROPOUT = 0.3
 
 @step(version=1)
 def spectrogram_cnn(channels: int, classes: int) -> nn.Module:
-    """For images of 128 frames × 32 frequencies."""
+    """Build the network for images of 128 frames × 32 frequencies."""
     layers: list[nn.Module] = []
     for inputs, outputs in ((channels, 8), (8, 16), (16, 32)):
         layers.append(nn.Conv2d(inputs, outputs, 3, padding=1))
@@ -25,7 +25,7 @@ def spectrogram_cnn(channels: int, classes: int) -> nn.Module:
 
 @step(version=1)
 def waveform_cnn(channels: int, classes: int) -> nn.Module:
-    """For waveforms of any length."""
+    """Build the network for waveforms of any length."""
     layers: list[nn.Module] = []
     blocks = ((channels, 8, 64, 32, 8), (8, 16, 9, 1, 4), (16, 32, 9, 1, 2))
     for inputs, outputs, size, stride, pool in blocks:

@@ -1,4 +1,4 @@
-"""The paper's inputs: the spectrogram as an image, and the waveform."""
+"""Compute the paper's inputs: the spectrogram as an image, and the waveform."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -22,7 +22,7 @@ LENGTH_QUANTILE = 0.99  # of the training waveforms, to which all are cut or pad
 
 @step(version=1)
 def image(clip: Clip, stft: Mapping[str, Any]) -> np.ndarray:
-    """The spectrogram in decibels, pooled to 128 frames × 32 frequencies about the tone."""
+    """Return the spectrogram in decibels, pooled to 128 frames × 32 frequencies about the tone."""
     # BLAS rounds differently on more threads, and a CNN's training amplifies that.
     with one_blas_thread():
         hz, magnitude = spectrogram(clip, clip.tone(), Stft.checked(stft))
@@ -39,13 +39,13 @@ def image(clip: Clip, stft: Mapping[str, Any]) -> np.ndarray:
 
 @step(version=1)
 def flat_image(clip: Clip, stft: Mapping[str, Any]) -> np.ndarray:
-    """The image as one vector."""
+    """Return the image as one vector."""
     return image(clip, stft).ravel()
 
 
 @step(version=1)
 def waveform(clip: Clip) -> np.ndarray:
-    """The samples, without the first 0.2 s."""
+    """Return the samples, without the first 0.2 s."""
     samples = clip.cut(START_UP_S, clip.seconds)
     if samples.seconds < SHORTEST_S:
         raise InputError(f"after its first {START_UP_S} s, too little is left")
@@ -54,7 +54,7 @@ def waveform(clip: Clip) -> np.ndarray:
 
 @step(version=1)
 class NetworkInput(TransformerMixin, BaseEstimator):
-    """Images or waveforms as one scaled array, examples × 1 × ….
+    """Stacks images or waveforms into one scaled array, examples × 1 × ….
 
     Images are centred per frequency, so that the tone's own lobe does not drown the echo.
     Waveforms are cut to one length, or padded with zeros.

@@ -1,4 +1,4 @@
-"""The paper's STFT, computed for the bins around the tone only (sec. 3.3)."""
+"""Compute the paper's STFT, for the bins around the tone only (sec. 3.3)."""
 
 from functools import lru_cache
 
@@ -14,7 +14,7 @@ START_UP_S = 0.2
 
 
 def spectrogram(clip: Clip, tone_hz: float, stft: Stft) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies, and magnitudes (frames × bins) within 200 Hz of the tone, from 0.2 s on.
+    """Return frequencies, and magnitudes (frames × bins) within 200 Hz of the tone, from 0.2 s on.
 
     The window is Hann's, scaled as SciPy's "spectrum": a tone of amplitude 1 reads 0.5.
     """
@@ -27,7 +27,7 @@ def spectrogram(clip: Clip, tone_hz: float, stft: Stft) -> tuple[np.ndarray, np.
 
 
 def _magnitudes(x: np.ndarray, cycles: np.ndarray, window: int, hop: int) -> np.ndarray:
-    """Overlapping frames share their hop-long blocks, and so the work on them.
+    """Return the STFT's magnitudes. Overlapping frames share the work on their hop-long blocks.
 
     Over one block, the windowed waves of all bins and all positions in a frame are mixtures of
     a few shapes. Each block is reduced to those, and frames are summed from them.
@@ -47,7 +47,7 @@ def _magnitudes(x: np.ndarray, cycles: np.ndarray, window: int, hop: int) -> np.
 
 @lru_cache(maxsize=8)
 def _factors(cycles: tuple[float, ...], window: int, hop: int) -> tuple[np.ndarray, np.ndarray]:
-    """Shapes (hop × rank) and mixtures (blocks · rank × 2 bins), exact to single precision."""
+    """Return shapes (hop × rank) and mixtures (blocks · rank × 2 bins), exact in float32."""
     n = np.arange(window)
     hann = (1 - np.cos(2 * np.pi * n / window)) / window
     waves = (hann[:, None] * np.exp(-2j * np.pi * np.outer(n, cycles))).view(float)

@@ -1,4 +1,4 @@
-"""The default model's view of a skeleton, as banks of series of channels × 64 steps."""
+"""Compute the default model's features of a skeleton, as banks of channels × 64 steps."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ _LANDMARKS = ("head", "nose", "elbow", "hand", "knee", "ankle")
 
 
 def standard_body(view: SkeletonRecording) -> np.ndarray:
-    """Frames × joints × 3 about the hip's mean place, at one size, and in 3D facing front."""
+    """Return frames × joints × 3 about the hip's mean place, at one size, in 3D facing front."""
     joints = smoothed(view.joints, SMOOTHING_S * view.rate)
     joints = joints - mean_of(joints, view.skeleton.centre("hip")).mean(axis=0)
     return standard_size(
@@ -37,7 +37,7 @@ def standard_body(view: SkeletonRecording) -> np.ndarray:
 
 
 def body_landmarks(skeleton: JointLayout) -> list[int]:
-    """The trunk, the head, and the limbs' middles and ends."""
+    """Return the joints of the trunk, the head, and the limbs' middles and ends."""
     wrists = [] if skeleton.find("hand") else skeleton.find("wrist")
     return sorted(
         {
@@ -50,7 +50,7 @@ def body_landmarks(skeleton: JointLayout) -> list[int]:
 
 
 def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[int]) -> Features:
-    """Steps × channels for each bank."""
+    """Return steps × channels for each bank."""
     hips = skeleton.centre("hip")
     hip, neck = (mean_of(joints, part)[:, None] for part in (hips, skeleton.centre("shoulder")))
     from_hip = joints - hip
@@ -71,7 +71,7 @@ def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[in
 
 @step(version=1)
 def banks_with_angles(view: SkeletonRecording) -> Features:
-    """Banks of channels × 64 steps. A body has others than hands and points have."""
+    """Return banks of channels × 64 steps. A body has other banks than hands and points have."""
     if view.skeleton.name == holistic.NAME:
         return banks_with_angles(holistic.body_of(view)) | banks_with_angles(
             holistic.hands_of(view)
@@ -83,7 +83,7 @@ def banks_with_angles(view: SkeletonRecording) -> Features:
 
 
 def _angles(joints: np.ndarray, skeleton: JointLayout) -> np.ndarray:
-    """Steps × cosines: of each bone with the one before it, and with the vertical."""
+    """Return steps × cosines: of each bone with the one before it, and with the vertical."""
     parents = list(skeleton.parents)
     bones = unit(joints - joints[:, parents])
     return np.c_[np.vecdot(bones, bones[:, parents]), bones[..., 1]]
@@ -91,7 +91,7 @@ def _angles(joints: np.ndarray, skeleton: JointLayout) -> np.ndarray:
 
 @step(version=1)
 def banks(view: SkeletonRecording) -> Features:
-    """The banks of format 2."""
+    """Return the banks without the angles. Models of format 2 use only these."""
     if view.skeleton.name == holistic.NAME:
         return banks(holistic.body_of(view)) | banks(holistic.hands_of(view))
     if view.skeleton.kind == "body":
@@ -106,7 +106,7 @@ def banks(view: SkeletonRecording) -> Features:
 
 
 def _limbs(joints: np.ndarray, skeleton: JointLayout, seconds: float) -> np.ndarray:
-    """Steps × channels that are the same whichever hand or leg a person uses."""
+    """Return steps × channels that are the same whichever hand or leg a person uses."""
     landmarks = body_landmarks(skeleton)
     left, right = ([i for i in landmarks if skeleton.keys[i][0] == side] for side in "lr")
     trunk = [i for i in landmarks if i not in left + right]
@@ -130,7 +130,7 @@ def _limbs(joints: np.ndarray, skeleton: JointLayout, seconds: float) -> np.ndar
 
 @step(version=1)
 def series(view: SkeletonRecording) -> np.ndarray:
-    """(Joints · 3) × 64 steps, at a standard size. A body in 3D is turned to the front."""
+    """Return (joints · 3) × 64 steps, at a standard size. A body in 3D is turned to the front."""
     if view.skeleton.name == holistic.NAME:
         return np.r_[series(holistic.body_of(view)), series(holistic.hands_of(view))]
     joints = standard_body(view) if view.skeleton.kind == "body" else standard_hands(view)[0]
@@ -138,7 +138,7 @@ def series(view: SkeletonRecording) -> np.ndarray:
 
 
 def motion(view: SkeletonRecording) -> np.ndarray:
-    """The speed of the fastest landmark that is tracked: in m/s for a depth camera's body."""
+    """Return the speed of the fastest tracked landmark: in m/s for a depth camera's body."""
     skeleton = view.skeleton
     if skeleton.kind == "body":
         joints = view.joints if skeleton.camera else standard_size(view.joints, skeleton)
@@ -155,6 +155,6 @@ def motion(view: SkeletonRecording) -> np.ndarray:
 
 
 def fingerprint(view: SkeletonRecording) -> np.ndarray:
-    """The joints' distances from their centre, sorted: no turn, shift or mirror changes them."""
+    """Return the joints' sorted distances from their centre, which no turn or mirror changes."""
     joints = view.joints
     return np.sort(lengths(joints - joints.mean(axis=1, keepdims=True)), axis=1)

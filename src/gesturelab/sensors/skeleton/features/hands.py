@@ -1,4 +1,4 @@
-"""Hands and other points, in a frame of reference that keeps the direction of a gesture."""
+"""Put hands and other points in a frame of reference that keeps the direction of a gesture."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ SECOND_HAND_SHARE = 0.25  # of the first one's frames; a hand that is seen less 
 
 
 def standard_hands(view: SkeletonRecording) -> tuple[np.ndarray, np.ndarray]:
-    """Frames × hands × joints × 3 in sizes of the palm, and frames × hands: whether each is seen.
+    """Return frames × hands × joints × 3 in palm sizes, and frames × hands: whether each is seen.
 
     The origin is the mean over the clip. Frames before the first hand and after the last are left
     out, and other gaps bridged. Where only one of two hands appears, it stands in both places.
@@ -44,14 +44,14 @@ def _bridged(view: SkeletonRecording, joints: np.ndarray) -> np.ndarray:
 
 
 def _size(joints: np.ndarray, view: SkeletonRecording) -> float:
-    """The palm's radius, taken where it faces the camera; of other points, their spread."""
+    """Return the palm's radius where it faces the camera, or the spread of other points."""
     part = joints[:, :, view.skeleton.palm] if view.skeleton.kind == "hand" else joints
     radii = np.linalg.norm(part - part.mean(axis=2, keepdims=True), axis=3).mean(axis=2)
     return float(np.quantile(radii, 0.7) or joints.std() or 1)
 
 
 def hand_banks(view: SkeletonRecording) -> Features:
-    """Steps × channels for each bank. Each hand has channels of its own."""
+    """Return steps × channels for each bank. Each hand has channels of its own."""
     joints, seen = standard_hands(view)
     joints, skeleton = smoothed(joints, SMOOTHING_S * view.rate), view.skeleton
     everything = list(range(len(skeleton)))
@@ -94,7 +94,7 @@ def hand_banks(view: SkeletonRecording) -> Features:
 
 
 def _evenly_by_distance(joints: np.ndarray) -> np.ndarray:
-    """The frames, in fractions, at which the joints have travelled each 64th of their way."""
+    """Return the fractional frames at which the joints have travelled each 64th of their way."""
     moves = lengths(np.diff(smoothed(joints, 1.5), axis=0, prepend=joints[:1])).mean(axis=(1, 2))
     travelled = np.cumsum(moves + 0.1 * moves.mean() + 1e-9)
     return np.interp(
@@ -103,6 +103,6 @@ def _evenly_by_distance(joints: np.ndarray) -> np.ndarray:
 
 
 def _opening(ends: np.ndarray) -> np.ndarray:
-    """The distances among each hand's palm and fingertips, or among some of many points."""
+    """Return the distances among each hand's palm and fingertips, or among some of many points."""
     chosen = np.unique(np.linspace(0, ends.shape[2] - 1, MOST_ENDS).astype(int)).tolist()
     return np.concatenate([distances(hand, chosen) for hand in ends.swapaxes(0, 1)], axis=1)

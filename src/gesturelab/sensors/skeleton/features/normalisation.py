@@ -1,4 +1,4 @@
-"""Bringing views into one frame of reference (sec. 3.1). Arrays are frames × joints × 3."""
+"""Bring views into one frame of reference (sec. 3.1). Arrays are frames × joints × 3."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -11,12 +11,12 @@ BONES_M = 4.0  # the sum of an adult's bones, as a Kinect measures them
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
-    """linalg.norm is slow on short axes."""
+    """Return the length of each vector. linalg.norm is slow on short axes."""
     return np.sqrt(np.einsum("...k,...k->...", vectors, vectors))
 
 
 def distances(joints: np.ndarray, landmarks: Sequence[int]) -> np.ndarray:
-    """Frames × pairs of landmarks."""
+    """Return the distance between each pair of landmarks, as frames × pairs."""
     first, second = _pairs(tuple(landmarks))
     return lengths(joints.take(first, axis=1) - joints.take(second, axis=1))
 
@@ -31,7 +31,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def mean_of(joints: np.ndarray, which: Sequence[int]) -> np.ndarray:
-    """Frames × 3: the point between some joints."""
+    """Return the point between some joints, as frames × 3."""
     return joints[:, which[0]] if len(which) == 1 else joints[:, list(which)].mean(axis=1)
 
 
@@ -86,7 +86,7 @@ def front(joints: np.ndarray, skeleton: JointLayout, per_frame: bool) -> np.ndar
 
 
 def mirrored(joints: np.ndarray, other_side: np.ndarray) -> np.ndarray:
-    """A front-normalised view as it would be had the sensor not mistaken the back for the front."""
+    """Mirror a front-normalised view whose sensor mistook the back for the front."""
     return joints[:, other_side] * np.array([-1, 1, -1], np.float32)
 
 
@@ -97,7 +97,7 @@ def is_mirrored(
     neck: np.ndarray,
     swap_below: float,
 ) -> bool:
-    """Whether mirroring shrinks the distance to the reference to under `swap_below` of it."""
+    """Return whether mirroring brings the distance to the reference under `swap_below` of it."""
 
     def distance(view: np.ndarray) -> float:
         gaps = view - reference

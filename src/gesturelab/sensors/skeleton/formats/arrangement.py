@@ -1,4 +1,4 @@
-"""Which layout an array of joints has. The shape suggests it, and the bones must confirm it."""
+"""Find the layout of an array of joints. The shape suggests it, and the bones must confirm it."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ _ADVICE = f"Give dataset.joints or --joints: {', '.join(KNOWN)}, or points for a
 
 @dataclass(frozen=True)
 class Arrangement:
-    """How an array's values are joints."""
+    """Says how an array's values are joints."""
 
     skeleton: JointLayout
     order: tuple[int, ...]  # of the array's axes, time first
@@ -40,14 +40,14 @@ class Arrangement:
         return self.parts or str(self.shape[2])
 
     def frames(self, values: np.ndarray) -> np.ndarray:
-        """Frames × skeletons × joints × values."""
+        """Return the values as frames × skeletons × joints × values."""
         values = values.transpose(self.order)
         if self.parts:
             values = holistic.unpacked(values.reshape(-1, holistic.WIDTHS[self.parts]), self.parts)
         return values.reshape(-1, *self.shape)
 
     def split(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """Frames × skeletons × joints × (x, y, perhaps z), and any scores of the joints."""
+        """Return frames × skeletons × joints × (x, y, perhaps z), and any scores of the joints."""
         frames = self.frames(values)
         has_scores = self.shape[2] == self.dimensions + 1
         return frames[..., : self.dimensions], frames[..., -1] if has_scores else None
@@ -64,7 +64,7 @@ def candidate_layouts(description: FileDescription) -> list[JointLayout]:
 
 
 def usual_widths(description: FileDescription) -> set[int]:
-    """How many values a row of a table may have."""
+    """Return how many values a row of a table may have."""
     widths = set()
     for layout in candidate_layouts(description):
         sizes = set(VALUES_PER_JOINT)
@@ -77,7 +77,7 @@ def usual_widths(description: FileDescription) -> set[int]:
 
 
 def on_axes(values: np.ndarray, description: FileDescription) -> np.ndarray:
-    """With time first. Frames × skeletons × joints × values, if the description names the axes."""
+    """Put time first. With `dataset.axes`, return frames × skeletons × joints × values."""
     axes = description.axes
     if not axes:
         return _time_first(values) if values.ndim == len(AXES) else values
@@ -93,7 +93,7 @@ def on_axes(values: np.ndarray, description: FileDescription) -> np.ndarray:
 
 
 def _time_first(values: np.ndarray) -> np.ndarray:
-    """Some tools put the people before the frames. There are few people, and many frames."""
+    """Put the frames before the people. There are few people, and many frames."""
     first, second = values.shape[:2]
     if second <= max(first, 2) or values.shape[-1] not in VALUES_PER_JOINT:
         return values
@@ -239,7 +239,7 @@ def _counts(layout: JointLayout) -> Sequence[int]:
 def _forms(
     layout: JointLayout, order: tuple[int, ...], count: int
 ) -> Iterator[tuple[int, Arrangement]]:
-    """Each way to store a frame of so many skeletons, after its number of values."""
+    """Yield each way to store a frame of `count` skeletons, after its number of values."""
     for size in VALUES_PER_JOINT:
         yield count * len(layout) * size, Arrangement(layout, order, (count, len(layout), size))
     if layout.name == holistic.NAME and count == 1:
@@ -268,7 +268,7 @@ def _by_shape(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
 
 
 def _in_one_row(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
-    """A whole take, frame after frame."""
+    """Yield the readings of a row that holds a whole take, frame after frame."""
     for width, one in _forms(layout, (0, 1), 1):
         if values.size % width == 0:
             rows = values.reshape(-1, width)

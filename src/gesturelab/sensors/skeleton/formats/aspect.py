@@ -1,4 +1,4 @@
-"""The shape of MediaPipe's image, from the bones.
+"""Find the shape of MediaPipe's image, from the bones.
 
 MediaPipe gives x and z as shares of the image's width, and y as a share of its height. Only with
 the right width over height do a palm and a trunk have their usual proportions.
@@ -20,7 +20,7 @@ _TRUNK = {(11, 12): 33.0, (11, 23): 50.0, (12, 24): 50.0}
 
 
 def is_in_shares(joints: np.ndarray, layout: JointLayout) -> bool:
-    """Whether these are MediaPipe's image coordinates, and not its metres, or pixels."""
+    """Return whether these are MediaPipe's image coordinates, and not its metres, or pixels."""
     if not layout.name.startswith("mediapipe") or np.isnan(joints).all():
         return False
     x, y = np.nanmean(joints[..., :2].reshape(-1, 2), axis=0)
@@ -28,7 +28,7 @@ def is_in_shares(joints: np.ndarray, layout: JointLayout) -> bool:
 
 
 def misfits_of_aspects(joints: np.ndarray, layout: JointLayout) -> np.ndarray | None:
-    """For each usual aspect, how far off the proportions are. None if no palm or trunk shows.
+    """Return how far off the proportions are at each usual aspect; None without a palm or trunk.
 
     Args:
         joints: frames × skeletons × joints × 3, NaN where a joint is not tracked.
@@ -49,7 +49,7 @@ def best_aspect(misfits: np.ndarray) -> float:
 
 
 def chosen_aspect(misfits: np.ndarray, expected: float) -> float:
-    """The expected aspect, unless the bones plainly show another."""
+    """Return the expected aspect, unless the bones plainly show another."""
     best = best_aspect(misfits)
     is_far = max(best / expected, expected / best) > PLAINLY_OTHER
     is_better = misfits.min() < CLEARLY_BETTER * np.interp(expected, USUAL_ASPECTS, misfits)

@@ -1,4 +1,4 @@
-"""How well a file's bones suit a layout."""
+"""Measure how well a file's bones suit a layout."""
 
 import warnings
 
@@ -16,7 +16,7 @@ LEAST_SURE = 0.3  # as a share of the joints, from which those alone may confirm
 
 
 def usual_bones(frames: np.ndarray, layout: JointLayout) -> np.ndarray:
-    """Each bone's length over all frames and skeletons; NaN if it is never seen."""
+    """Return each bone's length over all frames and skeletons; NaN if it is never seen."""
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         joints = np.where(frames.any(axis=-1, keepdims=True), frames, np.nan)[
             :: -(-len(frames) // 50)

@@ -1,4 +1,4 @@
-"""BVH motion capture, whose angles pybvh turns into the joints' places."""
+"""Read BVH motion capture, whose angles pybvh turns into the joints' places."""
 
 import tempfile
 import warnings
@@ -27,7 +27,7 @@ _JOINTS_OF_BONES = {
 
 
 def read_bvh(path: Path) -> tuple[Array, dict[str, Any]]:
-    """Frames × joints × (x, y, z, 1), and the keys that describe them."""
+    """Return frames × joints × (x, y, z, 1), and the keys that describe them."""
     import pybvh
 
     text = read_text(path)
@@ -55,7 +55,7 @@ def read_bvh(path: Path) -> tuple[Array, dict[str, Any]]:
 
 
 def _usual_names(names: list[str]) -> list[str]:
-    """Such as left_elbow for mixamorig:LeftForeArm. No two are the same."""
+    """Return unique names such as left_elbow, for a rig's names such as mixamorig:LeftForeArm."""
     keys = [joint_key(name.rpartition(":")[2]) for name in names]
     renamed = _JOINTS_OF_BONES if any(part in _ELBOWS for _, part in keys) else {}
     usual: list[str] = []

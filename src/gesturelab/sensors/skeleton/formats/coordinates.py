@@ -1,4 +1,4 @@
-"""From a tracker's numbers to joints: missing ones, scores, units and the vertical axis."""
+"""Turn a tracker's numbers into joints, minding gaps, scores, units and the vertical axis."""
 
 from dataclasses import dataclass, replace
 
@@ -21,7 +21,7 @@ _AXES = {"y": [0, 1, 2], "z": [0, 2, 1], "x": [1, 0, 2]}  # the vertical axis tr
 
 @dataclass(frozen=True)
 class Coordinates:
-    """What brings a file's values to metres, or to heights of its image, with y up."""
+    """Brings a file's values to metres, or to heights of its image, with y up."""
 
     up: str
     units: str = "m"
@@ -36,7 +36,7 @@ class Coordinates:
         skeleton: JointLayout,
         description: FileDescription,
     ) -> "Coordinates":
-        """`frames` are frames × skeletons × joints × 2 or 3."""
+        """Find the unit, vertical axis and aspect of frames × skeletons × joints × 2 or 3."""
         if description.units not in (None, *METRES):
             raise Unrecognised(f"dataset.units={description.units}: joints are in m, cm or mm")
         settled = settled_in(description)
@@ -68,7 +68,7 @@ class Coordinates:
         return replace(self, aspect=chosen, best_aspect=aspect.best_aspect(misfits))
 
     def standard(self, frames: np.ndarray) -> np.ndarray:
-        """Frames × skeletons × joints × 3 in single precision, NaN where a joint is missing."""
+        """Return frames × skeletons × joints × 3 as float32, NaN where a joint is missing."""
         with np.errstate(all="ignore"):
             joints = np.zeros((*frames.shape[:-1], 3), np.float32)
             joints[..., : frames.shape[-1]] = frames
@@ -99,7 +99,7 @@ class Coordinates:
 def _were_turned_up(
     frames: np.ndarray, description: FileDescription, settled: Settled | None
 ) -> bool:
-    """An image has no negative y, so these are the values of a recording that was read before."""
+    """Return whether these values were read and turned up before. An image has no negative y."""
     is_of_image = description.tracker or (settled and (settled.aspect or settled.dimensions == 2))
     x, y = np.nansum(frames[..., :2], axis=(0, 1)).T
     is_seen = np.isfinite(frames[..., 0]).any(axis=(0, 1))
@@ -107,7 +107,7 @@ def _were_turned_up(
 
 
 def _units(frames: np.ndarray, skeleton: JointLayout, settled: Settled | None) -> str:
-    """The settled unit, or else the one in which the bones are nearest to an adult's."""
+    """Return the settled unit, or else the one in which the bones are nearest to an adult's."""
     if not (skeleton.camera and skeleton.lengths):
         return "m"
     if settled and settled.has_size_of(frames, skeleton):
@@ -120,7 +120,10 @@ def _units(frames: np.ndarray, skeleton: JointLayout, settled: Settled | None) -
 def tracked_joints(
     present: np.ndarray, scores: np.ndarray | None, skeleton: JointLayout
 ) -> np.ndarray:
-    """Scores are tracking states, or confidences from 0 to 1. All zero, they were never filled."""
+    """Return which joints are tracked.
+
+    Scores are tracking states, or confidences from 0 to 1. If all are zero, they were never set.
+    """
     if scores is None or not np.nan_to_num(scores[present]).any():
         return present
     given = np.nan_to_num(scores[present])
@@ -135,7 +138,7 @@ def tracked_joints(
 
 
 def wrong_way_up(joints: np.ndarray, skeleton: JointLayout) -> str | None:
-    """A message if the trunk of a body, frames × joints × 3, always points down or along z."""
+    """Return a message if a body's trunk (frames × joints × 3) always points down or along z."""
     if skeleton.kind != "body":
         return None
     trunk = joints[:, skeleton.centre("shoulder")].mean(axis=1) - joints[

@@ -1,4 +1,4 @@
-"""Following the right body, or both hands, through frames in which a tracker lists them anyhow."""
+"""Follow the right body, or both hands, through frames that list them in any order."""
 
 import warnings
 
@@ -11,7 +11,7 @@ STEADY_FRAMES = 5  # a median over so many takes out a tracker's jitter
 def by_frame(
     rows: np.ndarray, frames: np.ndarray, ids: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Frames × skeletons × …, from rows that each hold one skeleton; and each frame's first row.
+    """Group rows of one skeleton each into frames × skeletons × …, and give each frame's first row.
 
     Args:
         frames: for each row, a time or a number that the rows of one frame share.
@@ -25,7 +25,7 @@ def by_frame(
 
 
 def are_two_in_turn(rows: np.ndarray, firsts: np.ndarray | None = None) -> bool:
-    """Whether rows lie much further from the next row than from the one after that.
+    """Return whether rows lie much further from the next row than from the one after that.
 
     Args:
         firsts: the rows that may be the first of a pair; by default, every second one.
@@ -41,7 +41,7 @@ def are_two_in_turn(rows: np.ndarray, firsts: np.ndarray | None = None) -> bool:
 
 
 def followed(people: np.ndarray) -> np.ndarray:
-    """Frames × people × joints × values, with each person where one was last seen nearest."""
+    """Reorder frames × people × joints × values, so that each person stays in one place."""
     if people.shape[1] == 1:
         return people
     from scipy.optimize import linear_sum_assignment
@@ -59,7 +59,7 @@ def followed(people: np.ndarray) -> np.ndarray:
 
 
 def most_moving(bodies: np.ndarray) -> int:
-    """Of frames × bodies × joints × 3, the body whose joints travel the furthest."""
+    """Return which of frames × bodies × joints × 3 is the body whose joints travel the furthest."""
     from scipy.ndimage import median_filter
 
     motion = []
@@ -71,7 +71,7 @@ def most_moving(bodies: np.ndarray) -> int:
 
 
 def hand_order(hands: np.ndarray) -> np.ndarray:
-    """For frames × 2 × joints × 3, frames × 2 slots that keep each hand in one place.
+    """Return frames × 2 slots that keep each hand of frames × 2 × joints × 3 in one place.
 
     Trackers list hands in the order in which they find them. Each frame's hands go to where hands
     were last seen nearest. The first place then holds the hand that is further left on average.

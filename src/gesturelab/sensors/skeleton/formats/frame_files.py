@@ -1,4 +1,4 @@
-"""A take that is a folder, with a file for each frame: NumPy arrays, or OpenPose's JSON."""
+"""Read a take that is a folder, with a file for each frame: NumPy arrays, or OpenPose's JSON."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _JOINT_COUNTS = {len(layout["joints"]) for layout in KNOWN.values()} | {42, 543}
 
 
 def is_frame(path: Path) -> bool:
-    """Whether a file is one frame of the take that its folder holds."""
+    """Return whether a file is one frame of the take that its folder holds."""
     if not _NUMBERED.fullmatch(path.name):
         return False
     with suppress(InputError, OSError):
@@ -35,7 +35,7 @@ def is_frame(path: Path) -> bool:
 
 
 def read_frames(folder: Path) -> Array:
-    """The frames in the order of their numbers."""
+    """Return the frames in the order of their numbers."""
     files = _in_order(folder)
     if files[0].suffix.lower() == ".json":
         frames: list[Any] = []
@@ -75,7 +75,7 @@ def _array(path: Path) -> np.ndarray:
 
 
 def _stacked(arrays: Sequence[np.ndarray], files: Sequence[Path]) -> np.ndarray:
-    """A frame with nobody in view may be empty, or zeros of any shape."""
+    """Stack the frames. One with nobody in view may be empty, or zeros of any shape."""
     seen = [i for i, values in enumerate(arrays) if (np.abs(values) > 0).any()]
     if not seen:
         raise NobodyInView("no frame is tracked")

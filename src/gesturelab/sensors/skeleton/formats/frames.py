@@ -1,4 +1,4 @@
-"""From the rows of an array to Recordings: one for a file, or one for each piece of a stream."""
+"""Turn the rows of an array into recordings: one for a file, or one for each piece of a stream."""
 
 from collections import Counter
 from dataclasses import replace
@@ -107,7 +107,10 @@ class Framer:
         )
 
     def _in_hand_order(self, rows: np.ndarray) -> np.ndarray:
-        """Once a stream has shown two hands, it keeps a place for each."""
+        """Keep each hand in one place.
+
+        Once a stream has shown two hands, it has a place for each.
+        """
         if rows.shape[1] < self._hands:
             rows = np.concatenate([rows, np.full_like(rows, np.nan)], axis=1)
         if rows.shape[1] == 1:
@@ -116,7 +119,7 @@ class Framer:
         return np.take_along_axis(rows, hand_order(rows[..., :3])[..., None, None], axis=1)
 
     def _with_utkinect_times(self, array: Array) -> Array:
-        """Its frame numbers are even, and step by less than a clock's milliseconds would."""
+        """Add times to UTKinect's frames, whose numbers are even and rise by small steps."""
         numbers = array.counter
         if (
             numbers is None
@@ -135,7 +138,7 @@ class Framer:
     def _joints(
         self, array: Array
     ) -> tuple[np.ndarray, np.ndarray | None, JointLayout, tuple[str, ...]]:
-        """Rows × skeletons × joints × 2 or 3, their scores, their layout, and the remarks."""
+        """Return rows × skeletons × joints × 2 or 3, their scores and layout, and the remarks."""
         named = named_joints(array, self.description) if array.names else None
         if named and named.skeleton:
             return named.values, named.scores, named.skeleton, array.remarks(named.used)
@@ -149,7 +152,7 @@ class Framer:
         return frames, scores, arrangement.skeleton, array.remarks(named.used if named else None)
 
     def _evenly(self, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Frames that have their own times, on an even grid that runs on from piece to piece."""
+        """Put frames that have their own times on an even grid that runs on from piece to piece."""
         if self._last is None:
             self._origin, self.rate = times[0], self.rate_for(times)
         elif self._last[1].shape[1:] == rows.shape[1:]:
@@ -185,7 +188,7 @@ def interpolated(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
 
 
 def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray:
-    """Which moments have no row of their own, and lie between two that are far apart."""
+    """Return which moments have no row of their own, and lie between two that are far apart."""
     later = np.searchsorted(times, grid).clip(0, len(times) - 1)
     before, after = times[np.maximum(later - 1, 0)], times[later]
     has_row = np.minimum(grid - before, after - grid) <= 0.5 / rate
@@ -194,14 +197,14 @@ def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray
 
 
 def _mean_rate(times: np.ndarray) -> float | None:
-    """While somebody is in view."""
+    """Return the mean frame rate while somebody is in view."""
     steps = np.diff(times)
     steps = steps[(steps > 0) & (steps <= LONGEST_STEP_S)]
     return float(1 / steps.mean()) if len(steps) else None
 
 
 def _rate_of(times: np.ndarray) -> float:
-    """The usual rate, unless that would leave out many frames."""
+    """Return the usual rate, unless that would leave out many frames."""
     steps = np.diff(times)
     step = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
     return float(round(1 / max(step, 1 / FASTEST_HZ))) if step <= 1 / FAST_HZ else USUAL_HZ
@@ -210,7 +213,7 @@ def _rate_of(times: np.ndarray) -> float:
 def _one_row_a_frame(
     rows: np.ndarray, array: Array, skeleton: JointLayout
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Some trackers write a row for each body or hand. Returns the frames, and their times."""
+    """Return the frames and their times. Some trackers write a row for each body or hand."""
     frames = array.counter if array.times is None else array.times
     ids = body_ids(array) if rows.shape[1] == 1 else None
     if frames is None or len(set(frames.tolist())) == len(frames):
@@ -229,6 +232,6 @@ def _one_row_a_frame(
 
 
 def _rows_alternate(rows: np.ndarray, frames: np.ndarray) -> bool:
-    """Whether rows that share a time lie much further apart than every second row does."""
+    """Return whether rows that share a time lie much further apart than every second row does."""
     shared = np.flatnonzero(np.diff(frames)[:-1] == 0)
     return len(shared) >= LEAST_SHARED * len(rows) and are_two_in_turn(rows[..., :3], shared)

@@ -1,4 +1,4 @@
-"""Joints from a table whose header names them."""
+"""Read joints from a table whose header names them."""
 
 import re
 from collections import defaultdict
@@ -69,7 +69,7 @@ class NamedJoints:
 
 
 class _Plan(NamedTuple):
-    """Which columns hold what. -1 stands for a column that the table lacks."""
+    """Says which columns hold what. -1 stands for a column that the table lacks."""
 
     skeleton: JointLayout | None
     places: np.ndarray  # skeletons × joints × (x, y, perhaps z)
@@ -79,7 +79,7 @@ class _Plan(NamedTuple):
 
 
 def named_joints(array: Array, description: FileDescription) -> NamedJoints | None:
-    """None if the header names no joint's x and y."""
+    """Return the joints that the header names, or None if it names no joint's x and y."""
     layouts = candidate_layouts(description)
     if layouts and isinstance(description.joints, str):  # a header may state another layout
         layouts += candidate_layouts(UNDESCRIBED)
@@ -107,7 +107,7 @@ def _plan(
     is_declared: bool,
     expects_holistic: bool,
 ) -> _Plan | None:
-    """The files of a data set share their header, so it is worked out once."""
+    """Work out which columns hold what. It is cached, since a data set's files share a header."""
     is_tracker = any(LEVEL in name for name in names)  # its format says that these are joints
     individuals = _individuals(names)
     if not individuals or (len(individuals[0]) < 2 and not is_tracker):
@@ -146,7 +146,7 @@ def _plan(
 
 
 def _individuals(names: Sequence[str]) -> list[dict[Words, Joint]]:
-    """The joints of each person or animal. A face's landmarks are left out beside others."""
+    """Return the joints of each person or animal. A face's landmarks are left out beside others."""
     found: dict[str, dict[Words, Joint]] = defaultdict(lambda: defaultdict(dict))
     for column, name in enumerate(names):
         *individual, last = name.split(LEVEL)
@@ -171,7 +171,7 @@ def _is_of_face(words: Words) -> bool:
 
 
 def _exactly(joint: str, field: str) -> tuple[Words, str] | None:
-    """From a header that gives the joint and the field apart."""
+    """Return the joint's words and the field, from a header that gives the two apart."""
     words = re.findall(r"[^\W\d_]+|\d+", _spaced(joint))
     telling = [word for word in words if word not in _FILLER] or words
     for name, spellings in _FIELDS.items():
@@ -185,7 +185,7 @@ def _spaced(name: str) -> str:
 
 
 def body_ids(array: Array) -> np.ndarray | None:
-    """The column that tells bodies or hands apart, where each has a row of its own."""
+    """Return the column that tells bodies or hands apart, where each has a row of its own."""
     columns = [*zip(array.names, array.values.T, strict=False), *array.words.items()]
     for name, values in columns:
         if _BODY_ID.fullmatch(name.lower()) and len(set(values.tolist())) <= len(values) / 2:
@@ -198,7 +198,7 @@ def states_of(cells: np.ndarray) -> np.ndarray:
 
 
 def _joint_and_field(name: str) -> tuple[Words, str] | None:
-    """`HandLeft_X` gives (("hand", "left"), "x"), and `x12` gives (("12",), "x")."""
+    """Split `HandLeft_X` into (("hand", "left"), "x"), and `x12` into (("12",), "x")."""
     spaced = _spaced(name)
     words = [
         word
@@ -228,7 +228,7 @@ def _in_order(
     expects_holistic: bool,
     is_tracker: bool,
 ) -> tuple[JointLayout | None, list[list[Words]]]:
-    """The layout that has these names, and for each skeleton in a row its joints in that order."""
+    """Return the layout that has these names, and each skeleton's joints in that layout's order."""
     whole = known_layout(holistic.NAME)
     names = ["_".join(words) for words in joints]
     if whole in layouts and (places := holistic.places_of(names, expects_holistic)):
@@ -255,7 +255,7 @@ def _in_order(
 
 
 def _by_hand(joints: Sequence[Words]) -> list[dict[Words, Words]]:
-    """For one hand or two, each joint's words with and without those that name the hand."""
+    """Map each joint's words to those that do not name the hand, for one hand or two."""
     groups: dict[str, dict] = defaultdict(dict)
     for words in joints:
         hand, rest = re.fullmatch(

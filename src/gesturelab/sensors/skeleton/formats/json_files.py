@@ -1,4 +1,4 @@
-"""JSON that holds one array of joints, as Northwestern-UCLA's files do."""
+"""Read JSON that holds one array of joints, as Northwestern-UCLA's files do."""
 
 import json
 from pathlib import Path

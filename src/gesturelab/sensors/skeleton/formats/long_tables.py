@@ -1,4 +1,4 @@
-"""Tables with a row for each landmark, turned into tables with a row for each frame."""
+"""Turn tables with a row for each landmark into tables with a row for each frame."""
 
 import re
 from dataclasses import replace
@@ -24,7 +24,7 @@ _HOLISTIC_PARTS = re.compile(r"(pose|body|face|(left|right).?hand|left|right)(.?
 
 
 def is_long(array: Array) -> bool:
-    """Whether the header has one x, one y, and a column that says which landmark they are of."""
+    """Return whether the header has one x, one y, and a column that names their landmark."""
     if not array.names or len(array.names) > 30:
         return False
     columns = _columns(array)
@@ -32,7 +32,7 @@ def is_long(array: Array) -> bool:
 
 
 def widened(array: Array) -> Array:
-    """With columns such as `left_hand 4 > x`, or `2 > nose > x` where there are several people."""
+    """Return a row for each frame, with columns such as `left_hand 4 > x` or `2 > nose > x`."""
     columns = _columns(array)
     fields, landmarks = _fields(columns), _landmarks(columns)
     assert landmarks is not None
@@ -78,7 +78,7 @@ def _fields(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _landmarks(columns: dict[str, np.ndarray]) -> list[str] | None:
-    """Their numbers where the table has both, as every tool spells the names its own way."""
+    """Return each row's landmark, by number if possible: every tool spells names its own way."""
     numeric_first = dict(sorted(columns.items(), key=lambda item: item[1].dtype.kind != "f"))
     values = _first(numeric_first, _LANDMARK)
     if values is None:
@@ -99,7 +99,10 @@ def _as_text(values: np.ndarray) -> list[str]:
 
 
 def _joint_name(key: tuple[str, ...]) -> str:
-    """A part such as `left_hand` goes before the landmark. Any other tells individuals apart."""
+    """Name a joint.
+
+    A part such as `left_hand` goes before it, and any other names an individual.
+    """
     *groups, landmark = (cell.lower() if i < len(key) - 1 else cell for i, cell in enumerate(key))
     parts = [group for group in groups if _HOLISTIC_PARTS.fullmatch(group)]
     others = [group for group in groups if group and group not in parts]
@@ -116,7 +119,10 @@ def _naturally(name: str) -> list[str]:
 def _frames(
     array: Array, columns: dict[str, np.ndarray], places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Each row's frame, from 0, and the frames' times. Frames with nobody in view have no rows."""
+    """Return each row's frame, from 0, and the frames' times.
+
+    Frames with nobody in view have no rows.
+    """
     numbers = _first(columns, _FRAME)
     if numbers is not None and (numbers.dtype.kind != "f" or not np.isfinite(numbers).all()):
         raise InputError("its frame column must hold a number in every row")

@@ -1,4 +1,4 @@
-"""NTU RGB+D's .skeleton text: a count of frames, and for each frame its bodies of 25 joints."""
+"""Read NTU RGB+D's .skeleton text: a count of frames, and each frame's bodies of 25 joints."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ VALUES = 12  # of a joint: x, y, z, two places in images, a quaternion and the t
 
 
 def read_ntu(text: str) -> np.ndarray:
-    """Frames × bodies × 25 × (x, y, z, tracking state), NaN where a body is absent."""
+    """Return frames × bodies × 25 × (x, y, z, tracking state), NaN where a body is absent."""
     lines = iter(line.split() for line in text.splitlines() if line.strip())
     found: list[tuple[int, int, list[list[str]]]] = []
     ids: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""OpenPose's JSON: for one frame, the x, y and score of each joint of each person."""
+"""Read OpenPose's JSON: for one frame, the x, y and score of each joint of each person."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,7 +20,7 @@ def is_frame(content: Any) -> bool:
 
 
 def people_in(content: Any) -> list[np.ndarray]:
-    """Joints × (x, y, score) of each body."""
+    """Return joints × (x, y, score) of each body."""
     try:
         lists = [
             person.get("pose_keypoints_2d", person.get("pose_keypoints", []))
@@ -35,7 +35,7 @@ def people_in(content: Any) -> list[np.ndarray]:
 
 
 def take_of(frames: Sequence[list[np.ndarray]]) -> Array:
-    """Frames × people × joints × (x, y, score). OpenPose lists the people in any order."""
+    """Return frames × people × joints × (x, y, score). OpenPose lists the people in any order."""
     counts = {len(body) for bodies in frames for body in bodies}
     if not counts:
         raise NobodyInView("no frame is tracked")

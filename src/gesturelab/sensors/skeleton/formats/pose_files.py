@@ -1,4 +1,4 @@
-"""The .pose files of sign language research, read by pose-format."""
+"""Read the .pose files of sign language research, with pose-format."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ LARGEST_SHARE = 5  # of an image's width; a larger coordinate is in pixels
 
 
 def read_pose(path: Path) -> tuple[Array, float]:
-    """A table with columns such as `0 > LEFT_HAND_LANDMARKS WRIST > x`, and its rate."""
+    """Return a table with columns such as `0 > LEFT_HAND_LANDMARKS WRIST > x`, and its rate."""
     from pose_format import Pose
 
     try:
@@ -42,6 +42,6 @@ def read_pose(path: Path) -> tuple[Array, float]:
 
 
 def _has_depth_in_shares(values: np.ndarray) -> bool:
-    """pose-format turns Holistic's x and y into pixels, and leaves its z."""
+    """Return whether z is in shares. pose-format turns only Holistic's x and y into pixels."""
     is_large = np.abs(values[..., :3]) > LARGEST_SHARE
     return bool(is_large[..., :2].any() and not is_large[..., 2].any())

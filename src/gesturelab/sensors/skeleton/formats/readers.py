@@ -1,4 +1,4 @@
-"""Skeletons from arrays and tables, and from the files of trackers and public sets."""
+"""Read skeletons from arrays and tables, and from the files of trackers and public sets."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -48,7 +48,7 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> SkeletonReco
 
 
 def _opened(path: Path, description: FileDescription) -> tuple[Array, FileDescription]:
-    """A file's values, and their description. What its format states overrules the keys."""
+    """Return a file's values, and their description. What its format states overrules the keys."""
     kind = kind_of(path)
     if kind in VIDEOS:
         return reading.read_video(path, description), reading.of_landmarks(description)
@@ -121,7 +121,7 @@ def _framed(array: Array, framer: Framer) -> SkeletonRecording:
 
 
 def settle(sources: Sequence[Path | Array], description: FileDescription) -> FileDescription:
-    """With the layout, unit and aspect of most of these files, if most can be read."""
+    """Add the layout, unit and aspect of most of these files, if most can be read."""
     if any(isinstance(one, Path) and one.suffix.lower() in VIDEO_SUFFIXES for one in sources):
         return reading.settled_for_video(description)
     if description.settled or not _framer(description).settles_data_sets:  # a model's own
@@ -150,7 +150,7 @@ def piece_reader(description: FileDescription) -> Callable[[Array], SkeletonReco
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Recording]:
-    """Text with a frame on each line."""
+    """Yield the pieces of a text that has a frame on each line."""
     framer = _framer(description)
     pieces = stream_table(file, description, usual_widths(description))
     first_piece = next(pieces, None)
@@ -180,7 +180,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
 
 
 def _pieces_of_long_table(file: BinaryIO, description: FileDescription) -> Iterator[Recording]:
-    """Only its last row shows which joints it has, so it is read whole."""
+    """Read the table whole, since only its last row shows all its joints, and yield pieces."""
     path = Path(str(getattr(file, "name", "")))
     if not path.is_file():
         raise InputError("a pipe must carry a row for each frame, and not for each landmark")

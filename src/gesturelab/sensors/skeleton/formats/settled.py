@@ -1,4 +1,4 @@
-"""What a data set's files leave open, decided once from a sample of them."""
+"""Decide what a data set's files leave open, once, from a sample of them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ PLAINLY_OTHER = 3  # times an adult's size; the units are at least ten times apa
 
 
 class Settled(Section):
-    """A description's `settled`, for skeletons.
+    """Holds a description's `settled`, for skeletons.
 
     Attributes:
         joints: the layout's name.
@@ -34,7 +34,7 @@ class Settled(Section):
     aspect: float | None = Field(default=None, gt=0)
 
     def has_size_of(self, frames: np.ndarray, layout: JointLayout) -> bool:
-        """False if frames × skeletons × joints × 2 or 3 plainly have another unit."""
+        """Return False if frames × skeletons × joints × 2 or 3 plainly have another unit."""
         if not (layout.camera and layout.lengths):
             return True
         skeletons = frames.reshape(-1, *frames.shape[2:])
@@ -50,7 +50,7 @@ def settled_in(description: FileDescription) -> Settled | None:
 
 
 def most_usual(found: Sequence[Settled]) -> Settled:
-    """What most files hold, with the middle one of their aspects."""
+    """Return what most files hold, with the middle one of their aspects."""
     readings = Counter(one.model_copy(update={"aspect": None}) for one in found)
     [(usual, _)] = readings.most_common(1)
     aspects = [one.aspect for one in found if one.aspect]

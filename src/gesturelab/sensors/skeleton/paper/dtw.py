@@ -1,4 +1,4 @@
-"""Weighted dynamic time warping (Eq. 4 and 6), and an exact nearest-neighbour search with it.
+"""Compute weighted dynamic time warping (Eq. 4 and 6), and search exactly for nearest neighbours.
 
     cost(n, m) = Σ_j u[m,j] · Σ_s v[n,s,j] · ‖i[n,s,j] − r[m,j]‖
 
@@ -16,7 +16,7 @@ _NEVER = 1e30
 
 
 class Templates:
-    """Templates laid out for the kernel."""
+    """Holds templates, laid out for the kernel."""
 
     def __init__(self, templates: Sequence[np.ndarray]) -> None:
         self.lengths = np.array([len(template) for template in templates])
@@ -31,7 +31,7 @@ class Templates:
         self.templates = templates
 
     def distances(self, queries: Sequence[np.ndarray], per_step: bool = True) -> np.ndarray:
-        """Queries × templates, in full. `per_step` divides a path's total by N + M."""
+        """Return queries × templates, in full. `per_step` divides a path's total by N + M."""
         frames, query_starts = self._packed(queries)
         layout = (self.blocks, self.starts, self.lengths, per_step)
         out = np.empty((len(queries), len(self.lengths)))
@@ -48,7 +48,7 @@ class Templates:
         allowed: np.ndarray | None = None,
         per_step: bool = True,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each query's nearest template among those `allowed` it, or -1, and the distance."""
+        """Return each query's nearest template among those `allowed`, or -1, and the distance."""
         mask = np.broadcast_to(
             True if allowed is None else allowed, (len(queries), len(self.lengths))
         )
@@ -81,14 +81,14 @@ class Templates:
 
 
 def cost_matrix(query: np.ndarray, template: np.ndarray) -> np.ndarray:
-    """Eq. 6 for every pair of frames, in plain NumPy, for plots."""
+    """Compute Eq. 6 for every pair of frames, in plain NumPy, for plots."""
     gaps = np.linalg.norm(query[:, None, :, :, :3] - template[None, :, None, :, :3], axis=-1)
     return np.einsum("nmsj,nsj,mj->nm", gaps, query[..., 3], template[..., 3])
 
 
 @compiled(fastmath=True)
 def _warp(query: np.ndarray, blocks: np.ndarray, length: int, budgets: np.ndarray) -> float:
-    """The least path total, or _NEVER if every path passes its row's budget.
+    """Return the least path total, or _NEVER if every path passes its row's budget.
 
     Only the blocks of columns that some path reaches within budget are costed.
     """
@@ -121,7 +121,7 @@ def _warp(query: np.ndarray, blocks: np.ndarray, length: int, budgets: np.ndarra
 
 @compiled(fastmath=True)
 def _row_bounds(query: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Frames × templates: the least that the rows from each frame on can cost."""
+    """Return frames × templates: the least that the rows from each frame on can cost."""
     bounds = np.zeros((len(query) + 1, low.shape[2]), np.float32)
     zero = np.float32(0)
     for n in range(len(query) - 1, -1, -1):

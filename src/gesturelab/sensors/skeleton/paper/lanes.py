@@ -1,4 +1,4 @@
-"""The innermost step of DTW, on 16 frames at once.
+"""Compute the innermost step of DTW, on 16 frames at once.
 
 numba vectorises a loop this short poorly, and keeps its sums in memory. Written with LLVM's own
 portable vectors, they stay in a register, which halves the time of a warp.
@@ -18,7 +18,7 @@ _FAST = ("nnan", "ninf", "nsz", "arcp", "contract", "afn")
 
 @intrinsic
 def block_cost(_typing: Any, query: Any, n: Any, blocks: Any, b: Any, cost: Any) -> Any:
-    """cost[m] = Σ_s Σ_j v · u[m] · distance, for the frame query[n] and the frames of blocks[b].
+    """Set cost[m] = Σ_s Σ_j v · u[m] · distance, for query[n] and the frames of blocks[b].
 
     The arrays are contiguous float32: frames × sensors × joints × 4, and blocks × joints × 4 × 16.
     """

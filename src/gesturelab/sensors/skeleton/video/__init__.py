@@ -1,1 +1,1 @@
-"""From video to landmarks, through MediaPipe's trackers."""
+"""Find landmarks in video, with MediaPipe's trackers."""

@@ -1,4 +1,4 @@
-"""A video as a skeleton's recording: the tracker's landmarks in each frame, at its own time."""
+"""Read a video as a skeleton's recording: the tracker's landmarks in each frame, at its time."""
 
 from collections.abc import Iterable, Iterator
 from importlib import import_module
@@ -25,7 +25,7 @@ LEAST_SEEN_S = 0.5  # in a video that is longer than twice this; less is a stray
 
 
 def tracker_of(description: FileDescription) -> str:
-    """The named one, or that whose landmarks a model was trained on."""
+    """Return the named tracker, or the one whose landmarks a model was trained on."""
     joints = description.joints or (description.settled or {}).get("joints")
     if description.tracker or not joints:
         return description.tracker or "hands"
@@ -38,7 +38,7 @@ def tracker_of(description: FileDescription) -> str:
 
 
 def settled_for_video(description: FileDescription) -> FileDescription:
-    """With the tracker, and what a saved model needs to find the same one again."""
+    """Add the tracker, and what a saved model needs to find the same one again."""
     name = tracker_of(description)
     files = model_files(name, description)
     named = description.tracker_model and str(Path(description.tracker_model).resolve())
@@ -51,7 +51,7 @@ def settled_for_video(description: FileDescription) -> FileDescription:
 
 
 def of_landmarks(description: FileDescription) -> FileDescription:
-    """Describes the tracker's arrays."""
+    """Describe the tracker's arrays."""
     layout = LAYOUTS[tracker_of(description)]
     settled = {"joints": layout, "form": "4"}
     return UNDESCRIBED.updated(
@@ -60,7 +60,7 @@ def of_landmarks(description: FileDescription) -> FileDescription:
 
 
 def read_video(path: Path, description: FileDescription) -> Array:
-    """Tracking is slow, so the landmarks are kept if the project has a cache."""
+    """Return a video's landmarks. Tracking is slow, so they are kept if the project has a cache."""
     files, folder = model_files(tracker_of(description), description), cache_folder(find_root())
     cache = DiskCache(folder) if folder.is_dir() else Cache()
     code = [file_digest(Path(str(module.__file__))) for module in (video, tracker)]
@@ -93,7 +93,7 @@ def _landmarks_in(path: Path, files: dict[str, Path]) -> dict[str, np.ndarray]:
 def followed(
     frames: Iterable[video.Frame], description: FileDescription
 ) -> Iterator[tuple[video.Frame, np.ndarray, SkeletonRecording]]:
-    """Each frame of a stream, its landmarks, and the next piece of the recording."""
+    """Yield each frame of a stream, its landmarks, and the next piece of the recording."""
     files = model_files(tracker_of(description), description)
     framer = Framer(of_landmarks(description))
     with tracker.Tracker(files) as following:
@@ -104,7 +104,7 @@ def followed(
 
 
 def table_header(description: FileDescription) -> str:
-    """Of a CSV file that holds the landmarks, and is read back with no keys."""
+    """Return the header of a CSV file of landmarks, which can be read back with no keys."""
     name = tracker_of(description)
     joints = known_layout(LAYOUTS[name]).names
     prefixes = ["hand0_", "hand1_"] if name == "hands" else [""]

@@ -1,4 +1,4 @@
-"""From pictures to landmarks, with MediaPipe."""
+"""Find landmarks in pictures, with MediaPipe."""
 
 import os
 import sys
@@ -41,7 +41,7 @@ class Tracker:
         self._stack.close()
 
     def landmarks(self, seconds: float, pixels: np.ndarray) -> np.ndarray:
-        """x and z are scaled like y, so the picture's aspect is no longer in them."""
+        """Return a picture's landmarks. x and z are scaled like y, which removes its aspect."""
         import mediapipe
 
         image = mediapipe.Image(mediapipe.ImageFormat.SRGB, pixels)
@@ -82,7 +82,7 @@ def _landmarker(name: str, file: Path) -> Any:
 
 
 def _as_array(skeletons: list[list[Any]], most: int, joints: int) -> np.ndarray:
-    """Only a body's joints have a visibility."""
+    """Return skeletons × joints × (x, y, z, score). Only a body's joints have a visibility."""
     values = np.full((most, joints, 4), np.nan)
     for number, skeleton in enumerate(skeletons[:most]):
         values[number] = [
@@ -93,7 +93,7 @@ def _as_array(skeletons: list[list[Any]], most: int, joints: int) -> np.ndarray:
 
 
 def _joined(body: np.ndarray | None, hands: np.ndarray | None) -> Any:
-    """With both, each hand goes to the body's nearer wrist, as in MediaPipe Holistic."""
+    """Join a body and hands. Each hand goes to the nearer wrist, as in MediaPipe Holistic."""
     if body is None or hands is None:
         return hands if body is None else body
     distances = np.linalg.norm(hands[:, 0, None, :2] - body[0, WRISTS, :2], axis=2)
@@ -105,7 +105,7 @@ def _joined(body: np.ndarray | None, hands: np.ndarray | None) -> Any:
 
 @contextmanager
 def without_native_logs() -> Iterator[None]:
-    """MediaPipe's C++ code prints notes on standard error, and has no setting against that."""
+    """Silence standard error, on which MediaPipe's C++ code prints notes whatever its settings."""
     sys.stderr.flush()
     saved = os.dup(2)
     try:

@@ -1,4 +1,4 @@
-"""Google's models for MediaPipe's trackers: fetching them once, and finding them again."""
+"""Fetch Google's models for MediaPipe's trackers once, and find them again."""
 
 import hashlib
 import os
@@ -42,14 +42,14 @@ FETCHED_AS = {
 
 
 def model_folder() -> Path:
-    """The user's own, and not a project's: a saved model is used outside its project too."""
+    """Return a folder of the user's, since a saved model is used outside its project too."""
     from platformdirs import user_data_path
 
     return user_data_path("gesturelab", appauthor=False)
 
 
 def fetch_models(name: str) -> list[Path]:
-    """`name` is a value of FETCHED_AS."""
+    """Fetch the models of one tracker. `name` is a value of FETCHED_AS."""
     (tracker,) = (tracker for tracker, fetched in FETCHED_AS.items() if fetched == name)
     targets = [model_folder() / f"{model}.task" for model in NEEDS[tracker]]
     for target in targets:
@@ -82,7 +82,7 @@ def _content(name: str) -> bytes:
 
 
 def model_files(tracker: str, description: FileDescription) -> dict[str, Path]:
-    """The named ones, or else the fetched ones. They must be those that a model remembers."""
+    """Return the named files, or else the fetched ones. They must be those that a model knows."""
     named = Path(description.tracker_model) if description.tracker_model else None
     if named and not named.exists() and not description.tracker_digest:
         raise InputError(f"dataset.tracker_model={named}: no such file")

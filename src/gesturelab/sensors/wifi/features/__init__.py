@@ -1,1 +1,1 @@
-"""What the default model and the spotter see of a recording."""
+"""Compute what the default model and the spotter see of a recording."""

@@ -1,4 +1,4 @@
-"""The channel without the card's own faults, on an even time grid."""
+"""Remove the card's own faults from the channel, and put it on an even time grid."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ MAX_SUBCARRIERS = 64  # neighbours are nearly equal, so more are thinned
 
 
 def clean_channel(capture: Capture) -> np.ndarray:
-    """Steps at 50 Hz × subcarriers × links, with unit power per packet.
+    """Return steps at 50 Hz × subcarriers × links, with unit power per packet.
 
     Phase is kept where several antennas share a clock. With one antenna, the clock's drift cannot
     be told from motion, and the result is real.
@@ -33,7 +33,10 @@ def clean_channel(capture: Capture) -> np.ndarray:
 
 
 def _positions(subcarriers: int, format: str) -> np.ndarray:
-    """Their frequencies, in units of the usual step. Only an Intel 5300's at 20 MHz are uneven."""
+    """Return the subcarriers' frequencies in usual steps.
+
+    Only those of an Intel 5300 at 20 MHz are uneven.
+    """
     is_uneven = subcarriers == len(SUBCARRIERS) and format != WIDE
     return SUBCARRIERS / 2 if is_uneven else np.arange(subcarriers)
 
@@ -71,14 +74,14 @@ def without_clock_phase(h: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 
 def _turned_back(angles: np.ndarray) -> np.ndarray:
-    """exp(-i·angles). NumPy's complex exponential is ten times slower."""
+    """Return exp(-i·angles). NumPy's complex exponential is ten times slower."""
     phasors = np.empty(angles.shape, np.complex64)
     phasors.real, phasors.imag = np.cos(angles), -np.sin(angles)
     return phasors
 
 
 def _on_the_grid(parts: np.ndarray, capture: Capture) -> np.ndarray:
-    """Interpolated at a multiple of 50 Hz, so that no packet is passed over, and then smoothed."""
+    """Interpolate at a multiple of 50 Hz, so that no packet is passed over, and then smooth."""
     fine = max(2, int(capture.rate // RATE_HZ))
     grid = np.arange(0, capture.times[-1] + 1e-9, 1 / (RATE_HZ * fine))
     places = np.interp(grid, capture.times, np.arange(len(parts)))
@@ -89,7 +92,7 @@ def _on_the_grid(parts: np.ndarray, capture: Capture) -> np.ndarray:
 
 @compiled(fastmath=True)
 def _weighted_rows(x: np.ndarray, places: np.ndarray, weights: np.ndarray, hop: int) -> np.ndarray:
-    """Around each `hop`-th of the fractional rows `places`, their weighted sum. Ends are held."""
+    """Return a weighted sum around each `hop`-th of the fractional rows `places`. Ends are held."""
     out = np.zeros(((len(places) + hop - 1) // hop, x.shape[1]), np.float32)
     for row in range(len(out)):
         for tap in range(len(weights)):

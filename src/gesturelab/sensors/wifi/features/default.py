@@ -1,4 +1,4 @@
-"""The default model's view of a capture: how the channel moves, never where it rests."""
+"""Compute the default model's features: how the channel moves, never where it rests."""
 
 from functools import lru_cache
 
@@ -25,7 +25,7 @@ def smooth(x: np.ndarray, seconds: float) -> np.ndarray:
 
 @step(version=1)
 def windowed_banks(capture: Capture) -> Features:
-    """Six banks of series, each channels × 3 windows × 64 steps.
+    """Return six banks of series, each channels × 3 windows × 64 steps.
 
     No one window suits every gesture and every level of noise. They hold all of the motion, its
     strongest part, and the motion with the time around it.
@@ -39,7 +39,7 @@ def windowed_banks(capture: Capture) -> Features:
 
 @step(version=1)
 def banks(capture: Capture) -> Features:
-    """The banks of format 2, each channels × 3 variants × 64 steps."""
+    """Return the banks of format 2, each channels × 3 variants × 64 steps."""
     series, speed, channel, power = capture.remembered(_all_series)
     series = series | {"share": shares(power)}
     middle, span = motion_window(speed)
@@ -47,7 +47,7 @@ def banks(capture: Capture) -> Features:
 
 
 def _all_series(capture: Capture) -> tuple[Features, np.ndarray, np.ndarray, np.ndarray]:
-    """Steps × channels for each bank; the overall speed; the channel; and its spectrogram."""
+    """Return each bank's steps × channels, the overall speed, the channel and its spectrogram."""
     h = checked_channel(capture)
     amplitude = np.abs(h)
     series, speed = motion_series(h, amplitude)
@@ -62,7 +62,7 @@ def _all_series(capture: Capture) -> tuple[Features, np.ndarray, np.ndarray, np.
 
 
 def _smoothed_for(series: Features, span: float) -> Features:
-    """So that every step counts when a long window is sampled."""
+    """Smooth the series, so that every step counts when a long window is sampled."""
     if span <= 2 * STEPS:
         return series
     rows = round(0.5 * (span / STEPS - 1), 1)
@@ -84,7 +84,7 @@ def checked_channel(capture: Capture) -> np.ndarray:
 
 
 def motion_series(h: np.ndarray, amplitude: np.ndarray) -> tuple[Features, np.ndarray]:
-    """Steps × channels for three banks, and the channel's overall speed."""
+    """Return steps × channels for three banks, and the channel's overall speed."""
     velocity = slope(smooth(h, 0.03))
     power = _band_means(np.square(np.abs(velocity)), 1)  # steps × links
     overall = np.sqrt(power.mean(axis=1))
@@ -99,21 +99,21 @@ def motion_series(h: np.ndarray, amplitude: np.ndarray) -> tuple[Features, np.nd
 
 
 def motion_window(speed: np.ndarray) -> tuple[float, float]:
-    """The middle and the length, in steps, of the stretch that holds the motion."""
+    """Return the middle and the length, in steps, of the stretch that holds the motion."""
     energy = np.cumsum(np.maximum(speed - quantile(speed, 0.1), 0) ** 2 + 1e-20)
     first, last = np.interp([0.02, 0.98], energy / energy[-1], np.arange(len(speed)))
     return (first + last) / 2, max(last - first, MIN_WINDOW_S * RATE_HZ)
 
 
 def _strongest_part(speed: np.ndarray) -> tuple[float, float]:
-    """As `motion_window`, but of what rises above the clip's usual speed."""
+    """Return the window, as `motion_window` does, of what rises above the clip's usual speed."""
     energy = np.cumsum(np.maximum(speed - quantile(speed, 0.4), 0) ** 2 + 1e-20)
     first, last = np.interp([0.05, 0.95], energy / energy[-1], np.arange(len(speed)))
     return (first + last) / 2, max(1.12 * (last - first), MIN_PEAK_S * RATE_HZ)
 
 
 def rendered(series: Features, channel: np.ndarray, at: np.ndarray) -> Features:
-    """Each bank as channels × 3 × 64, sampled at these 3 × 64 steps."""
+    """Return each bank as channels × 3 × 64, sampled at these 3 × 64 steps."""
     sampled = sample_at(np.concatenate(list(series.values()), axis=1), at)
     ends = np.cumsum([values.shape[1] for values in series.values()])
     found = dict(zip(series, np.split(sampled, ends[:-1], axis=2), strict=True))
@@ -122,7 +122,7 @@ def rendered(series: Features, channel: np.ndarray, at: np.ndarray) -> Features:
 
 
 def _returns(channel: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """How far the channel is from where it was at eight moments: does the hand come back?"""
+    """Return how far the channel is from where it was at eight moments: does the hand come back?"""
     parts = channel.view(np.float32)
     states = sample_at(parts - parts.mean(axis=0), at).astype(float)
     sizes, moments = np.vecdot(states, states), np.s_[:, 4::8]
@@ -136,7 +136,7 @@ def _log(power: np.ndarray) -> np.ndarray:
 
 
 def _gain(capture: Capture, steps: int) -> np.ndarray:
-    """Each step's strength against the capture's usual one."""
+    """Return each step's strength against the capture's usual one."""
     some = _flat(capture.values[:, :: -(-capture.values.shape[1] // 16)])
     power = np.vecdot(some, some).real / some.shape[1]
     level = np.interp(
@@ -146,12 +146,12 @@ def _gain(capture: Capture, steps: int) -> np.ndarray:
 
 
 def _in_bands(values: np.ndarray) -> np.ndarray:
-    """Steps × subcarriers × links to means over a few bands of each link."""
+    """Average steps × subcarriers × links over a few bands of each link."""
     return _band_means(values, min(values.shape[1], max(3, 18 // values.shape[2])))
 
 
 def _band_means(values: np.ndarray, bands: int) -> np.ndarray:
-    """Steps × (bands · links). A product is far faster than a mean along a middle axis."""
+    """Return steps × (bands · links). A product is far faster than a mean along a middle axis."""
     return _flat(values) @ _band_weights(*values.shape[1:], bands)
 
 
@@ -162,7 +162,10 @@ def _band_weights(subcarriers: int, links: int, bands: int) -> np.ndarray:
 
 
 def _doppler(h: np.ndarray) -> list[np.ndarray]:
-    """Power and mean Doppler shift above three cut-offs. Amplitudes give the shift's size only."""
+    """Return power and mean Doppler shift above three cut-offs.
+
+    Amplitudes give the shift's size only.
+    """
     is_complex, columns = np.iscomplexobj(h), []
     for seconds in (0.06, 0.16, 0.4):
         moving = h - smooth(h, seconds)
@@ -176,7 +179,7 @@ def _doppler(h: np.ndarray) -> list[np.ndarray]:
 
 
 def _path_shape(velocity: np.ndarray, power: np.ndarray) -> list[np.ndarray]:
-    """How the channel's direction of travel turns and reverses, which no static path affects."""
+    """Return how the channel's heading turns and reverses, which no static path affects."""
     steps, is_complex = np.arange(len(velocity)), np.iscomplexobj(velocity)
     total = power.sum(axis=1, keepdims=True) * velocity.shape[1]
     heading = _flat(velocity) * (1 / np.sqrt(total + 0.1 * total.mean() + 1e-20))
@@ -192,7 +195,7 @@ def _path_shape(velocity: np.ndarray, power: np.ndarray) -> list[np.ndarray]:
 
 
 def motion(capture: Capture) -> np.ndarray:
-    """How fast the amplitudes change, per second. A leap of the channel is bridged."""
+    """Return how fast the amplitudes change, per second. A leap of the channel is bridged."""
     level = gaussian_filter1d(np.abs(checked_channel(capture)), 2, axis=1)
     sharp, speed = (
         np.sqrt((np.gradient(x, axis=0) ** 2).mean(axis=(1, 2))) * RATE_HZ
@@ -208,7 +211,7 @@ def motion(capture: Capture) -> np.ndarray:
 
 @step(version=1)
 def series(capture: Capture) -> np.ndarray:
-    """Channels × 64 steps over the motion: speed, path, Doppler spectrogram and shadow."""
+    """Return channels × 64 steps over the motion: speed, path, Doppler spectrogram and shadow."""
     found = capture.remembered(banks)
     return np.concatenate(
         [found[name][:, 0] for name in ("doppler", "path", "power", "shadow")], dtype=np.float32
@@ -216,7 +219,7 @@ def series(capture: Capture) -> np.ndarray:
 
 
 def fingerprint(capture: Capture) -> np.ndarray:
-    """The log amplitudes of a few subcarriers, less what the gain control does to all of them."""
+    """Return the log amplitudes of a few subcarriers, less the gain that all of them share."""
     amplitude = np.abs(capture.values[..., 0, 0])
     carrying = np.flatnonzero(amplitude.any(axis=0))
     if len(carrying) == 0:

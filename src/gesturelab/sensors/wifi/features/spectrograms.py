@@ -1,4 +1,4 @@
-"""Doppler spectrograms of a channel's main components."""
+"""Compute Doppler spectrograms of a channel's main components."""
 
 from functools import cache
 
@@ -15,7 +15,10 @@ SHIFTS_HZ = np.array([0.7, 1.4, 2.1, 3, 4, 5, 6.5, 8, 10, 12])
 
 
 def spectrogram(channel: np.ndarray) -> np.ndarray:
-    """The power, steps × shifts, of steps × series. A complex channel has shifts of both signs."""
+    """Return the power, steps × shifts, of steps × series.
+
+    A complex channel has shifts of both signs.
+    """
     moving = channel - smoothed(channel, STATIC_S * RATE_HZ)
     main = _main_components(moving).T
     components = np.zeros((len(main), len(channel) + WINDOW - 1), np.complex64)
@@ -27,14 +30,14 @@ def spectrogram(channel: np.ndarray) -> np.ndarray:
 
 @cache
 def _waves(is_signed: bool) -> np.ndarray:
-    """Window × shifts."""
+    """Return the windowed wave of each shift, as window × shifts."""
     shifts = np.r_[-SHIFTS_HZ[::-1], SHIFTS_HZ] if is_signed else SHIFTS_HZ
     waves = np.exp(-2j * np.pi * np.outer(np.arange(WINDOW), shifts) / RATE_HZ)
     return (np.hanning(WINDOW + 2)[1:-1, None] * waves).astype(np.complex64)
 
 
 def _main_components(series: np.ndarray) -> np.ndarray:
-    """Steps × components, by two rounds of subspace iteration from evenly spaced series."""
+    """Return steps × components, by two rounds of subspace iteration from evenly spaced series."""
     if series.shape[1] <= COMPONENTS:
         return series
     components = series[:, np.linspace(0, series.shape[1] - 1, COMPONENTS + 2).astype(int)[1:-1]]
@@ -45,6 +48,6 @@ def _main_components(series: np.ndarray) -> np.ndarray:
 
 
 def shares(power: np.ndarray) -> np.ndarray:
-    """Each shift's share of its moment's power. Quiet moments are kept near zero."""
+    """Return each shift's share of its moment's power. Quiet moments are kept near zero."""
     total = power.sum(axis=1, keepdims=True)
     return power / (total + 0.1 * total.mean() + 1e-20)

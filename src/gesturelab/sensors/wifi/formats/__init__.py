@@ -1,4 +1,4 @@
-"""Capture formats. Each module turns a stream into packets, which `captures` assembles.
+"""Read capture formats. Each module turns a stream into packets, which `captures` assembles.
 
 No length in a file is trusted. csiread trusts them all and can crash on a damaged file, so where
 it decodes the values, it is handed one checked record at a time.
@@ -14,7 +14,7 @@ DAMAGED, CUT_SHORT, EMPTY = "damaged", "cut short", "empty"
 
 
 class Kind(NamedTuple):
-    """What all packets of one capture have in common."""
+    """Holds what all packets of one capture have in common."""
 
     shape: tuple[int, ...]  # subcarriers × receive × transmit antennas
     sender: Hashable = None
@@ -33,7 +33,10 @@ class Packet(NamedTuple):
 
 
 class Unreadable(str):
-    """Why a sound record cannot be used, and what to do. If most say so, the log is refused."""
+    """Says why a sound record cannot be used, and what to do.
+
+    If most say so, the log is refused.
+    """
 
 
 # A format yields packets, and in place of each unusable one the reason.

@@ -1,4 +1,4 @@
-"""The Atheros CSI Tool's log, in the byte order of the machine that wrote it."""
+"""Read the Atheros CSI Tool's log, in the byte order of the machine that wrote it."""
 
 import struct
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def packed_size(subcarriers: int, receive: int, transmit: int) -> int:
 
 
 def unpack(data: bytes, subcarriers: int, receive: int, transmit: int) -> np.ndarray:
-    """Subcarriers × receive × transmit values.
+    """Return subcarriers × receive × transmit values.
 
     The card stores pairs of 10-bit numbers, imaginary part first. The receive antenna is innermost.
     """

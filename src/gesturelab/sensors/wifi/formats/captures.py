@@ -1,4 +1,4 @@
-"""The logs of WiFi cards. The content tells the format: several of them share `.dat` and `.csi`."""
+"""Read the logs of WiFi cards. The content tells the format, as several share `.dat` and `.csi`."""
 
 import io
 from collections import Counter, defaultdict
@@ -62,7 +62,7 @@ _FORMATS = {
 
 
 def detect(head: bytes) -> str | None:
-    """The format of a log that begins with these bytes, if it is a card's."""
+    """Return the format of a log that begins with these bytes, if it is a card's."""
     return next((name for name, format in _FORMATS.items() if format.recognises(head)), None)
 
 
@@ -86,7 +86,7 @@ def rules_for(description: FileDescription) -> Rules:
 
 
 def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Capture:
-    """A whole log, of a format that `detect` has named."""
+    """Read a whole log, of a format that `detect` has named."""
     if format == "intel5300":
         log = file.read()
         check_count(len(log) // 2)
@@ -124,7 +124,7 @@ def _stamped(format: str, values: np.ndarray, clock: np.ndarray) -> Capture:
 def stream(
     format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED
 ) -> Iterator[Capture]:
-    """Pieces of a log, as they arrive. Each counts what was skipped since the piece before it."""
+    """Yield pieces of a log as they arrive. Each counts what was skipped since the one before."""
     items = rules_for(description).packets_in(format, file)
     skipped: Counter[str] = Counter()
     first = _first_packets(items, skipped)
@@ -157,7 +157,7 @@ def _first_packets(items: Packets, skipped: Counter[str]) -> list[Packet]:
 def _pieces(
     items: Iterable[Packet | str], skipped: Counter[str]
 ) -> Iterator[tuple[list[Packet], list[Packet]]]:
-    """Each piece of a stream, and the packet that follows it, unless it is the last.
+    """Yield each piece of a stream, and the packet that follows it, unless it is the last.
 
     The first kind of packet to fill a piece is followed. A card can change its antennas, so another
     kind from that sender takes over if it fills a first piece before the next piece is full.
@@ -195,7 +195,7 @@ def _check_damage(packets: list[Packet], skipped: Counter[str]) -> None:
 
 
 def _only(usual: Kind, packets: Iterable[Packet], skipped: Counter[str]) -> list[Packet]:
-    """The packets of one kind. Others measure another channel."""
+    """Return the packets of one kind. Others measure another channel."""
     kept = []
     for packet in packets:
         if packet.kind == usual:
@@ -234,7 +234,7 @@ def _capture(
 
 
 def _steps(clock: list[float] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The microseconds before each packet, and which of these steps were replaced by the usual one.
+    """Return the microseconds before each packet, and which steps were replaced by the usual one.
 
     A stray stamp or a reboot makes a step that no capture could have.
     """

@@ -1,4 +1,4 @@
-"""Serial logs of ESP32-CSI-Tool and of Espressif's esp-csi: their rows and columns."""
+"""Read the rows and columns of serial logs from ESP32-CSI-Tool and Espressif's esp-csi."""
 
 import csv
 import re
@@ -37,7 +37,7 @@ _THOUSANDS = re.compile(r"-?\d{1,3}([,.' \xa0\u202f]\d{3})+")
 
 
 class _Columns(NamedTuple):
-    """The places of the cells that are read."""
+    """Holds the places of the cells that are read."""
 
     clock: int
     length: int | None  # bytes that the card measured
@@ -104,7 +104,7 @@ def rows_in(file: BinaryIO) -> Iterator[Row | str]:
 
 
 def _split(line: str) -> tuple[list[str], str | None]:
-    """A line's cells, and its list of values if it has one."""
+    """Return a line's cells, and its list of values if it has one."""
     if whole_row := _ONE_CELL.search(line):
         line = whole_row[1].replace('""', '"')
     values = max(_LIST.findall(line), key=len, default=None)  # a prompt can be in brackets too
@@ -120,7 +120,7 @@ def _split(line: str) -> tuple[list[str], str | None]:
 
 
 def _without_brackets(cells: list[str], header: list[str]) -> tuple[list[str], str | None]:
-    """The cells and the values, if one cell lists those, or if each has a cell of its own."""
+    """Return the cells and the values, if one cell lists those, or if each has its own cell."""
     for place, cell in enumerate(cells):
         if _BARE_LIST.fullmatch(cell):
             return [*cells[:place], _VALUES, *cells[place + 1 :]], cell
@@ -196,7 +196,7 @@ def _places_named_data(header: list[str]) -> list[int]:
 
 
 def _named_columns(header: list[str], place: int, width: int) -> _Columns | None:
-    """The columns that the header names, if it fits a row that has its values at `place`."""
+    """Return the columns that the header names, if it fits a row that has its values at `place`."""
     if place not in _places_named_data(header) or header.index("localtimestamp") >= width:
         return None
     places = {name: header.index(name) for name in header[:width]}
@@ -211,7 +211,7 @@ def _named_columns(header: list[str], place: int, width: int) -> _Columns | None
 
 
 def _integer(cell: str) -> int | None:
-    """A whole number, also as a spreadsheet writes it."""
+    """Parse a whole number, also as a spreadsheet writes it."""
     if _THOUSANDS.fullmatch(cell):
         cell = re.sub(r"[^-\d]", "", cell)
     try:

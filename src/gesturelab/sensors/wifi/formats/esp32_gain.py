@@ -1,4 +1,4 @@
-"""Undoing an ESP32's gain control, which scales whole packets and so hides a body's shadow."""
+"""Undo an ESP32's gain control, which scales whole packets and so hides a body's shadow."""
 
 import math
 
@@ -8,7 +8,7 @@ TOLERANCE_DB = 1.5  # the RSSI is rounded to whole decibels, so a smaller gap sh
 
 
 class Gain:
-    """The gain of one sender's packets: how far their power lies above their RSSI.
+    """Follows the gain of one sender's packets: how far their power lies above their RSSI.
 
     It changes in steps. Between two steps the values keep their own level, which is finer than
     the RSSI. The logged gains say when it steps, but not by how much: some firmwares have undone
@@ -21,7 +21,10 @@ class Gain:
         self._logged: tuple[str, ...] = ()
 
     def undone(self, csi: np.ndarray, rssi: int | None, logged: tuple[str, ...]) -> np.ndarray:
-        """The values as the first packet's gain would give them. `logged` are any gain cells."""
+        """Return the values as the first packet's gain would give them.
+
+        `logged` are any gain cells.
+        """
         if rssi is not None and -128 <= rssi < 0:
             self._follow(10 * math.log10(np.mean(np.abs(csi) ** 2) + 1e-12) - rssi, logged)
         if self._first_db is None:

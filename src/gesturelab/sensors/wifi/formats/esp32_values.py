@@ -1,4 +1,4 @@
-"""The values in a row of an ESP32 log. No column names their encoding, so each row must show it."""
+"""Decode the values in a row of an ESP32 log. No column names their encoding: the row shows it."""
 
 import base64
 import binascii
@@ -19,7 +19,7 @@ _SEPARATORS = str.maketrans(",;|\"'", "     ")
 
 
 def from_list(text: str, length: int | None, csi_tool: bool, trimmed: bool) -> np.ndarray | str:
-    """One value for each subcarrier, complex or an amplitude; or else the reason.
+    """Return one value for each subcarrier, complex or an amplitude; or else the reason.
 
     `length` is the row's `len`: the bytes that the card measured, two for each subcarrier.
     `trimmed` says that the firmware has left out the subcarriers without a measurement.
@@ -52,7 +52,7 @@ def from_list(text: str, length: int | None, csi_tool: bool, trimmed: bool) -> n
 
 
 def from_base64(text: str, length: int | None) -> np.ndarray | str:
-    """esp-radar's signed bytes. It has already left out the subcarriers without a measurement."""
+    """Decode esp-radar's signed bytes, which leave out the subcarriers without a measurement."""
     try:
         numbers = np.frombuffer(base64.b64decode(text), np.int8).astype(float)
     except binascii.Error:
@@ -63,7 +63,7 @@ def from_base64(text: str, length: int | None) -> np.ndarray | str:
 
 
 def _is_12_bit(numbers: np.ndarray) -> bool:
-    """Whether these are the bytes of the C5's 12-bit words, whose high bytes are 0 to 15."""
+    """Return whether these are the bytes of the C5's 12-bit words, whose high bytes are 0 to 15."""
     low, high = numbers[::2], numbers[1::2]
     if high.min() < 0 or high.max() > 15 or low.min() < -128 or low.max() > 255:
         return False

@@ -1,4 +1,4 @@
-"""FeitCSI's log of an Intel AX200 or AX210: the card's own header, and then its values."""
+"""Read FeitCSI's log of an Intel AX200 or AX210: the card's own header, and then its values."""
 
 import struct
 from collections.abc import Iterator

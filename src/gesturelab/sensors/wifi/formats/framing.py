@@ -1,4 +1,4 @@
-"""Splitting a binary stream into records, and finding them again after damage."""
+"""Split a binary stream into records, and find them again after damage."""
 
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
@@ -14,7 +14,7 @@ SEARCH_BYTES = 4096  # of damage with which a log may begin
 def records(
     file: BinaryIO, header: int, length: Length, strict_length: Length | None = None
 ) -> Iterator[bytes | str]:
-    """Each record, and in place of the lost ones the reason.
+    """Yield each record, and in place of the lost ones the reason.
 
     `length` is given at least `header` bytes. After damage, the search for the next record goes
     byte by byte. It uses `strict_length`, for a format in which noise often passes `length`.
@@ -52,7 +52,7 @@ def records(
 
 
 def begins_with_records(head: bytes, header: int, length: Length) -> bool:
-    """Whether a log begins with a record, or has two in a row after some damage."""
+    """Return whether a log begins with a record, or has two in a row after some damage."""
     for at in range(min(len(head) - header + 1, SEARCH_BYTES)):
         if size := length(head[at : at + header]):
             second = head[at + size : at + size + header]

@@ -1,4 +1,4 @@
-"""The Linux 802.11n CSI Tool's log of an Intel 5300."""
+"""Read the Linux 802.11n CSI Tool's log of an Intel 5300."""
 
 import re
 import struct
@@ -32,7 +32,7 @@ _FORTY_MHZ = 0x08  # among the rate's flags
 
 
 def recognises(head: bytes) -> bool:
-    """One sound report is proof: its lengths and antenna counts must all agree."""
+    """Look for one sound report, whose lengths and antenna counts all agree."""
     starts = (match.start() - 2 for match in _REPORT_START.finditer(head, 2))
     if any(_report_length(head[at : at + HEADER]) for at in starts):
         return True
@@ -46,7 +46,7 @@ def records_in(file: BinaryIO) -> Iterator[bytes | str]:
 
 
 def packets(file: BinaryIO) -> Packets:
-    """Reports, still packed: `values` decodes many in one step."""
+    """Yield the reports still packed, since `values` decodes many in one step."""
     for record in records_in(file):
         if isinstance(record, str):
             yield record
@@ -64,7 +64,7 @@ def packets(file: BinaryIO) -> Packets:
 
 
 def flawless(log: bytes) -> tuple[np.ndarray, np.ndarray] | None:
-    """The values and the clock of a log that holds only sound 20 MHz reports of one kind.
+    """Return the values and the clock of a log that holds only sound 20 MHz reports of one kind.
 
     Most logs do, and are then read in one step. Of any other, `packets` says what is wrong.
     """
@@ -90,7 +90,7 @@ def values(reports: list[bytes]) -> np.ndarray:
 
 
 def _scaled(rows: np.ndarray) -> np.ndarray:
-    """Reports of one kind, scaled to the received power, which undoes the card's gain control."""
+    """Decode reports of one kind, and scale them to the received power to undo the gain control."""
     receive, transmit = rows[0, [_RECEIVE, _TRANSMIT]].tolist()
     csi = unpack(rows[:, HEADER:], rows[:, _SELECTION], receive, transmit)
     parts = csi.reshape(len(csi), -1).view(np.float32)
@@ -105,7 +105,7 @@ def _scaled(rows: np.ndarray) -> np.ndarray:
 
 
 def antennas(selection: int, receive: int) -> tuple[int, ...] | None:
-    """The antennas (0 for A, 1 for B, 2 for C) that a selection byte names, if it is sound."""
+    """Return the antennas (0 for A, 1 for B, 2 for C) that a sound selection byte names."""
     named = {selection >> 2 * chain & 3 for chain in range(receive)}
     return tuple(sorted(named)) if len(named) == receive and 3 not in named else None
 
@@ -116,7 +116,7 @@ def packed_size(receive: int, transmit: int) -> int:
 
 
 def unpack(packed: np.ndarray, selections: np.ndarray, receive: int, transmit: int) -> np.ndarray:
-    """Packets × bytes, as packets × 30 × receive × transmit values, in the antennas' order."""
+    """Unpack packets × bytes to packets × 30 × receive × transmit values, in antenna order."""
     words = packed[:, :-1] | packed[:, 1:].astype(np.uint16) << 8
     numbers = np.empty((len(packed), len(SUBCARRIERS), receive, 2 * transmit), np.int8)
     for selection in np.unique(selections).tolist():
@@ -128,7 +128,7 @@ def unpack(packed: np.ndarray, selections: np.ndarray, receive: int, transmit: i
 
 @cache
 def _places(selection: int, receive: int, transmit: int) -> tuple[np.ndarray, np.ndarray]:
-    """The byte and the bit at which each number begins: 30 × receive × (2 · transmit)."""
+    """Return the byte and the bit at which each number begins: 30 × receive × (2 · transmit)."""
     order = np.argsort(selection >> 2 * np.arange(receive) & 3)  # the strongest is listed first
     within = 8 * np.arange(2 * receive * transmit).reshape(receive, -1)[order]
     starts = SPARE_BITS + np.arange(len(SUBCARRIERS)) * (SPARE_BITS + 8 * within.size)
@@ -137,7 +137,7 @@ def _places(selection: int, receive: int, transmit: int) -> tuple[np.ndarray, np
 
 
 def encode(csi: np.ndarray, microseconds: np.ndarray, power_dbm: np.ndarray) -> bytes:
-    """A log of packets × 30 × receive × transmit values, rounded to the card's 8 bits."""
+    """Return a log of packets × 30 × receive × transmit values, rounded to the card's 8 bits."""
     count, _, receive, transmit = csi.shape
     parts = np.stack([csi.real, csi.imag], axis=-1).round().clip(-128, 127).astype(np.int8)
     bits = np.unpackbits(parts.view(np.uint8).reshape(count, 30, -1), axis=-1, bitorder="little")
@@ -164,7 +164,7 @@ def _kind(receive: int, transmit: int, selection: int, is_wide: bool) -> Kind | 
 
 @cache
 def _value_bits(links: int) -> int:
-    """A mask of a report's values, without the spare bits."""
+    """Return a mask of a report's values, without the spare bits."""
     width = SPARE_BITS + 16 * links
     one_subcarrier = 2**width - 2**SPARE_BITS
     return sum(one_subcarrier << i * width for i in range(len(SUBCARRIERS)))

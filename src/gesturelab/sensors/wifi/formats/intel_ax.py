@@ -1,4 +1,4 @@
-"""The values of an Intel AX200 or AX210, which both FeitCSI and PicoScenes store as they come."""
+"""Decode the values of an Intel AX200 or AX210, which FeitCSI and PicoScenes store as they come."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ MAX_SUBCARRIERS = 2048  # the size of the Fourier transform at 160 MHz
 
 
 def packed_size(subcarriers: int, receive: int, transmit: int) -> int | None:
-    """The bytes that such values take, or None if no card gives that shape."""
+    """Return the bytes that such values take, or None if no card gives that shape."""
     antennas = 0 < receive <= MAX_ANTENNAS and 0 < transmit <= MAX_ANTENNAS
     if not antennas or not min(_PILOTS) <= subcarriers <= MAX_SUBCARRIERS:
         return None
@@ -32,7 +32,10 @@ def packed_size(subcarriers: int, receive: int, transmit: int) -> int | None:
 
 
 def unpack(data: bytes, subcarriers: int, receive: int, transmit: int, wifi_6: bool) -> np.ndarray:
-    """Subcarriers × receive × transmit values. The card does not measure pilots, so they are 0."""
+    """Return subcarriers × receive × transmit values.
+
+    The card does not measure pilots, so they are 0.
+    """
     csi = np.frombuffer(data, "<i2").astype(np.float32).view(np.complex64)
     csi = csi.reshape(receive, transmit, subcarriers).transpose(2, 0, 1)
     if subcarriers in _FILLER:

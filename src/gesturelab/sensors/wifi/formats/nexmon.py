@@ -1,4 +1,4 @@
-"""Nexmon's UDP frames, from a pcap or pcapng file."""
+"""Read Nexmon's UDP frames, from a pcap or pcapng file."""
 
 import struct
 from collections.abc import Callable, Iterator
@@ -36,7 +36,7 @@ _CSIREAD_HEADER = b"\x11" * 4 + bytes(14)
 
 
 class _Band(NamedTuple):
-    """Subcarriers are numbered from the centre."""
+    """Describes a band, whose subcarriers are numbered from the centre."""
 
     megahertz: int
     lowest: int  # that carries a signal, on either side
@@ -48,7 +48,7 @@ _BANDS = {64: _Band(20, 1, 28, 28), 128: _Band(40, 2, 58, 0), 256: _Band(80, 2, 
 
 
 class _Measurement(NamedTuple):
-    """The values of one receive core and spatial stream."""
+    """Holds the values of one receive core and spatial stream."""
 
     csi: np.ndarray
     microseconds: float
@@ -57,7 +57,7 @@ class _Measurement(NamedTuple):
 
 
 def _occupied(csi: np.ndarray) -> tuple[int, int]:
-    """The first subcarrier and the width of the frame, which may be narrower than the capture."""
+    """Return the first subcarrier and the width of a frame, which may not fill the band."""
     power = (np.abs(csi).astype(float) ** 2).sum(axis=(1, 2))
     levels = np.median(power.reshape(-1, CHANNEL), axis=1)
     strong = CHANNEL * np.flatnonzero(levels >= NOISE_SHARE * levels.max())
@@ -66,7 +66,7 @@ def _occupied(csi: np.ndarray) -> tuple[int, int]:
 
 
 def packets(file: BinaryIO, occupied: Callable = _occupied) -> Packets:
-    """Frames in a row with one sequence number and different links make one packet."""
+    """Join frames in a row that have one sequence number and different links into one packet."""
     links: dict[tuple[int, int], _Measurement] = {}
     source: tuple[bytes, int] | None = None
     for item in _measurements(file):
@@ -146,7 +146,7 @@ def _decode(payload: bytes, size: int, subcarriers: int, microseconds: float) ->
 
 @cache
 def _carrying(subcarriers: int) -> np.ndarray:
-    """Which subcarriers of a band are neither guards nor at its centre."""
+    """Return which subcarriers of a band are neither guards nor at its centre."""
     band = _BANDS[subcarriers]
     distance = np.abs(np.arange(subcarriers) - subcarriers // 2)
     return (band.lowest <= distance) & (distance <= band.highest)
@@ -154,6 +154,9 @@ def _carrying(subcarriers: int) -> np.ndarray:
 
 @cache
 def _measured(subcarriers: int) -> np.ndarray:
-    """Which subcarriers hold a measurement. Guard, centre and status ones hold arbitrary values."""
+    """Return which subcarriers hold a measurement.
+
+    Guard, centre and status ones hold arbitrary values.
+    """
     number = np.arange(subcarriers) - subcarriers // 2
     return _carrying(subcarriers) & ~np.isin(number, _BANDS[subcarriers].status + np.arange(3))

@@ -1,4 +1,4 @@
-"""The frames in a pcap or pcapng file, as tcpdump and Wireshark write them."""
+"""Read the frames in a pcap or pcapng file, as tcpdump and Wireshark write them."""
 
 import struct
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def recognises(head: bytes) -> bool:
 
 
 def frames(file: BinaryIO) -> Iterator[Frame | str]:
-    """Each frame, and in place of the lost ones the reason."""
+    """Yield each frame, and in place of the lost ones the reason."""
     head = file.read(24)
     if len(head) < 24:
         yield CUT_SHORT
@@ -51,7 +51,7 @@ def frames(file: BinaryIO) -> Iterator[Frame | str]:
 
 
 def file_header(link_type: int) -> bytes:
-    """Of a pcap file, which `record_of` continues."""
+    """Return the header of a pcap file, which `record_of` continues."""
     return struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, MAX_FRAME_BYTES, link_type)
 
 
@@ -107,7 +107,7 @@ def _pcapng_frames(order: str, file: BinaryIO) -> Iterator[Frame | str]:
 
 
 def _interface(body: bytes, order: str) -> tuple[int, float]:
-    """An interface's link type, and its time stamps' ticks per microsecond."""
+    """Return an interface's link type, and its time stamps' ticks per microsecond."""
     [link_type] = struct.unpack_from(order + "H", body)
     at = 8
     while at + 4 < len(body):

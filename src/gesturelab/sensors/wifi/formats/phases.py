@@ -1,4 +1,4 @@
-"""Tables that hold phases beside their amplitudes, as UT-HAR's do, and have no header."""
+"""Find phases beside the amplitudes of a table that has no header, such as UT-HAR's."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ PHASE_RANGE = (1.0, 2 * np.pi + 0.01)  # in which the largest phase lies
 
 
 def without_phases(array: Array, description: FileDescription) -> Array:
-    """The first half of the columns, if the second holds phases; or else the array itself.
+    """Return the first half of the columns, if the second holds phases; or else the array itself.
 
     Raises InputError if `dataset.axes` asks to pair amplitudes or phases as complex numbers.
     """

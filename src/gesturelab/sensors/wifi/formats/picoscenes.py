@@ -1,4 +1,4 @@
-"""PicoScenes' log. A frame holds named segments, and then the WiFi frame that was received."""
+"""Read PicoScenes' log. A frame holds named segments, and then the WiFi frame that was received."""
 
 import struct
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Captures from files and pipes: a card's log, or else a plain array."""
+"""Read captures from files and pipes: a card's log, or else a plain array."""
 
 import codecs
 import io
@@ -33,7 +33,7 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
 
 
 def card_format(path: Path) -> str | None:
-    """The format of a card's log, or None for any other file."""
+    """Return the format of a card's log, or None for any other file."""
     if kind_of(path) != OTHER:
         return None
     with _opened(path) as file:
@@ -41,7 +41,7 @@ def card_format(path: Path) -> str | None:
 
 
 def read_plain(path: Path, description: FileDescription) -> arrays.Array:
-    """The array or table in a file that is no card's log."""
+    """Return the array or table in a file that is no card's log."""
     try:
         return arrays.read_array(path, description, USUAL_WIDTHS)
     except InputError:
@@ -51,7 +51,7 @@ def read_plain(path: Path, description: FileDescription) -> arrays.Array:
 
 
 def _opened(path: Path) -> BinaryIO:
-    """PowerShell saves a serial log as UTF-16, and the logs' readers take UTF-8."""
+    """Open a log as UTF-8, which its reader takes. PowerShell saves a serial log as UTF-16."""
     with path.open("rb") as file:
         is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     return io.BytesIO(read_text(path).encode()) if is_wide else path.open("rb")
@@ -73,7 +73,7 @@ def piece_reader(description: FileDescription) -> Callable[[arrays.Array], Captu
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Capture]:
-    """Pieces of a capture, as they arrive. The first packets settle the sender and the shape."""
+    """Yield pieces of a capture as they arrive. The first packets settle the sender and shape."""
     head, file = peek(file, PIPE_HEAD)
     if format := captures.detect(head):
         yield from captures.stream(format, file, description)

@@ -1,4 +1,4 @@
-"""Captures from plain arrays and tables."""
+"""Build captures from plain arrays and tables."""
 
 import re
 from collections import Counter, defaultdict
@@ -34,7 +34,7 @@ _PARTS = {
 
 
 def is_stated_as_wifi(array: Array, description: FileDescription) -> bool:
-    """Whether the keys, the names or complex values show that an array holds a channel."""
+    """Return whether the keys, the names or complex values show that an array holds a channel."""
     axes = set(description.axes or ())
     if description.units in ("linear", "db") or axes & {"subcarrier", "transmit"}:
         return True
@@ -57,7 +57,7 @@ def check_not_transposed(array: Array, description: FileDescription) -> None:
 
 
 def _is_smoother_across(values: np.ndarray) -> bool:
-    """Whether a wide array varies far more from row to row than a channel does over time."""
+    """Return whether a wide array varies far more from row to row than a channel does over time."""
     rows, columns = values.shape
     if (columns in USUAL_WIDTHS and rows not in USUAL_WIDTHS) or not 1 < rows < columns:
         return False
@@ -123,7 +123,7 @@ def _check_signs(amplitudes: np.ndarray) -> None:
 
 
 def _on_axes(values: np.ndarray, axes: Sequence[str] | None) -> np.ndarray:
-    """Packets × subcarriers × receive × transmit antennas."""
+    """Return the values as packets × subcarriers × receive × transmit antennas."""
     shape = values.shape
     if axes:
         axes = ["complex" if axis == "coordinate" else axis for axis in axes]
@@ -158,7 +158,10 @@ def _with_pairs(values: np.ndarray, at: int) -> np.ndarray:
 
 
 def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
-    """The columns that are subcarriers, and their values. Subcarriers' names differ in numbers."""
+    """Return the columns that are subcarriers, and their values.
+
+    Subcarriers' names differ in numbers.
+    """
     families = defaultdict(list)
     for i, name in enumerate(array.names):
         families[re.sub(r"-?\d+(\.\d+)?", "#", name.lower())].append(i)
@@ -194,7 +197,7 @@ def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
 
 
 def _in_numeric_order(names: Sequence[str], columns: list[int]) -> list[int]:
-    """sc1, sc2, sc10, even if a tool has sorted them as text. Repeated names keep their order."""
+    """Order columns as sc1, sc2, sc10, even if sorted as text. Repeated names keep their order."""
     numbers = [
         tuple(map(float, re.findall(r"(?:(?<![a-z0-9])-)?\d+", names[i].lower()))) for i in columns
     ]

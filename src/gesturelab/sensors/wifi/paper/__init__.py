@@ -1,1 +1,1 @@
-"""The published method."""
+"""Implement the published method."""

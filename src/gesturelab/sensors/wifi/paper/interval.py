@@ -1,4 +1,4 @@
-"""The motion interval of each series (sec. 3.2). Arrays are packets × series."""
+"""Find the motion interval of each series (sec. 3.2). Arrays are packets × series."""
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -11,7 +11,7 @@ POINTS = 50
 
 
 def deviation(x: np.ndarray, c: int, method: str) -> np.ndarray:
-    """MAD (Eq. 5, 7) or MMAD (Eq. 6, 8) at the packets 2c to D-2c-1, counted from zero."""
+    """Return MAD (Eq. 5, 7) or MMAD (Eq. 6, 8) at the packets 2c to D-2c-1, counted from zero."""
     if len(x) < 4 * c + 2:
         raise InputError(f"its {len(x)} packets are too few for wifi.interval.c={c}: lower that")
     return _deviation(np.ascontiguousarray(x), c, c if method == "mmad" else 0)
@@ -34,7 +34,7 @@ def _deviation(x: np.ndarray, c: int, shift: int) -> np.ndarray:
 
 
 def motion_interval(x: np.ndarray, settings: Interval) -> tuple[np.ndarray, np.ndarray]:
-    """First and last packet of each series' motion: from the first rise above T to a drop below."""
+    """Return each series' first and last packet of motion: from a rise above T to a drop below."""
     curve = deviation(x, settings.c, settings.method)
     above = curve >= curve.min(axis=0) + settings.threshold * np.ptp(curve, axis=0)
     start = above.argmax(axis=0)
@@ -47,7 +47,7 @@ def motion_interval(x: np.ndarray, settings: Interval) -> tuple[np.ndarray, np.n
 
 
 def spline_points(x: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """Series × 50 evenly spaced values of each series' cubic spline, from `start` to `end`."""
+    """Return series × 50 evenly spaced values of each cubic spline, from `start` to `end`."""
     coefficients = CubicSpline(np.arange(len(x)), x).c
     at = np.linspace(start, end, POINTS)
     piece = np.minimum(at.astype(int), len(x) - 2)

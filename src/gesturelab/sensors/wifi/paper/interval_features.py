@@ -1,4 +1,4 @@
-"""The feature matrix (sec. 3.4 and 4.3.5), from recordings × 50 points."""
+"""Compute the feature matrix (sec. 3.4 and 4.3.5), from recordings × 50 points."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, Self
@@ -10,7 +10,7 @@ from gesturelab.core.steps import step
 
 
 def statistics(x: np.ndarray) -> np.ndarray:
-    """Mean, median, upper and lower quartile, variance, root mean square and skewness."""
+    """Return mean, median, upper and lower quartile, variance, root mean square and skewness."""
     mean, variance = x.mean(axis=1), x.var(axis=1)
     skewness = ((x - mean[:, None]) ** 3).mean(axis=1) / np.maximum(variance, 1e-30) ** 1.5
     quartiles = np.quantile(x, [0.5, 0.75, 0.25], axis=1)
@@ -18,7 +18,7 @@ def statistics(x: np.ndarray) -> np.ndarray:
 
 
 def sample_entropy(x: np.ndarray) -> np.ndarray:
-    """-ln(A/B): B pairs of runs of 2 points match within 0.2 σ, and A still do with a third."""
+    """Return -ln(A/B): B pairs of 2-point runs match within 0.2 σ, and A still do with a third."""
     entropies = []
     for row in x:
         close = np.abs(row[:, None] - row) <= 0.2 * row.std()
@@ -32,7 +32,7 @@ def time_energy(x: np.ndarray) -> np.ndarray:
 
 
 def frequency_energy(x: np.ndarray) -> np.ndarray:
-    """Energy of the spectrum without its constant term, with which it would equal time_energy."""
+    """Return the spectrum's energy without its constant term, with which it equals time_energy."""
     return (np.abs(np.fft.fft(x)[:, 1:]) ** 2).sum(axis=1) / x.shape[1]
 
 
@@ -54,7 +54,7 @@ def feature_matrix(points: np.ndarray, use: Sequence[str], each_to_unit: bool) -
 
 @step(version=1)
 class IntervalFeatures(TransformerMixin, BaseEstimator):
-    """Recordings × 50 points to the feature matrix.
+    """Turns recordings × 50 points into the feature matrix.
 
     Args:
         use: the kinds of columns.

@@ -1,4 +1,4 @@
-"""Choosing the subcarrier that motion changes most (sec. 3.3)."""
+"""Choose the subcarrier that motion changes most (sec. 3.3)."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -14,7 +14,7 @@ BINS = 16
 
 
 def divergence(x: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """Eq. 9 per series of x (packets × series): KL(still ‖ moving).
+    """Return KL(still ‖ moving) for each series of x, which is packets × series (Eq. 9).
 
     Both are histograms over the same 16 bins, with one added to each count.
     """
@@ -30,7 +30,7 @@ def divergence(x: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 @step(version=1)
 class SubcarrierSelector(TransformerMixin, BaseEstimator):
-    """Eq. 10 over the training recordings: the best link's subcarrier of this rank (1 is best)."""
+    """Chooses the best link's subcarrier of this rank (1 is best) in the training set (Eq. 10)."""
 
     def __init__(self, rank: int) -> None:
         self.rank = rank
@@ -47,5 +47,5 @@ class SubcarrierSelector(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Sequence[Features]) -> np.ndarray:
-        """Recordings × 50 points."""
+        """Return recordings × 50 points."""
         return np.array([features["points"][self.link_, self.subcarrier_] for features in X], float)
