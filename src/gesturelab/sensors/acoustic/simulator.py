@@ -116,10 +116,8 @@ def simulate(folder: Path, settings: Simulator, seed: int) -> list[dict[str, Any
             rows += scripts.manifest_rows(acts, file=file, person=who, take=stream)
         takes = range(0) if settings.streams else range(1, settings.takes + 1)
         for (number, label), take in product(enumerate(GESTURES), takes):
-            rng, file = (
-                np.random.default_rng([seed, who, number, take]),
-                f"p{who}_{label}_{take}.wav",
-            )
+            rng = np.random.default_rng([seed, who, number, take])
+            file = f"p{who}_{label}_{take}.wav"
             _write(folder / file, _take(person, label, rng), settings, rng)
             rows.append({"file": file, "label": label, "person": who, "take": take})
     return rows

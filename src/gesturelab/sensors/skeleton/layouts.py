@@ -26,11 +26,8 @@ def joint_key(name: str) -> tuple[str, str]:
     """Return the side and the rest, the same for `HandTipLeft`, `LEFT_HAND_TIP` and `l_handtip`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
     side = _SIDE.search(spaced)
-    rest = (
-        re.sub(r"[^a-z0-9]", "", _SIDE.sub("", spaced, 1))
-        .replace("centre", "center")
-        .replace("joint", "")
-    )
+    rest = re.sub(r"[^a-z0-9]", "", _SIDE.sub("", spaced, 1))
+    rest = rest.replace("centre", "center").replace("joint", "")
     return side[0][0] if side else "", rest
 
 
@@ -121,7 +118,7 @@ def known_layout(name: str) -> JointLayout:
         name,
         names=names,
         parents=tuple(map(names.index, parents)),
-        lengths=tuple(one / 100 for one in cm),
+        lengths=tuple(length / 100 for length in cm),
         **keys,
     )
 

@@ -50,7 +50,7 @@ def sketch(view: SkeletonRecording, axes: Axes) -> None:
 
 
 def _shows_both_hands(view: SkeletonRecording) -> bool:
-    return all(one.any() for one in np.split(view.tracked, 2, axis=1))
+    return all(hand.any() for hand in np.split(view.tracked, 2, axis=1))
 
 
 def _parents(view: SkeletonRecording) -> list[int]:
@@ -61,10 +61,8 @@ def _parents(view: SkeletonRecording) -> list[int]:
 def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureBase) -> None:
     """Draw the first view's poses and weights, and its warping onto a second recording, if any."""
     samples = [[extract(view, settings.front)] for view in views[:2]]
-    joints, model = (
-        samples[0][0]["joints"],
-        WeightedDTW(**dict(settings.dtw), swap_below=settings.swap_below),
-    )
+    joints = samples[0][0]["joints"]
+    model = WeightedDTW(**dict(settings.dtw), swap_below=settings.swap_below)
     poses, weights, *warping = figure.subplots(1, len(samples) + 1)
     parents = _parents(views[0])
     spacing = 1.15 * np.ptp(joints[..., 0])

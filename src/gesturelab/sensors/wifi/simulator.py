@@ -114,7 +114,7 @@ def _take(
     start, length = rng.uniform(0.8, 1.3), person.seconds * rng.uniform(0.9, 1.1)
     path = person.styles[label] + rng.normal(0, 0.01, person.styles[label].shape)
     right = through(path - path[0], (times - start) / length)
-    left = right * MIRROR * (label == "cross")
+    left = right * MIRROR if label == "cross" else np.zeros_like(right)
     motion = {"motion_start_s": round(start, 3), "motion_end_s": round(start + length, 3)}
     return person.channel(room, right, left, rng), times, motion
 
@@ -149,10 +149,8 @@ def simulate(folder: Path, settings: Simulator, seed: int) -> list[dict[str, Any
             rows += scripts.manifest_rows(acts, file=file, person=who, take=stream)
         takes = range(0) if settings.streams else range(1, settings.takes + 1)
         for (number, label), take in product(enumerate(GESTURES), takes):
-            rng, file = (
-                np.random.default_rng([seed, who, number, take]),
-                f"p{who}_{label}_{take}.dat",
-            )
+            rng = np.random.default_rng([seed, who, number, take])
+            file = f"p{who}_{label}_{take}.dat"
             h, times, motion = _take(room, person, label, rng)
             (folder / file).write_bytes(measured(h, times, hit_share, rng))
             rows.append({"file": file, "label": label, "person": who, "take": take} | motion)

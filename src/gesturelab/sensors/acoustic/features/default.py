@@ -57,9 +57,8 @@ def _with_reflections(clip: Clip) -> np.ndarray:
     gains = np.random.default_rng(len(z)).standard_normal(2 * len(delays)).view(complex)
     gains *= np.exp(-2 * delays)
     echo = z - clip.remembered(direct_of, clip.tone())
-    return z + np.convolve(echo, REFLECTED * gains / np.linalg.norm(gains))[
-        : len(z)
-    ] * _is_sounding(z)
+    reflections = np.convolve(echo, REFLECTED * gains / np.linalg.norm(gains))[: len(z)]
+    return z + reflections * _is_sounding(z)
 
 
 def _is_sounding(z: np.ndarray) -> np.ndarray:
@@ -76,7 +75,7 @@ def banks_of_copies(clip: Clip, basebands: list[np.ndarray], count: int) -> Feat
         strokes = log_above(power - power[:, ::-1], FLOOR)
         copies.append(along_the_path(strokes, log_above(power, FLOOR + 1), carrier, count))
     return {
-        name: np.array([one[name] for one in copies]).transpose(2, 0, 1, 3) for name in copies[0]
+        name: np.array([copy[name] for copy in copies]).transpose(2, 0, 1, 3) for name in copies[0]
     }
 
 

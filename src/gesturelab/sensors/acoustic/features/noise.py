@@ -77,11 +77,10 @@ def prepare(
     samples = clip.values if pad_s is None else _padded(clip, pad_s, rng)
     if noise is not None:
         path = Path(noise["file"] or "")
-        sound = (
-            _noise_file(path, file_digest(path), clip.rate)
-            if path.name
-            else _synthesised(noise["kind"], clip)
-        )
+        if path.name:
+            sound = _noise_file(path, file_digest(path), clip.rate)
+        else:
+            sound = _synthesised(noise["kind"], clip)
         samples = mixed(samples, sound, noise["snr_db"], rng)
     return replace(clip, values=samples)
 

@@ -6,7 +6,7 @@ read too little without a word, so the samples are found here and given a fresh 
 
 import io
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -43,7 +43,8 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
     if not blocks:
         raise InputError("it holds no samples")
     _, rate, format = blocks[0]
-    return next(clips(iter([(np.concatenate([block[0] for block in blocks]), rate, format)])))
+    samples = np.concatenate([block[0] for block in blocks])
+    return next(clips([(samples, rate, format)]))
 
 
 def from_array(array: Array, description: FileDescription) -> Clip:
@@ -53,7 +54,7 @@ def from_array(array: Array, description: FileDescription) -> Clip:
     samples = in_order(array.values, description.axes or ["time"], ["time", "receive"])
     full_scale = np.iinfo(samples.dtype).max if samples.dtype.kind == "i" else 1
     block = ((samples / full_scale).astype(np.float32), round(description.rate_hz), array.format)
-    return next(clips(iter([block])))
+    return next(clips([block]))
 
 
 def piece_reader(description: FileDescription) -> Callable[[Array], Clip]:
@@ -76,7 +77,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
 Block = tuple[np.ndarray, int, str]  # samples × channels, the rate, the format
 
 
-def clips(blocks: Iterator[Block]) -> Iterator[Clip]:
+def clips(blocks: Iterable[Block]) -> Iterator[Clip]:
     """Keep the channel with the strongest tone so far. A mean of channels could cancel it."""
     power = np.zeros(1)
     for samples, rate, format in blocks:
@@ -84,10 +85,9 @@ def clips(blocks: Iterator[Block]) -> Iterator[Clip]:
             raise InputError("it holds samples that are not finite")
         if samples.shape[1] > 1:
             for start in range(0, len(samples), rate):
-                spectrum = np.abs(np.fft.rfft(samples[start : start + rate], axis=0))
-                high = (
-                    np.fft.rfftfreq(len(samples[start : start + rate]), 1 / rate) > LOWEST_TONE_HZ
-                )
+                second = samples[start : start + rate]
+                spectrum = np.abs(np.fft.rfft(second, axis=0))
+                high = np.fft.rfftfreq(len(second), 1 / rate) > LOWEST_TONE_HZ
                 power = power + spectrum[high].max(axis=0, initial=0) ** 2
         yield Clip(np.ascontiguousarray(samples[:, power.argmax()]), float(rate), format)
 
@@ -103,8 +103,9 @@ def _blocks(file: BinaryIO, limited: bool = True) -> Iterator[Block]:
             format, count = sound.format.lower().replace("wavex", "wav"), 0
             size = FILE_BLOCK if limited else sound.samplerate // 10
             while len(samples := sound.read(size, "float32", always_2d=True)):
-                count += samples.size * limited
-                check_count(count)
+                count += samples.size
+                if limited:
+                    check_count(count)
                 yield samples, sound.samplerate, format
     except soundfile.LibsndfileError as error:
         raise Unrecognised(f"not readable as audio ({error.error_string})") from None

@@ -31,22 +31,16 @@ def standard_body(view: SkeletonRecording) -> np.ndarray:
     """Return frames × joints × 3 about the hip's mean place, at one size, in 3D facing front."""
     joints = smoothed(view.joints, SMOOTHING_S * view.rate)
     joints = joints - mean_of(joints, view.skeleton.centre("hip")).mean(axis=0)
-    return standard_size(
-        without_pan(joints, view.skeleton) if view.dimensions == 3 else joints, view.skeleton
-    )
+    if view.dimensions == 3:
+        joints = without_pan(joints, view.skeleton)
+    return standard_size(joints, view.skeleton)
 
 
 def body_landmarks(skeleton: JointLayout) -> list[int]:
     """Return the joints of the trunk, the head, and the limbs' middles and ends."""
     wrists = [] if skeleton.find("hand") else skeleton.find("wrist")
-    return sorted(
-        {
-            *skeleton.centre("hip"),
-            *skeleton.centre("shoulder"),
-            *skeleton.find(*_LANDMARKS),
-            *wrists,
-        }
-    )
+    trunk = skeleton.centre("hip") + skeleton.centre("shoulder")
+    return sorted({*trunk, *skeleton.find(*_LANDMARKS), *wrists})
 
 
 def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[int]) -> Features:
@@ -73,9 +67,8 @@ def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[in
 def banks_with_angles(view: SkeletonRecording) -> Features:
     """Return banks of channels × 64 steps. A body has other banks than hands and points have."""
     if view.skeleton.name == holistic.NAME:
-        return banks_with_angles(holistic.body_of(view)) | banks_with_angles(
-            holistic.hands_of(view)
-        )
+        body, hands = holistic.body_of(view), holistic.hands_of(view)
+        return banks_with_angles(body) | banks_with_angles(hands)
     if view.skeleton.kind != "body":
         return banks(view)
     angles = _angles(stretched(view.remembered(standard_body), STEPS), view.skeleton)

@@ -9,9 +9,8 @@ from gesturelab.sensors.skeleton.formats.following import hand_order
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
 
 SMOOTHING_S = 1 / 60
-LEAST_REACH = (
-    0.3  # palm sizes; a hand that moves less is held still, and its jitter is not blown up
-)
+# In palm sizes. A hand that moves less is held still, and its jitter is not blown up.
+LEAST_REACH = 0.3
 MOST_ENDS = 8
 SECOND_HAND_SHARE = 0.25  # of the first one's frames; a hand that is seen less is a false detection
 
@@ -70,16 +69,16 @@ def hand_banks(view: SkeletonRecording) -> Features:
     along_the_path = _evenly_by_distance(ends)
     place, path = by_time(palm), by_distance(smoothed(palm, 1))
     velocity = np.gradient(smoothed(place, 1.5), axis=0)
-    heading = unit(np.gradient(smoothed(path, 1.5), axis=0).reshape(STEPS, -1, 3)).reshape(
-        STEPS, -1
-    )
+    travel = np.gradient(smoothed(path, 1.5), axis=0).reshape(STEPS, -1, 3)
+    heading = unit(travel).reshape(STEPS, -1)
     moved = joints - joints.mean(axis=0)
     reach = np.sqrt(moved[:, :, tips].var(axis=0).sum(axis=-1).mean()) + LEAST_REACH
     opening = by_time(smoothed(_opening(ends), 1.5))
+    places = by_time(joints)
+    if view.hands == 2:
+        places = np.c_[places, by_time(2.0 * seen)]
     return {
-        "joints": np.c_[by_time(joints), by_time(2.0 * seen)]
-        if view.hands == 2
-        else by_time(joints),
+        "joints": places,
         "path": by_distance(ends),
         "moved": by_distance(moved) / reach,
         "palm": np.c_[

@@ -68,11 +68,13 @@ def usual_widths(description: FileDescription) -> set[int]:
     widths = set()
     for layout in candidate_layouts(description):
         sizes = set(VALUES_PER_JOINT)
-        if not description.joints:
-            sizes -= {2} if layout.camera else set()
-            sizes -= set() if layout.name in WITH_QUATERNIONS else {7}
+        if not description.joints and layout.camera:
+            sizes.remove(2)
+        if not description.joints and layout.name not in WITH_QUATERNIONS:
+            sizes.remove(7)
         widths |= {count * len(layout) * size for count in _counts(layout) for size in sizes}
-        widths |= set(holistic.WIDTHS.values()) if layout.name == holistic.NAME else set()
+        if layout.name == holistic.NAME:
+            widths.update(holistic.WIDTHS.values())
     return widths
 
 
@@ -253,15 +255,15 @@ def _by_shape(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
     for order in orders if values.ndim > 1 else ():
         frame = tuple(values.shape[axis] for axis in order[1:])
         for count in [frame[0]] if len(frame) == 3 else _counts(layout):
-            for width, one in _forms(layout, order, count):
-                size = 3 if one.parts else one.shape[2]
+            for width, reading in _forms(layout, order, count):
+                size = 3 if reading.parts else reading.shape[2]
                 shapes = [
                     (width,),
                     (width / size, size),
                     (count, width / size / (count or 1), size),
                 ]
                 if frame in shapes:
-                    yield one
+                    yield reading
     sizes = VALUES_PER_JOINT[:3]
     if values.shape in [(len(layout), size) for size in sizes]:  # a single frame
         yield Arrangement(layout, forward, (1, len(layout), values.shape[1]))
@@ -269,11 +271,11 @@ def _by_shape(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
 
 def _in_one_row(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
     """Yield the readings of a row that holds a whole take, frame after frame."""
-    for width, one in _forms(layout, (0, 1), 1):
+    for width, reading in _forms(layout, (0, 1), 1):
         if values.size % width == 0:
             rows = values.reshape(-1, width)
             is_pair = layout.kind == "hand" and len(rows) % 2 == 0 and are_two_in_turn(rows)
-            yield replace(one, shape=(2, *one.shape[1:])) if is_pair else one
+            yield replace(reading, shape=(2, *reading.shape[1:])) if is_pair else reading
 
 
 def _as_points(values: np.ndarray) -> Arrangement:

@@ -4,6 +4,8 @@ MediaPipe gives x and z as shares of the image's width, and y as a share of its 
 the right width over height do a palm and a trunk have their usual proportions.
 """
 
+import math
+
 import numpy as np
 
 from gesturelab.sensors.skeleton.holistic import BODY_JOINTS, HAND_JOINTS
@@ -62,7 +64,7 @@ def _misfits(joints: np.ndarray, lengths: dict[tuple[int, int], float]) -> np.nd
     spans = spans[(np.abs(spans).sum(axis=2) > 0).all(axis=1)]
     if len(spans) == 0:
         return None
-    x, y, z = spans[:: -(-len(spans) // MOST_FRAMES)].transpose(2, 0, 1)
+    x, y, z = spans[:: math.ceil(len(spans) / MOST_FRAMES)].transpose(2, 0, 1)
     measured = np.sqrt(USUAL_ASPECTS[:, None, None] ** 2 * (x**2 + z**2) + y**2)
     errors = np.log(measured / list(lengths.values()))  # aspects × frames × pairs
     return np.median(errors.std(axis=2), axis=1)

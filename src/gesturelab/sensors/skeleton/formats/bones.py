@@ -1,5 +1,6 @@
 """Measure how well a file's bones suit a layout."""
 
+import math
 import warnings
 
 import numpy as np
@@ -17,10 +18,9 @@ LEAST_SURE = 0.3  # as a share of the joints, from which those alone may confirm
 
 def usual_bones(frames: np.ndarray, layout: JointLayout) -> np.ndarray:
     """Return each bone's length over all frames and skeletons; NaN if it is never seen."""
+    frames = frames[:: math.ceil(len(frames) / 50)]
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        joints = np.where(frames.any(axis=-1, keepdims=True), frames, np.nan)[
-            :: -(-len(frames) // 50)
-        ]
+        joints = np.where(frames.any(axis=-1, keepdims=True), frames, np.nan)
         lengths = np.sort(layout.bones(joints.astype(float)).reshape(-1, len(layout)), axis=0)
     seen = np.isfinite(lengths).sum(axis=0)
     share = 0.5 if frames.shape[-1] == 3 else 0.8  # in an image, a bone seldom shows its length

@@ -141,9 +141,8 @@ def wrong_way_up(joints: np.ndarray, skeleton: JointLayout) -> str | None:
     """Return a message if a body's trunk (frames × joints × 3) always points down or along z."""
     if skeleton.kind != "body":
         return None
-    trunk = joints[:, skeleton.centre("shoulder")].mean(axis=1) - joints[
-        :, skeleton.centre("hip")
-    ].mean(axis=1)
+    neck = joints[:, skeleton.centre("shoulder")].mean(axis=1)
+    trunk = neck - joints[:, skeleton.centre("hip")].mean(axis=1)
     trunk = trunk[np.isfinite(trunk).all(axis=1) & trunk.any(axis=1)]
     direction = trunk / np.linalg.norm(trunk, axis=1, keepdims=True)
     down = "y" if skeleton.up == "-y" else "-y"

@@ -47,7 +47,8 @@ def read_frames(folder: Path) -> Array:
     for file in files:
         with error_context(file.name):
             arrays.append(_array(file).squeeze())
-        check_count(count := count + arrays[-1].size)
+        count += arrays[-1].size
+        check_count(count)
     return Array(_stacked(arrays, files), "npy frames")
 
 

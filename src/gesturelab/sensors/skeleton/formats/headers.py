@@ -162,7 +162,8 @@ def _individuals(names: Sequence[str]) -> list[dict[Words, Joint]]:
             if len(joints) > 1 and len({"x", "y"} & set(joint)) == 1 and "z" in joint:
                 raise InputError(f"its header lacks the x or the y of the joint {' '.join(words)}")
         others = {words: joint for words, joint in joints.items() if not _is_of_face(words)}
-        individuals += [others or joints] if joints else []
+        if joints:
+            individuals.append(others or joints)
     return individuals
 
 

@@ -1,5 +1,6 @@
 """Turn tables with a row for each landmark into tables with a row for each frame."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -95,7 +96,7 @@ def _first(columns: dict[str, np.ndarray], pattern: str) -> np.ndarray | None:
 def _as_text(values: np.ndarray) -> list[str]:
     if values.dtype.kind != "f":
         return [cell.strip() for cell in values.tolist()]
-    return [f"{value:.15g}" if value == value else "" for value in values.tolist()]
+    return ["" if math.isnan(value) else f"{value:.15g}" for value in values.tolist()]
 
 
 def _joint_name(key: tuple[str, ...]) -> str:
@@ -103,7 +104,8 @@ def _joint_name(key: tuple[str, ...]) -> str:
 
     A part such as `left_hand` goes before it, and any other names an individual.
     """
-    *groups, landmark = (cell.lower() if i < len(key) - 1 else cell for i, cell in enumerate(key))
+    landmark = key[-1]
+    groups = [group.lower() for group in key[:-1]]
     parts = [group for group in groups if _HOLISTIC_PARTS.fullmatch(group)]
     others = [group for group in groups if group and group not in parts]
     joint = " ".join([*parts, landmark.rpartition(".")[2]])  # as in HandLandmark.WRIST

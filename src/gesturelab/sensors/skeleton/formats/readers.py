@@ -122,7 +122,8 @@ def _framed(array: Array, framer: Framer) -> SkeletonRecording:
 
 def settle(sources: Sequence[Path | Array], description: FileDescription) -> FileDescription:
     """Add the layout, unit and aspect of most of these files, if most can be read."""
-    if any(isinstance(one, Path) and one.suffix.lower() in VIDEO_SUFFIXES for one in sources):
+    paths = [source for source in sources if isinstance(source, Path)]
+    if any(path.suffix.lower() in VIDEO_SUFFIXES for path in paths):
         return reading.settled_for_video(description)
     if description.settled or not _framer(description).settles_data_sets:  # a model's own
         return description
@@ -134,8 +135,10 @@ def settle(sources: Sequence[Path | Array], description: FileDescription) -> Fil
             array, own = (
                 _opened(source, description) if isinstance(source, Path) else (source, description)
             )
-            _framed(array, framer := _framer(own))
-            found += [framer.found] if framer.found else []
+            framer = _framer(own)
+            _framed(array, framer)
+            if framer.found:
+                found.append(framer.found)
     if not found or 2 * len(found) < len(sources):
         return description
     return description.updated(settled=most_usual(found).model_dump(exclude_none=True))

@@ -51,7 +51,7 @@ def settled_in(description: FileDescription) -> Settled | None:
 
 def most_usual(found: Sequence[Settled]) -> Settled:
     """Return what most files hold, with the middle one of their aspects."""
-    readings = Counter(one.model_copy(update={"aspect": None}) for one in found)
+    readings = Counter(file.model_copy(update={"aspect": None}) for file in found)
     [(usual, _)] = readings.most_common(1)
-    aspects = [one.aspect for one in found if one.aspect]
+    aspects = [file.aspect for file in found if file.aspect]
     return usual.model_copy(update={"aspect": median_low(aspects) if aspects else None})

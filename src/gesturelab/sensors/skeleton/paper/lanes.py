@@ -40,8 +40,9 @@ def block_cost(_typing: Any, query: Any, n: Any, blocks: Any, b: Any, cost: Any)
             return [builder.load(builder.gep(start, [place]), align=4) for place in places]
 
         def spread(value: Any) -> Any:
-            one = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-            return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+            vector = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
+            zeros = ir.VectorType(ir.IntType(32), LANES)(None)
+            return builder.shuffle_vector(vector, vector, zeros)
 
         with cgutils.for_range(builder, sensors) as s, cgutils.for_range(builder, joints) as j:
             row = builder.add(builder.mul(values[1], sensors), s.index)

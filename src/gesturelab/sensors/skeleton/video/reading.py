@@ -66,8 +66,10 @@ def read_video(path: Path, description: FileDescription) -> Array:
     code = [file_digest(Path(str(module.__file__))) for module in (video, tracker)]
     libraries = [import_module(name).__version__ for name in ("av", "mediapipe")]
     key = digest_of([file_digest(path), digest_of_models(files), code, libraries])
-    if not (found := cache.get(key)):
-        cache.put(key, found := _landmarks_in(path, files))
+    found = cache.get(key)
+    if not found:
+        found = _landmarks_in(path, files)
+        cache.put(key, found)
     times, landmarks = found["times"], found["landmarks"]
     seen_s = np.isfinite(landmarks).any(axis=(1, 2, 3)).mean() * times[-1]
     if seen_s < LEAST_SEEN_S < times[-1] / 2:
@@ -107,9 +109,9 @@ def table_header(description: FileDescription) -> str:
     """Return the header of a CSV file of landmarks, which can be read back with no keys."""
     name = tracker_of(description)
     joints = known_layout(LAYOUTS[name]).names
-    prefixes = ["hand0_", "hand1_"] if name == "hands" else [""]
+    hands = ["hand0_", "hand1_"] if name == "hands" else [""]
     fields = ("x", "y", "z", "visibility")
-    columns = (f"{one}{joint}_{field}" for one in prefixes for joint in joints for field in fields)
+    columns = (f"{hand}{joint}_{field}" for hand in hands for joint in joints for field in fields)
     return ",".join(["time_s", *columns]) + "\n"
 
 

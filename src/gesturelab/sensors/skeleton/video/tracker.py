@@ -47,8 +47,8 @@ class Tracker:
         image = mediapipe.Image(mediapipe.ImageFormat.SRGB, pixels)
         self._last_ms = max(self._last_ms + 1, round(1000 * seconds))  # it must rise
         found = {
-            name: one.detect_for_video(image, self._last_ms)
-            for name, one in self._landmarkers.items()
+            name: landmarker.detect_for_video(image, self._last_ms)
+            for name, landmarker in self._landmarkers.items()
         }
         hands = body = None
         if "hand_landmarker" in found:
@@ -86,8 +86,8 @@ def _as_array(skeletons: list[list[Any]], most: int, joints: int) -> np.ndarray:
     values = np.full((most, joints, 4), np.nan)
     for number, skeleton in enumerate(skeletons[:most]):
         values[number] = [
-            (one.x, one.y, one.z, one.visibility if joints == BODY_JOINTS else 1)
-            for one in skeleton
+            (joint.x, joint.y, joint.z, joint.visibility if joints == BODY_JOINTS else 1)
+            for joint in skeleton
         ]
     return values
 

@@ -92,7 +92,7 @@ def model_files(tracker: str, description: FileDescription) -> dict[str, Path]:
             f"dataset.tracker_model={place}: for holistic, name a folder that holds "
             "pose_landmarker.task and hand_landmarker.task"
         )
-    files = {one: place if place.is_file() else place / f"{one}.task" for one in NEEDS[tracker]}
+    files = {name: place if place.is_file() else place / f"{name}.task" for name in NEEDS[tracker]}
     for file in files.values():
         if not file.is_file():
             raise InputError(

@@ -1,5 +1,7 @@
 """Remove the card's own faults from the channel, and put it on an even time grid."""
 
+import math
+
 import numpy as np
 
 from gesturelab.core.parallel import compiled
@@ -17,7 +19,7 @@ def clean_channel(capture: Capture) -> np.ndarray:
     Phase is kept where several antennas share a clock. With one antenna, the clock's drift cannot
     be told from motion, and the result is real.
     """
-    thinned = capture.values[:, :: -(-capture.values.shape[1] // MAX_SUBCARRIERS)]
+    thinned = capture.values[:, :: math.ceil(capture.values.shape[1] / MAX_SUBCARRIERS)]
     thinned = np.abs(thinned) if thinned[0, 0].size == 1 else thinned
     # NumPy is far faster with the short axes first.
     h = thinned.transpose(2, 3, 0, 1).astype("c8" if np.iscomplexobj(thinned) else "f4", "C")

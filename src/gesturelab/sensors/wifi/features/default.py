@@ -1,5 +1,6 @@
 """Compute the default model's features: how the channel moves, never where it rests."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -137,11 +138,10 @@ def _log(power: np.ndarray) -> np.ndarray:
 
 def _gain(capture: Capture, steps: int) -> np.ndarray:
     """Return each step's strength against the capture's usual one."""
-    some = _flat(capture.values[:, :: -(-capture.values.shape[1] // 16)])
+    some = _flat(capture.values[:, :: math.ceil(capture.values.shape[1] / 16)])
     power = np.vecdot(some, some).real / some.shape[1]
-    level = np.interp(
-        np.arange(steps) / RATE_HZ, capture.times, np.log(power + 1e-3 * power.mean() + 1e-30) / 2
-    )
+    level = np.log(power + 1e-3 * power.mean() + 1e-30) / 2
+    level = np.interp(np.arange(steps) / RATE_HZ, capture.times, level)
     return np.exp(smooth(level - level.mean(), 0.03)).astype(np.float32)
 
 
@@ -201,12 +201,11 @@ def motion(capture: Capture) -> np.ndarray:
         np.sqrt((np.gradient(x, axis=0) ** 2).mean(axis=(1, 2))) * RATE_HZ
         for x in (level, smooth(level, 0.04))
     )
-    steady = np.flatnonzero(
-        ~maximum_filter(sharp > 4 * median_filter(sharp, 13, mode="mirror"), 11)
-    )
-    return (
-        np.interp(np.arange(len(speed)), steady, speed[steady]) if len(steady) else speed * np.nan
-    )
+    is_leap = sharp > 4 * median_filter(sharp, 13, mode="mirror")
+    steady = np.flatnonzero(~maximum_filter(is_leap, 11))
+    if len(steady) == 0:
+        return speed * np.nan
+    return np.interp(np.arange(len(speed)), steady, speed[steady])
 
 
 @step(version=1)

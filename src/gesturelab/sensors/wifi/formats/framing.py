@@ -56,7 +56,8 @@ def begins_with_records(head: bytes, header: int, length: Length) -> bool:
     for at in range(min(len(head) - header + 1, SEARCH_BYTES)):
         if size := length(head[at : at + header]):
             second = head[at + size : at + size + header]
-            if length(second) if len(second) == header else at == 0:
+            is_only_record = at == 0 and len(second) < header
+            if is_only_record or (len(second) == header and length(second)):
                 return True
     return False
 

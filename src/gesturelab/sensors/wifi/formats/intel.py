@@ -72,7 +72,7 @@ def flawless(log: bytes) -> tuple[np.ndarray, np.ndarray] | None:
     if not size or len(log) % size:
         return None
     rows = np.frombuffer(log, np.uint8).reshape(-1, size)
-    used = {antennas(int(one), log[_RECEIVE]) for one in np.unique(rows[:, _SELECTION])}
+    used = {antennas(int(byte), log[_RECEIVE]) for byte in np.unique(rows[:, _SELECTION])}
     mask = _value_bits(log[_RECEIVE] * log[_TRANSMIT]).to_bytes(size - HEADER, "little")
     is_flawless = (
         (rows[:, _FRAMING] == rows[0, _FRAMING]).all()

@@ -84,9 +84,8 @@ def _pcapng_frames(order: str, file: BinaryIO) -> Iterator[Frame | str]:
 
     def length(head: bytes) -> int | None:
         block, size = header.unpack_from(head)
-        return (
-            size if block in _BLOCKS and size % 4 == 0 and 12 <= size <= MAX_FRAME_BYTES else None
-        )
+        sound = block in _BLOCKS and size % 4 == 0 and 12 <= size <= MAX_FRAME_BYTES
+        return size if sound else None
 
     for record in records(file, header.size, length):
         if isinstance(record, str):

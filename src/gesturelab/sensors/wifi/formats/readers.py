@@ -62,7 +62,8 @@ def from_array(array: arrays.Array, description: FileDescription) -> Capture:
     array = captures.rules_for(description).without_phases(array, description)
     capture = capture_of(array, description)
     damaged = capture.skipped.get(DAMAGED, 0)
-    if damaged > MOST_DAMAGED * (count := damaged + len(capture.values)):
+    count = damaged + len(capture.values)
+    if damaged > MOST_DAMAGED * count:
         raise InputError(f"{damaged} of its {count} packets are zero or not finite")
     return capture
 
@@ -78,12 +79,11 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
     if format := captures.detect(head):
         yield from captures.stream(format, file, description)
         return
+    without_phases = captures.rules_for(description).without_phases
     has_phases = False
     for number, rows in enumerate(stream_table(file, description, USUAL_WIDTHS)):
         if number == 0:
-            has_phases = (
-                captures.rules_for(description).without_phases(rows, description) is not rows
-            )
+            has_phases = without_phases(rows, description) is not rows
         amplitudes = phases.first_half(rows) if has_phases else rows
         piece = capture_of(amplitudes, description, check_signs=number == 0)
         yield piece if rows.times is not None else replace(piece, stamps=None)

@@ -173,16 +173,7 @@ def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
     }
     by_part: dict[str | None, list] = defaultdict(list)
     for name, columns in kept.items():
-        words = re.findall("[a-z]+", name)
-        part = next(
-            (
-                part
-                for part, spellings in _PARTS.items()
-                if any(re.fullmatch(spellings, word) for word in words)
-            ),
-            "",
-        )
-        by_part[part] += _in_numeric_order(array.names, columns)
+        by_part[_part_named(name)] += _in_numeric_order(array.names, columns)
     real, imaginary = by_part["real"], by_part["imaginary"]
     if real and len(real) == len(imaginary):
         return sorted(real + imaginary), array.values[:, real] + 1j * array.values[:, imaginary]
@@ -191,9 +182,17 @@ def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
     places = [_CSIKIT.fullmatch(array.names[i].lower()) for i in used]
     sizes = [len({place[axis] for place in places if place}) for axis in (1, 2, 3)]
     is_grid = all(places) and np.prod(sizes) == len(used)
-    return sorted(used), array.values[:, used].reshape(-1, *sizes) if is_grid else array.values[
-        :, used
-    ]
+    values = array.values[:, used]
+    return sorted(used), values.reshape(-1, *sizes) if is_grid else values
+
+
+def _part_named(name: str) -> str:
+    """Return "real", "imaginary" or "phase" if a column's name says so, and otherwise ""."""
+    words = re.findall("[a-z]+", name)
+    for part, spellings in _PARTS.items():
+        if any(re.fullmatch(spellings, word) for word in words):
+            return part
+    return ""
 
 
 def _in_numeric_order(names: Sequence[str], columns: list[int]) -> list[int]:
