@@ -13,7 +13,7 @@ from gesturelab.core.files import check_count, check_size
 from gesturelab.io.arrays import Array
 from gesturelab.io.containers import NUMBERS, read_variables
 from gesturelab.sensors.skeleton.formats import openpose
-from gesturelab.sensors.skeleton.formats.json_files import read_json
+from gesturelab.sensors.skeleton.formats.set_files import read_json
 from gesturelab.sensors.skeleton.known_layouts import KNOWN
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*\.(?:npy|json))", re.IGNORECASE)

@@ -23,9 +23,7 @@ from gesturelab.sensors.skeleton.formats.bvh import read_bvh
 from gesturelab.sensors.skeleton.formats.coordinates import wrong_way_up
 from gesturelab.sensors.skeleton.formats.frame_files import read_frames
 from gesturelab.sensors.skeleton.formats.frames import Framer
-from gesturelab.sensors.skeleton.formats.json_files import array_in, read_json
-from gesturelab.sensors.skeleton.formats.ntu import read_ntu
-from gesturelab.sensors.skeleton.formats.pose_files import read_pose
+from gesturelab.sensors.skeleton.formats.set_files import array_in, read_json, read_ntu, read_pose
 from gesturelab.sensors.skeleton.formats.settled import most_usual
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
 from gesturelab.sensors.skeleton.video import reading
