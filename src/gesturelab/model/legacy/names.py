@@ -31,6 +31,10 @@ MOVED_MODULES = {
 # The steps of 0.3.0 that did not move with their modules.
 MOVED_STEPS = {
     "models.classifier.EachView": "model.legacy.ridge.Wrapper",
+    "sensors.acoustic.default.banks": "sensors.acoustic.legacy.banks",
+    "sensors.acoustic.default.extract": "sensors.acoustic.legacy.extract",
+    "sensors.skeleton.default.extract": "sensors.skeleton.legacy.extract",
+    "sensors.wifi.default.extract": "sensors.wifi.legacy.extract",
 }
 # How a name of 0.2.0 began, and how it began in 0.3.0.
 BEFORE_0_3 = {

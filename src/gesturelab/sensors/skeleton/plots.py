@@ -1,4 +1,4 @@
-"""Pictures of one clip."""
+"""Draw pictures of one clip."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _SKETCH_LEGEND = (
 
 
 def sketch(view: SkeletonRecording, axes: Axes) -> None:
-    """A few poses, the later ones darker, and the path of the busiest joint.
+    """Draw a few poses, the later ones darker, and the path of the busiest joint.
 
     In 3D they are drawn from the camera, and beside that from the side.
     """
@@ -50,7 +50,7 @@ def sketch(view: SkeletonRecording, axes: Axes) -> None:
 
 
 def _shows_both_hands(view: SkeletonRecording) -> bool:
-    return all(one.any() for one in np.split(view.tracked, 2, axis=1))
+    return all(hand.any() for hand in np.split(view.tracked, 2, axis=1))
 
 
 def _parents(view: SkeletonRecording) -> list[int]:
@@ -59,12 +59,10 @@ def _parents(view: SkeletonRecording) -> list[int]:
 
 
 def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureBase) -> None:
-    """The first view's poses and weights, and its warping onto a second recording, if any."""
+    """Draw the first view's poses and weights, and its warping onto a second recording, if any."""
     samples = [[extract(view, settings.front)] for view in views[:2]]
-    joints, model = (
-        samples[0][0]["joints"],
-        WeightedDTW(**dict(settings.dtw), swap_below=settings.swap_below),
-    )
+    joints = samples[0][0]["joints"]
+    model = WeightedDTW(**dict(settings.dtw), swap_below=settings.swap_below)
     poses, weights, *warping = figure.subplots(1, len(samples) + 1)
     parents = _parents(views[0])
     spacing = 1.15 * np.ptp(joints[..., 0])
@@ -96,7 +94,7 @@ def plot(views: Sequence[SkeletonRecording], settings: Settings, figure: FigureB
 
 
 def warping_path(cost: np.ndarray) -> np.ndarray:
-    """Steps × (n, m) of the cheapest path by Eq. 4. tslearn's would add seconds to each report."""
+    """Return steps × (n, m) of the cheapest path (Eq. 4). tslearn would slow each report."""
     total = np.pad(np.zeros_like(cost), (1, 0), constant_values=np.inf)
     total[0, 0] = 0
     for n, m in np.ndindex(cost.shape):

@@ -1,4 +1,4 @@
-"""Clips from audio files and pipes, decoded by soundfile.
+"""Read clips from audio files and pipes, with soundfile.
 
 Recorders that are killed, or write to a pipe, leave a WAV's sizes wrong. soundfile would then
 read too little without a word, so the samples are found here and given a fresh header.
@@ -6,7 +6,7 @@ read too little without a word, so the samples are found here and given a fresh 
 
 import io
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -43,17 +43,18 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> Clip:
     if not blocks:
         raise InputError("it holds no samples")
     _, rate, format = blocks[0]
-    return next(clips(iter([(np.concatenate([block[0] for block in blocks]), rate, format)])))
+    samples = np.concatenate([block[0] for block in blocks])
+    return next(clips([(samples, rate, format)]))
 
 
 def from_array(array: Array, description: FileDescription) -> Clip:
-    """Samples, or samples × microphones, which are the axis `receive`."""
+    """Build a clip from samples, or from samples × microphones (the axis `receive`)."""
     if description.rate_hz is None:
         raise InputError("an array of sound needs dataset.rate_hz")
     samples = in_order(array.values, description.axes or ["time"], ["time", "receive"])
     full_scale = np.iinfo(samples.dtype).max if samples.dtype.kind == "i" else 1
     block = ((samples / full_scale).astype(np.float32), round(description.rate_hz), array.format)
-    return next(clips(iter([block])))
+    return next(clips([block]))
 
 
 def piece_reader(description: FileDescription) -> Callable[[Array], Clip]:
@@ -64,7 +65,7 @@ def piece_reader(description: FileDescription) -> Callable[[Array], Clip]:
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Clip]:
-    """A tenth of a second at a time. A pipe must carry WAV."""
+    """Yield a tenth of a second at a time. A pipe must carry WAV."""
     if _is_wav(file.read(12)):
         return clips(_wav_blocks(file))
     if not file.seekable():
@@ -76,7 +77,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
 Block = tuple[np.ndarray, int, str]  # samples × channels, the rate, the format
 
 
-def clips(blocks: Iterator[Block]) -> Iterator[Clip]:
+def clips(blocks: Iterable[Block]) -> Iterator[Clip]:
     """Keep the channel with the strongest tone so far. A mean of channels could cancel it."""
     power = np.zeros(1)
     for samples, rate, format in blocks:
@@ -84,10 +85,9 @@ def clips(blocks: Iterator[Block]) -> Iterator[Clip]:
             raise InputError("it holds samples that are not finite")
         if samples.shape[1] > 1:
             for start in range(0, len(samples), rate):
-                spectrum = np.abs(np.fft.rfft(samples[start : start + rate], axis=0))
-                high = (
-                    np.fft.rfftfreq(len(samples[start : start + rate]), 1 / rate) > LOWEST_TONE_HZ
-                )
+                second = samples[start : start + rate]
+                spectrum = np.abs(np.fft.rfft(second, axis=0))
+                high = np.fft.rfftfreq(len(second), 1 / rate) > LOWEST_TONE_HZ
                 power = power + spectrum[high].max(axis=0, initial=0) ** 2
         yield Clip(np.ascontiguousarray(samples[:, power.argmax()]), float(rate), format)
 
@@ -103,8 +103,9 @@ def _blocks(file: BinaryIO, limited: bool = True) -> Iterator[Block]:
             format, count = sound.format.lower().replace("wavex", "wav"), 0
             size = FILE_BLOCK if limited else sound.samplerate // 10
             while len(samples := sound.read(size, "float32", always_2d=True)):
-                count += samples.size * limited
-                check_count(count)
+                count += samples.size
+                if limited:
+                    check_count(count)
                 yield samples, sound.samplerate, format
     except soundfile.LibsndfileError as error:
         raise Unrecognised(f"not readable as audio ({error.error_string})") from None
@@ -128,7 +129,7 @@ def _wav_header(file: BinaryIO) -> tuple[bytes, int]:
 
 
 def _only_chunks(tail: bytes) -> bool:
-    """Whether what follows the declared samples is metadata, and not more samples."""
+    """Return whether what follows the declared samples is metadata, and not more samples."""
     if len(tail) < 8:
         return True
     name, size = struct.unpack_from("<4sI", tail)

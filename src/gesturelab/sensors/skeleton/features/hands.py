@@ -1,4 +1,4 @@
-"""Hands and other points, in a frame of reference that keeps the direction of a gesture."""
+"""Put hands and other points in a frame of reference that keeps the direction of a gesture."""
 
 import numpy as np
 
@@ -9,15 +9,14 @@ from gesturelab.sensors.skeleton.formats.following import hand_order
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
 
 SMOOTHING_S = 1 / 60
-LEAST_REACH = (
-    0.3  # palm sizes; a hand that moves less is held still, and its jitter is not blown up
-)
+# In palm sizes. A hand that moves less is held still, and its jitter is not blown up.
+LEAST_REACH = 0.3
 MOST_ENDS = 8
 SECOND_HAND_SHARE = 0.25  # of the first one's frames; a hand that is seen less is a false detection
 
 
 def standard_hands(view: SkeletonRecording) -> tuple[np.ndarray, np.ndarray]:
-    """Frames × hands × joints × 3 in sizes of the palm, and frames × hands: whether each is seen.
+    """Return frames × hands × joints × 3 in palm sizes, and frames × hands: whether each is seen.
 
     The origin is the mean over the clip. Frames before the first hand and after the last are left
     out, and other gaps bridged. Where only one of two hands appears, it stands in both places.
@@ -44,14 +43,14 @@ def _bridged(view: SkeletonRecording, joints: np.ndarray) -> np.ndarray:
 
 
 def _size(joints: np.ndarray, view: SkeletonRecording) -> float:
-    """The palm's radius, taken where it faces the camera; of other points, their spread."""
+    """Return the palm's radius where it faces the camera, or the spread of other points."""
     part = joints[:, :, view.skeleton.palm] if view.skeleton.kind == "hand" else joints
     radii = np.linalg.norm(part - part.mean(axis=2, keepdims=True), axis=3).mean(axis=2)
     return float(np.quantile(radii, 0.7) or joints.std() or 1)
 
 
 def hand_banks(view: SkeletonRecording) -> Features:
-    """Steps × channels for each bank. Each hand has channels of its own."""
+    """Return steps × channels for each bank. Each hand has channels of its own."""
     joints, seen = standard_hands(view)
     joints, skeleton = smoothed(joints, SMOOTHING_S * view.rate), view.skeleton
     everything = list(range(len(skeleton)))
@@ -70,16 +69,16 @@ def hand_banks(view: SkeletonRecording) -> Features:
     along_the_path = _evenly_by_distance(ends)
     place, path = by_time(palm), by_distance(smoothed(palm, 1))
     velocity = np.gradient(smoothed(place, 1.5), axis=0)
-    heading = unit(np.gradient(smoothed(path, 1.5), axis=0).reshape(STEPS, -1, 3)).reshape(
-        STEPS, -1
-    )
+    travel = np.gradient(smoothed(path, 1.5), axis=0).reshape(STEPS, -1, 3)
+    heading = unit(travel).reshape(STEPS, -1)
     moved = joints - joints.mean(axis=0)
     reach = np.sqrt(moved[:, :, tips].var(axis=0).sum(axis=-1).mean()) + LEAST_REACH
     opening = by_time(smoothed(_opening(ends), 1.5))
+    places = by_time(joints)
+    if view.hands == 2:
+        places = np.c_[places, by_time(2.0 * seen)]
     return {
-        "joints": np.c_[by_time(joints), by_time(2.0 * seen)]
-        if view.hands == 2
-        else by_time(joints),
+        "joints": places,
         "path": by_distance(ends),
         "moved": by_distance(moved) / reach,
         "palm": np.c_[
@@ -94,7 +93,7 @@ def hand_banks(view: SkeletonRecording) -> Features:
 
 
 def _evenly_by_distance(joints: np.ndarray) -> np.ndarray:
-    """The frames, in fractions, at which the joints have travelled each 64th of their way."""
+    """Return the fractional frames at which the joints have travelled each 64th of their way."""
     moves = lengths(np.diff(smoothed(joints, 1.5), axis=0, prepend=joints[:1])).mean(axis=(1, 2))
     travelled = np.cumsum(moves + 0.1 * moves.mean() + 1e-9)
     return np.interp(
@@ -103,6 +102,6 @@ def _evenly_by_distance(joints: np.ndarray) -> np.ndarray:
 
 
 def _opening(ends: np.ndarray) -> np.ndarray:
-    """The distances among each hand's palm and fingertips, or among some of many points."""
+    """Return the distances among each hand's palm and fingertips, or among some of many points."""
     chosen = np.unique(np.linspace(0, ends.shape[2] - 1, MOST_ENDS).astype(int)).tolist()
     return np.concatenate([distances(hand, chosen) for hand in ends.swapaxes(0, 1)], axis=1)

@@ -1,4 +1,4 @@
-"""From a tracker's numbers to joints: missing ones, scores, units and the vertical axis."""
+"""Turn a tracker's numbers into joints, minding gaps, scores, units and the vertical axis."""
 
 from dataclasses import dataclass, replace
 
@@ -21,13 +21,12 @@ _AXES = {"y": [0, 1, 2], "z": [0, 2, 1], "x": [1, 0, 2]}  # the vertical axis tr
 
 @dataclass(frozen=True)
 class Coordinates:
-    """What brings a file's values to metres, or to heights of its image, with y up."""
+    """Brings a file's values to metres, or to heights of its image, with y up."""
 
     up: str
     units: str = "m"
     aspect: float = 1.0  # by which x and z are multiplied
     best_aspect: float | None = None  # by this file's bones alone
-    as_0_2: bool = False
 
     @classmethod
     def of(
@@ -37,24 +36,24 @@ class Coordinates:
         skeleton: JointLayout,
         description: FileDescription,
     ) -> "Coordinates":
-        """`frames` are frames × skeletons × joints × 2 or 3."""
+        """Find the unit, vertical axis and aspect of frames × skeletons × joints × 2 or 3."""
         if description.units not in (None, *METRES):
             raise Unrecognised(f"dataset.units={description.units}: joints are in m, cm or mm")
         settled = settled_in(description)
         settled = settled if settled and settled.joints == skeleton.name else None
         up = description.up or ("-y" if frames.shape[-1] == 2 else skeleton.up)
         if up == "-y" and _were_turned_up(frames, description, settled):
-            return cls("y")
+            return Coordinates("y")
         units = description.units or _units(frames, skeleton, settled)
-        found = cls(up, units, as_0_2=description.readers == "0.2")
+        found = cls(up, units)
         if description.aspect:
             is_in_pixels = (np.abs(frames[..., :2]) > PIXELS).any()
             return found if is_in_pixels else replace(found, aspect=description.aspect)
-        if found.as_0_2 or skeleton.camera:
+        if skeleton.camera:
             return found
-        return found._with_aspect(frames, scores, skeleton, (settled and settled.aspect) or 1.0)
+        return found.with_aspect(frames, scores, skeleton, (settled and settled.aspect) or 1.0)
 
-    def _with_aspect(
+    def with_aspect(
         self, frames: np.ndarray, scores: np.ndarray | None, skeleton: JointLayout, expected: float
     ) -> "Coordinates":
         joints = Coordinates("y").standard(frames)
@@ -69,16 +68,15 @@ class Coordinates:
         return replace(self, aspect=chosen, best_aspect=aspect.best_aspect(misfits))
 
     def standard(self, frames: np.ndarray) -> np.ndarray:
-        """Frames × skeletons × joints × 3 in single precision, NaN where a joint is missing."""
+        """Return frames × skeletons × joints × 3 as float32, NaN where a joint is missing."""
         with np.errstate(all="ignore"):
             joints = np.zeros((*frames.shape[:-1], 3), np.float32)
             joints[..., : frames.shape[-1]] = frames
         # A joint at the origin is lost, unless the file is centred on it.
         origin = ~joints.any(axis=-1)
         absent = (origin | ~np.isfinite(joints).all(axis=-1)).all(axis=-1, keepdims=True)
-        # In 2D, only a negative x shows that: an image has none.
-        can_be_centred = frames.shape[-1] == 3 or (not self.as_0_2 and (joints[..., 0] < 0).any())
-        centre = (origin | absent).all(axis=0) & (np.arange(joints.shape[2]) < 3) & can_be_centred
+        centre = (origin | absent).all(axis=0) & (np.arange(joints.shape[2]) < 3)
+        centre &= self.can_be_centred(joints[..., : frames.shape[-1]])
         present = (np.abs(joints) < FARTHEST).all(axis=-1) & (~origin | centre) & ~absent
         joints[~present] = np.nan
         if self.aspect != 1:
@@ -87,11 +85,21 @@ class Coordinates:
         joints[..., 1] *= -1 if self.up[0] == "-" else 1
         return joints if self.units == "m" else joints * np.float32(METRES[self.units])
 
+    def can_be_centred(self, frames: np.ndarray) -> bool:
+        """Return whether a joint may be the origin. An image has no negative x, and no centre."""
+        return frames.shape[-1] == 3 or bool((frames[..., 0] < 0).any())
+
+    def drop_lost(self, joints: np.ndarray, scores: np.ndarray) -> None:
+        """Set the joints in the tracking state 0 to NaN, unless the states were never set."""
+        given = np.nan_to_num(scores[np.isfinite(joints[..., 0])])
+        if given.any() and np.isin(given, STATES).all():
+            joints[scores == 0] = np.nan
+
 
 def _were_turned_up(
     frames: np.ndarray, description: FileDescription, settled: Settled | None
 ) -> bool:
-    """An image has no negative y, so these are the values of a recording that was read before."""
+    """Return whether these values were read and turned up before. An image has no negative y."""
     is_of_image = description.tracker or (settled and (settled.aspect or settled.dimensions == 2))
     x, y = np.nansum(frames[..., :2], axis=(0, 1)).T
     is_seen = np.isfinite(frames[..., 0]).any(axis=(0, 1))
@@ -99,7 +107,7 @@ def _were_turned_up(
 
 
 def _units(frames: np.ndarray, skeleton: JointLayout, settled: Settled | None) -> str:
-    """The settled unit, or else the one in which the bones are nearest to an adult's."""
+    """Return the settled unit, or else the one in which the bones are nearest to an adult's."""
     if not (skeleton.camera and skeleton.lengths):
         return "m"
     if settled and settled.has_size_of(frames, skeleton):
@@ -109,17 +117,13 @@ def _units(frames: np.ndarray, skeleton: JointLayout, settled: Settled | None) -
     return min(METRES, key=lambda unit: abs(np.log(size * METRES[unit] + 1e-9))) if size else "m"
 
 
-def lost_joints(present: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Those in the state 0, whose place is no measurement. All zero, the states were never set."""
-    given = np.nan_to_num(scores[present])
-    are_states = given.any() and np.isin(given, STATES).all()
-    return (scores == 0) & are_states
-
-
 def tracked_joints(
     present: np.ndarray, scores: np.ndarray | None, skeleton: JointLayout
 ) -> np.ndarray:
-    """Scores are tracking states, or confidences from 0 to 1. All zero, they were never filled."""
+    """Return which joints are tracked.
+
+    Scores are tracking states, or confidences from 0 to 1. If all are zero, they were never set.
+    """
     if scores is None or not np.nan_to_num(scores[present]).any():
         return present
     given = np.nan_to_num(scores[present])
@@ -134,12 +138,11 @@ def tracked_joints(
 
 
 def wrong_way_up(joints: np.ndarray, skeleton: JointLayout) -> str | None:
-    """A message if the trunk of a body, frames × joints × 3, always points down or along z."""
+    """Return a message if a body's trunk (frames × joints × 3) always points down or along z."""
     if skeleton.kind != "body":
         return None
-    trunk = joints[:, skeleton.centre("shoulder")].mean(axis=1) - joints[
-        :, skeleton.centre("hip")
-    ].mean(axis=1)
+    neck = joints[:, skeleton.centre("shoulder")].mean(axis=1)
+    trunk = neck - joints[:, skeleton.centre("hip")].mean(axis=1)
     trunk = trunk[np.isfinite(trunk).all(axis=1) & trunk.any(axis=1)]
     direction = trunk / np.linalg.norm(trunk, axis=1, keepdims=True)
     down = "y" if skeleton.up == "-y" else "-y"

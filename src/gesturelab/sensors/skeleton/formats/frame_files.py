@@ -1,4 +1,4 @@
-"""A take that is a folder, with a file for each frame: NumPy arrays, or OpenPose's JSON."""
+"""Read a take that is a folder, with a file for each frame: NumPy arrays, or OpenPose's JSON."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from gesturelab.core.files import check_count, check_size
 from gesturelab.io.arrays import Array
 from gesturelab.io.containers import NUMBERS, read_variables
 from gesturelab.sensors.skeleton.formats import openpose
-from gesturelab.sensors.skeleton.formats.json_files import read_json
+from gesturelab.sensors.skeleton.formats.set_files import read_json
 from gesturelab.sensors.skeleton.known_layouts import KNOWN
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(\D*\.(?:npy|json))", re.IGNORECASE)
@@ -21,7 +21,7 @@ _JOINT_COUNTS = {len(layout["joints"]) for layout in KNOWN.values()} | {42, 543}
 
 
 def is_frame(path: Path) -> bool:
-    """Whether a file is one frame of the take that its folder holds."""
+    """Return whether a file is one frame of the take that its folder holds."""
     if not _NUMBERED.fullmatch(path.name):
         return False
     with suppress(InputError, OSError):
@@ -35,7 +35,7 @@ def is_frame(path: Path) -> bool:
 
 
 def read_frames(folder: Path) -> Array:
-    """The frames in the order of their numbers."""
+    """Return the frames in the order of their numbers."""
     files = _in_order(folder)
     if files[0].suffix.lower() == ".json":
         frames: list[Any] = []
@@ -47,7 +47,8 @@ def read_frames(folder: Path) -> Array:
     for file in files:
         with error_context(file.name):
             arrays.append(_array(file).squeeze())
-        check_count(count := count + arrays[-1].size)
+        count += arrays[-1].size
+        check_count(count)
     return Array(_stacked(arrays, files), "npy frames")
 
 
@@ -75,7 +76,7 @@ def _array(path: Path) -> np.ndarray:
 
 
 def _stacked(arrays: Sequence[np.ndarray], files: Sequence[Path]) -> np.ndarray:
-    """A frame with nobody in view may be empty, or zeros of any shape."""
+    """Stack the frames. One with nobody in view may be empty, or zeros of any shape."""
     seen = [i for i, values in enumerate(arrays) if (np.abs(values) > 0).any()]
     if not seen:
         raise NobodyInView("no frame is tracked")

@@ -1,4 +1,4 @@
-"""From the rows of an array to Recordings: one for a file, or one for each piece of a stream."""
+"""Turn the rows of an array into recordings: one for a file, or one for each piece of a stream."""
 
 from collections import Counter
 from dataclasses import replace
@@ -10,8 +10,8 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
 from gesturelab.core.timeline import sample_at
 from gesturelab.io.arrays import Array
-from gesturelab.sensors.skeleton.formats.arrangement import Arrangement, arrangement_of, on_axes
-from gesturelab.sensors.skeleton.formats.coordinates import Coordinates, lost_joints, tracked_joints
+from gesturelab.sensors.skeleton.formats.arrangement import Arrangement, Arranger, on_axes
+from gesturelab.sensors.skeleton.formats.coordinates import Coordinates, tracked_joints
 from gesturelab.sensors.skeleton.formats.following import (
     MOST_BODIES,
     are_two_in_turn,
@@ -38,6 +38,11 @@ LEAST_TURNS, LEAST_SHARED = 0.4, 0.1  # where the id changes; that repeat a time
 class Framer:
     """Settles the layout and the unit once someone is in view, and keeps time across pieces."""
 
+    arranger = Arranger
+    coordinates = Coordinates
+    slack = 0.25  # of a frame, since times are often rounded
+    settles_data_sets = True
+
     def __init__(self, description: FileDescription) -> None:
         self.description = description
         self.rate = description.rate_hz or USUAL_HZ
@@ -51,13 +56,13 @@ class Framer:
     def view(self, array: Array) -> SkeletonRecording:
         array = self._with_utkinect_times(array)
         frames, scores, skeleton, remarks = self._joints(array)
-        coordinates = self._coordinates or Coordinates.of(
+        coordinates = self._coordinates or self.coordinates.of(
             frames, scores, skeleton, self.description
         )
         joints = coordinates.standard(frames)
         tracked = tracked_joints(np.isfinite(joints[..., 0]), scores, skeleton)
-        if scores is not None and not coordinates.as_0_2:
-            joints[lost_joints(np.isfinite(joints[..., 0]), scores)] = np.nan
+        if scores is not None:
+            coordinates.drop_lost(joints, scores)
         if tracked.any() and self._coordinates is None:
             self._settle(coordinates, skeleton, frames.shape[-1])
         if coordinates.aspect != 1 and not self.description.aspect:
@@ -102,7 +107,10 @@ class Framer:
         )
 
     def _in_hand_order(self, rows: np.ndarray) -> np.ndarray:
-        """Once a stream has shown two hands, it keeps a place for each."""
+        """Keep each hand in one place.
+
+        Once a stream has shown two hands, it has a place for each.
+        """
         if rows.shape[1] < self._hands:
             rows = np.concatenate([rows, np.full_like(rows, np.nan)], axis=1)
         if rows.shape[1] == 1:
@@ -111,7 +119,7 @@ class Framer:
         return np.take_along_axis(rows, hand_order(rows[..., :3])[..., None, None], axis=1)
 
     def _with_utkinect_times(self, array: Array) -> Array:
-        """Its frame numbers are even, and step by less than a clock's milliseconds would."""
+        """Add times to UTKinect's frames, whose numbers are even and rise by small steps."""
         numbers = array.counter
         if (
             numbers is None
@@ -130,14 +138,13 @@ class Framer:
     def _joints(
         self, array: Array
     ) -> tuple[np.ndarray, np.ndarray | None, JointLayout, tuple[str, ...]]:
-        """Rows × skeletons × joints × 2 or 3, their scores, their layout, and the remarks."""
+        """Return rows × skeletons × joints × 2 or 3, their scores and layout, and the remarks."""
         named = named_joints(array, self.description) if array.names else None
         if named and named.skeleton:
             return named.values, named.scores, named.skeleton, array.remarks(named.used)
         values = named.values if named else on_axes(array.values, self.description)
-        arrangement = self._arrangement or arrangement_of(
-            values, self.description, named.values.shape[-1] if named else None
-        )
+        arranger = self.arranger(values, self.description, values.shape[-1] if named else None)
+        arrangement = self._arrangement or arranger.arrangement()
         frames, scores = arrangement.split(values)
         self._arrangement = arrangement if (np.abs(frames) > 0).any() else self._arrangement
         if named and named.scores is not None:
@@ -145,34 +152,43 @@ class Framer:
         return frames, scores, arrangement.skeleton, array.remarks(named.used if named else None)
 
     def _evenly(self, rows: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Frames that have their own times, on an even grid that runs on from piece to piece."""
+        """Put frames that have their own times on an even grid that runs on from piece to piece."""
         if self._last is None:
-            self._origin = times[0]
-            if not (self.description.rate_hz or self.description.readers):
-                self.rate = _rate_of(times)
+            self._origin, self.rate = times[0], self.rate_for(times)
         elif self._last[1].shape[1:] == rows.shape[1:]:
             times, rows = np.r_[self._last[0], times], np.r_[self._last[1], rows]
         if not (np.diff(times) >= 0).all() or not times[-1] - times[0] < LONGEST_S:
             raise InputError("its frame numbers or times run backward, or leap")
-        as_0_2 = self.description.readers == "0.2"
-        if rows.shape[1] > 1 and not as_0_2:  # two hands may trade places from piece to piece
-            rows = self._in_hand_order(rows)
+        rows = self.continued(rows)
         self._last = times[-1:], rows[-1:]
-        slack = 0.01 if as_0_2 else 0.25  # times are often rounded
-        steps = int((times[-1] - self._origin) * self.rate + slack) + 1
+        steps = int((times[-1] - self._origin) * self.rate + self.slack) + 1
         check_count((steps - self._steps) * rows[0].size)
-        grid, self._steps = self._origin + np.arange(self._steps, steps) / self.rate, steps
-        at = np.interp(grid, times, np.arange(len(times)))
-        nearest, between = rows[at.round().astype(int)], sample_at(rows, at)
-        even = np.where(np.isnan(between), nearest, between)
-        if as_0_2:
-            return nearest if rows.shape[1] > 1 else even
+        grid = self._origin + np.arange(self._steps, steps) / self.rate
+        self._steps = steps
+        return self.sampled(rows, times, grid)
+
+    def rate_for(self, times: np.ndarray) -> float:
+        return self.description.rate_hz or _rate_of(times)
+
+    def continued(self, rows: np.ndarray) -> np.ndarray:
+        """Put two hands in order again, as they may trade places from piece to piece."""
+        return self._in_hand_order(rows) if rows.shape[1] > 1 else rows
+
+    def sampled(self, rows: np.ndarray, times: np.ndarray, grid: np.ndarray) -> np.ndarray:
+        """Return the frames at the times of the grid, with NaN where nobody was in view."""
+        even = interpolated(rows, np.interp(grid, times, np.arange(len(times))))
         even[_is_in_a_gap(grid, times, self.rate)] = np.nan
         return even
 
 
+def interpolated(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Return the frames at fractional rows. Beside a missing joint, take the nearest row's."""
+    between = sample_at(rows, at)
+    return np.where(np.isnan(between), rows[at.round().astype(int)], between)
+
+
 def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray:
-    """Which moments have no row of their own, and lie between two that are far apart."""
+    """Return which moments have no row of their own, and lie between two that are far apart."""
     later = np.searchsorted(times, grid).clip(0, len(times) - 1)
     before, after = times[np.maximum(later - 1, 0)], times[later]
     has_row = np.minimum(grid - before, after - grid) <= 0.5 / rate
@@ -181,14 +197,14 @@ def _is_in_a_gap(grid: np.ndarray, times: np.ndarray, rate: float) -> np.ndarray
 
 
 def _mean_rate(times: np.ndarray) -> float | None:
-    """While somebody is in view."""
+    """Return the mean frame rate while somebody is in view."""
     steps = np.diff(times)
     steps = steps[(steps > 0) & (steps <= LONGEST_STEP_S)]
     return float(1 / steps.mean()) if len(steps) else None
 
 
 def _rate_of(times: np.ndarray) -> float:
-    """The usual rate, unless that would leave out many frames."""
+    """Return the usual rate, unless that would leave out many frames."""
     steps = np.diff(times)
     step = np.median(steps[steps > 0]) if (steps > 0).any() else np.inf
     return float(round(1 / max(step, 1 / FASTEST_HZ))) if step <= 1 / FAST_HZ else USUAL_HZ
@@ -197,7 +213,7 @@ def _rate_of(times: np.ndarray) -> float:
 def _one_row_a_frame(
     rows: np.ndarray, array: Array, skeleton: JointLayout
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Some trackers write a row for each body or hand. Returns the frames, and their times."""
+    """Return the frames and their times. Some trackers write a row for each body or hand."""
     frames = array.counter if array.times is None else array.times
     ids = body_ids(array) if rows.shape[1] == 1 else None
     if frames is None or len(set(frames.tolist())) == len(frames):
@@ -216,6 +232,6 @@ def _one_row_a_frame(
 
 
 def _rows_alternate(rows: np.ndarray, frames: np.ndarray) -> bool:
-    """Whether rows that share a time lie much further apart than every second row does."""
+    """Return whether rows that share a time lie much further apart than every second row does."""
     shared = np.flatnonzero(np.diff(frames)[:-1] == 0)
     return len(shared) >= LEAST_SHARED * len(rows) and are_two_in_turn(rows[..., :3], shared)

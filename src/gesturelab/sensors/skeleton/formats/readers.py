@@ -1,4 +1,4 @@
-"""Skeletons from arrays and tables, and from the files of trackers and public sets."""
+"""Read skeletons from arrays and tables, and from the files of trackers and public sets."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -23,9 +23,7 @@ from gesturelab.sensors.skeleton.formats.bvh import read_bvh
 from gesturelab.sensors.skeleton.formats.coordinates import wrong_way_up
 from gesturelab.sensors.skeleton.formats.frame_files import read_frames
 from gesturelab.sensors.skeleton.formats.frames import Framer
-from gesturelab.sensors.skeleton.formats.json_files import array_in, read_json
-from gesturelab.sensors.skeleton.formats.ntu import read_ntu
-from gesturelab.sensors.skeleton.formats.pose_files import read_pose
+from gesturelab.sensors.skeleton.formats.set_files import array_in, read_json, read_ntu, read_pose
 from gesturelab.sensors.skeleton.formats.settled import most_usual
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
 from gesturelab.sensors.skeleton.video import reading
@@ -35,12 +33,20 @@ PIECE_FRAMES = 3  # of a stream
 _UTD_ORDER = [3, 2, 1, 0, *range(4, 20)]  # its first four joints are reversed
 
 
+def _framer(description: FileDescription) -> Framer:
+    if description.readers == "0.2":
+        from gesturelab.sensors.skeleton.legacy import OldFramer
+
+        return OldFramer(description)
+    return Framer(description)
+
+
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> SkeletonRecording:
     return from_array(*_opened(path, description))
 
 
 def _opened(path: Path, description: FileDescription) -> tuple[Array, FileDescription]:
-    """A file's values, and their description. What its format states overrules the keys."""
+    """Return a file's values, and their description. What its format states overrules the keys."""
     kind = kind_of(path)
     if kind in VIDEOS:
         return reading.read_video(path, description), reading.of_landmarks(description)
@@ -95,7 +101,7 @@ def _from_json(content: Any, description: FileDescription) -> Array:
 
 
 def from_array(array: Array, description: FileDescription) -> SkeletonRecording:
-    view = _framed(array, Framer(description))
+    view = _framed(array, _framer(description))
     if description.up is None and (message := wrong_way_up(view.values, view.skeleton)):
         raise InputError(message)
     return view
@@ -113,10 +119,11 @@ def _framed(array: Array, framer: Framer) -> SkeletonRecording:
 
 
 def settle(sources: Sequence[Path | Array], description: FileDescription) -> FileDescription:
-    """With the layout, unit and aspect of most of these files, if most can be read."""
-    if any(isinstance(one, Path) and one.suffix.lower() in VIDEO_SUFFIXES for one in sources):
+    """Add the layout, unit and aspect of most of these files, if most can be read."""
+    paths = [source for source in sources if isinstance(source, Path)]
+    if any(path.suffix.lower() in VIDEO_SUFFIXES for path in paths):
         return reading.settled_for_video(description)
-    if description.settled or description.readers == "0.2":  # a model's own
+    if description.settled or not _framer(description).settles_data_sets:  # a model's own
         return description
     found = []
     for source in sources:
@@ -126,8 +133,10 @@ def settle(sources: Sequence[Path | Array], description: FileDescription) -> Fil
             array, own = (
                 _opened(source, description) if isinstance(source, Path) else (source, description)
             )
-            _framed(array, framer := Framer(own))
-            found += [framer.found] if framer.found else []
+            framer = _framer(own)
+            _framed(array, framer)
+            if framer.found:
+                found.append(framer.found)
     if not found or 2 * len(found) < len(sources):
         return description
     return description.updated(settled=most_usual(found).model_dump(exclude_none=True))
@@ -138,12 +147,12 @@ def check(view: SkeletonRecording) -> str | None:
 
 
 def piece_reader(description: FileDescription) -> Callable[[Array], SkeletonRecording]:
-    return Framer(description).view
+    return _framer(description).view
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Recording]:
-    """Text with a frame on each line."""
-    framer = Framer(description)
+    """Yield the pieces of a text that has a frame on each line."""
+    framer = _framer(description)
     pieces = stream_table(file, description, usual_widths(description))
     first_piece = next(pieces, None)
     if first_piece and long_tables.is_long(first_piece):
@@ -172,7 +181,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
 
 
 def _pieces_of_long_table(file: BinaryIO, description: FileDescription) -> Iterator[Recording]:
-    """Only its last row shows which joints it has, so it is read whole."""
+    """Read the table whole, since only its last row shows all its joints, and yield pieces."""
     path = Path(str(getattr(file, "name", "")))
     if not path.is_file():
         raise InputError("a pipe must carry a row for each frame, and not for each landmark")

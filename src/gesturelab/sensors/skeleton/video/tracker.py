@@ -1,4 +1,4 @@
-"""From pictures to landmarks, with MediaPipe."""
+"""Find landmarks in pictures, with MediaPipe."""
 
 import os
 import sys
@@ -41,14 +41,14 @@ class Tracker:
         self._stack.close()
 
     def landmarks(self, seconds: float, pixels: np.ndarray) -> np.ndarray:
-        """x and z are scaled like y, so the picture's aspect is no longer in them."""
+        """Return a picture's landmarks. x and z are scaled like y, which removes its aspect."""
         import mediapipe
 
         image = mediapipe.Image(mediapipe.ImageFormat.SRGB, pixels)
         self._last_ms = max(self._last_ms + 1, round(1000 * seconds))  # it must rise
         found = {
-            name: one.detect_for_video(image, self._last_ms)
-            for name, one in self._landmarkers.items()
+            name: landmarker.detect_for_video(image, self._last_ms)
+            for name, landmarker in self._landmarkers.items()
         }
         hands = body = None
         if "hand_landmarker" in found:
@@ -82,18 +82,18 @@ def _landmarker(name: str, file: Path) -> Any:
 
 
 def _as_array(skeletons: list[list[Any]], most: int, joints: int) -> np.ndarray:
-    """Only a body's joints have a visibility."""
+    """Return skeletons × joints × (x, y, z, score). Only a body's joints have a visibility."""
     values = np.full((most, joints, 4), np.nan)
     for number, skeleton in enumerate(skeletons[:most]):
         values[number] = [
-            (one.x, one.y, one.z, one.visibility if joints == BODY_JOINTS else 1)
-            for one in skeleton
+            (joint.x, joint.y, joint.z, joint.visibility if joints == BODY_JOINTS else 1)
+            for joint in skeleton
         ]
     return values
 
 
 def _joined(body: np.ndarray | None, hands: np.ndarray | None) -> Any:
-    """With both, each hand goes to the body's nearer wrist, as in MediaPipe Holistic."""
+    """Join a body and hands. Each hand goes to the nearer wrist, as in MediaPipe Holistic."""
     if body is None or hands is None:
         return hands if body is None else body
     distances = np.linalg.norm(hands[:, 0, None, :2] - body[0, WRISTS, :2], axis=2)
@@ -105,7 +105,7 @@ def _joined(body: np.ndarray | None, hands: np.ndarray | None) -> Any:
 
 @contextmanager
 def without_native_logs() -> Iterator[None]:
-    """MediaPipe's C++ code prints notes on standard error, and has no setting against that."""
+    """Silence standard error, on which MediaPipe's C++ code prints notes whatever its settings."""
     sys.stderr.flush()
     saved = os.dup(2)
     try:

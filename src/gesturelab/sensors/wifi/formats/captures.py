@@ -1,4 +1,4 @@
-"""The logs of WiFi cards. The content tells the format: several of them share `.dat` and `.csi`."""
+"""Read the logs of WiFi cards. The content tells the format, as several share `.dat` and `.csi`."""
 
 import io
 from collections import Counter, defaultdict
@@ -12,6 +12,7 @@ import numpy as np
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
+from gesturelab.io.arrays import Array
 from gesturelab.sensors.wifi.formats import (
     DAMAGED,
     Kind,
@@ -24,6 +25,7 @@ from gesturelab.sensors.wifi.formats import (
     intel,
     nexmon,
     pcap,
+    phases,
     picoscenes,
 )
 from gesturelab.sensors.wifi.recording import Capture
@@ -41,14 +43,14 @@ MAX_STEP_US = 60e6  # a longer step is a fault of the clock
 
 class _Format(NamedTuple):
     recognises: Callable[[bytes], bool]
-    packets: Callable[..., Packets]
+    packets: Callable[[BinaryIO], Packets]
     values: Callable[[list[Any]], np.ndarray] = np.stack  # from the `csi` of packets of one kind
 
 
 # In the order in which they are tried: the surest and quickest tests come first.
 _FORMATS = {
     "nexmon": _Format(pcap.recognises, nexmon.packets),
-    "picoscenes": _Format(picoscenes.recognises, picoscenes.packets),
+    "picoscenes": _Format(picoscenes.recognises, picoscenes.Decoder().packets),
     "intel5300": _Format(intel.recognises, intel.packets, intel.values),
     "esp32": _Format(esp32.recognises, esp32.packets),
     "feitcsi": _Format(feitcsi.recognises, feitcsi.packets),
@@ -60,18 +62,31 @@ _FORMATS = {
 
 
 def detect(head: bytes) -> str | None:
-    """The format of a log that begins with these bytes, if it is a card's."""
+    """Return the format of a log that begins with these bytes, if it is a card's."""
     return next((name for name, format in _FORMATS.items() if format.recognises(head)), None)
 
 
-def _packets(format: str, file: BinaryIO, description: FileDescription) -> Packets:
-    if description.readers == "0.2" and format != "feitcsi":
-        return _FORMATS[format].packets(file, as_0_2=True)
+def packets_in(format: str, file: BinaryIO) -> Packets:
     return _FORMATS[format].packets(file)
 
 
+class Rules(NamedTuple):
+    """Holds the steps of reading that differ between releases."""
+
+    packets_in: Callable[[str, BinaryIO], Packets]
+    without_phases: Callable[[Array, FileDescription], Array]
+
+
+def rules_for(description: FileDescription) -> Rules:
+    if description.readers == "0.2":
+        from gesturelab.sensors.wifi import legacy
+
+        return Rules(legacy.packets_in, legacy.with_all_columns)
+    return Rules(packets_in, phases.without_phases)
+
+
 def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Capture:
-    """A whole log, of a format that `detect` has named."""
+    """Read a whole log, of a format that `detect` has named."""
     if format == "intel5300":
         log = file.read()
         check_count(len(log) // 2)
@@ -81,7 +96,7 @@ def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED
     packets: list[Packet] = []
     skipped: Counter[str] = Counter()
     count = 0
-    for item in _packets(format, file, description):
+    for item in rules_for(description).packets_in(format, file):
         if isinstance(item, Packet):
             packets.append(item)
             count += item.kind.size
@@ -109,8 +124,8 @@ def _stamped(format: str, values: np.ndarray, clock: np.ndarray) -> Capture:
 def stream(
     format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED
 ) -> Iterator[Capture]:
-    """Pieces of a log, as they arrive. Each counts what was skipped since the piece before it."""
-    items = _packets(format, file, description)
+    """Yield pieces of a log as they arrive. Each counts what was skipped since the one before."""
+    items = rules_for(description).packets_in(format, file)
     skipped: Counter[str] = Counter()
     first = _first_packets(items, skipped)
     earlier: list[float] = []  # the clock of the last two packets, to tell a stray stamp
@@ -142,7 +157,7 @@ def _first_packets(items: Packets, skipped: Counter[str]) -> list[Packet]:
 def _pieces(
     items: Iterable[Packet | str], skipped: Counter[str]
 ) -> Iterator[tuple[list[Packet], list[Packet]]]:
-    """Each piece of a stream, and the packet that follows it, unless it is the last.
+    """Yield each piece of a stream, and the packet that follows it, unless it is the last.
 
     The first kind of packet to fill a piece is followed. A card can change its antennas, so another
     kind from that sender takes over if it fills a first piece before the next piece is full.
@@ -180,7 +195,7 @@ def _check_damage(packets: list[Packet], skipped: Counter[str]) -> None:
 
 
 def _only(usual: Kind, packets: Iterable[Packet], skipped: Counter[str]) -> list[Packet]:
-    """The packets of one kind. Others measure another channel."""
+    """Return the packets of one kind. Others measure another channel."""
     kept = []
     for packet in packets:
         if packet.kind == usual:
@@ -219,7 +234,7 @@ def _capture(
 
 
 def _steps(clock: list[float] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The microseconds before each packet, and which of these steps were replaced by the usual one.
+    """Return the microseconds before each packet, and which steps were replaced by the usual one.
 
     A stray stamp or a reboot makes a step that no capture could have.
     """

@@ -1,4 +1,4 @@
-"""Tables that hold phases beside their amplitudes, as UT-HAR's do, and have no header."""
+"""Find phases beside the amplitudes of a table that has no header, such as UT-HAR's."""
 
 from dataclasses import replace
 
@@ -14,12 +14,12 @@ PHASE_RANGE = (1.0, 2 * np.pi + 0.01)  # in which the largest phase lies
 
 
 def without_phases(array: Array, description: FileDescription) -> Array:
-    """The first half of the columns, if the second holds phases; or else the array itself.
+    """Return the first half of the columns, if the second holds phases; or else the array itself.
 
     Raises InputError if `dataset.axes` asks to pair amplitudes or phases as complex numbers.
     """
     values, axes = array.values, description.axes or ("time",)
-    if np.iscomplexobj(values) or values.shape[-1] % 2 or description.readers == "0.2":
+    if np.iscomplexobj(values) or values.shape[-1] % 2:
         return array
     halves, in_turn = np.split(values, 2, axis=-1), [values[..., ::2], values[..., 1::2]]
     if "complex" in axes and (_are_polar(*halves) or _are_polar(*in_turn)):

@@ -1,4 +1,4 @@
-"""Captures from files and pipes: a card's log, or else a plain array."""
+"""Read captures from files and pipes: a card's log, or else a plain array."""
 
 import codecs
 import io
@@ -13,8 +13,7 @@ from gesturelab.core.files import check_size, peek, read_text
 from gesturelab.io import arrays
 from gesturelab.io.kinds import OTHER, VIDEOS, kind_of
 from gesturelab.io.streams import stream_table
-from gesturelab.sensors.wifi.formats import DAMAGED, captures
-from gesturelab.sensors.wifi.formats.phases import first_half, without_phases
+from gesturelab.sensors.wifi.formats import DAMAGED, captures, phases
 from gesturelab.sensors.wifi.formats.tables import USUAL_WIDTHS, capture_of, check_not_transposed
 from gesturelab.sensors.wifi.recording import Capture
 
@@ -34,7 +33,7 @@ def read(path: Path, description: FileDescription = UNDESCRIBED) -> Capture:
 
 
 def card_format(path: Path) -> str | None:
-    """The format of a card's log, or None for any other file."""
+    """Return the format of a card's log, or None for any other file."""
     if kind_of(path) != OTHER:
         return None
     with _opened(path) as file:
@@ -42,7 +41,7 @@ def card_format(path: Path) -> str | None:
 
 
 def read_plain(path: Path, description: FileDescription) -> arrays.Array:
-    """The array or table in a file that is no card's log."""
+    """Return the array or table in a file that is no card's log."""
     try:
         return arrays.read_array(path, description, USUAL_WIDTHS)
     except InputError:
@@ -52,7 +51,7 @@ def read_plain(path: Path, description: FileDescription) -> arrays.Array:
 
 
 def _opened(path: Path) -> BinaryIO:
-    """PowerShell saves a serial log as UTF-16, and the logs' readers take UTF-8."""
+    """Open a log as UTF-8, which its reader takes. PowerShell saves a serial log as UTF-16."""
     with path.open("rb") as file:
         is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     return io.BytesIO(read_text(path).encode()) if is_wide else path.open("rb")
@@ -60,27 +59,31 @@ def _opened(path: Path) -> BinaryIO:
 
 def from_array(array: arrays.Array, description: FileDescription) -> Capture:
     check_not_transposed(array, description)
-    array = without_phases(array, description)
+    array = captures.rules_for(description).without_phases(array, description)
     capture = capture_of(array, description)
     damaged = capture.skipped.get(DAMAGED, 0)
-    if damaged > MOST_DAMAGED * (count := damaged + len(capture.values)):
+    count = damaged + len(capture.values)
+    if damaged > MOST_DAMAGED * count:
         raise InputError(f"{damaged} of its {count} packets are zero or not finite")
     return capture
 
 
 def piece_reader(description: FileDescription) -> Callable[[arrays.Array], Capture]:
+    without_phases = captures.rules_for(description).without_phases
     return lambda array: capture_of(without_phases(array, description), description)
 
 
 def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterator[Capture]:
-    """Pieces of a capture, as they arrive. The first packets settle the sender and the shape."""
+    """Yield pieces of a capture as they arrive. The first packets settle the sender and shape."""
     head, file = peek(file, PIPE_HEAD)
     if format := captures.detect(head):
         yield from captures.stream(format, file, description)
         return
+    without_phases = captures.rules_for(description).without_phases
     has_phases = False
     for number, rows in enumerate(stream_table(file, description, USUAL_WIDTHS)):
         if number == 0:
             has_phases = without_phases(rows, description) is not rows
-        piece = capture_of(first_half(rows) if has_phases else rows, description, number == 0)
+        amplitudes = phases.first_half(rows) if has_phases else rows
+        piece = capture_of(amplitudes, description, check_signs=number == 0)
         yield piece if rows.times is not None else replace(piece, stamps=None)
