@@ -112,3 +112,29 @@ def test_a_near_miss_is_rejected_by_name(case):
     events = events_of(model, [stream], sensitivity=strict, on_rejected=rejected.append)
     missed = set(LABELS["skeleton"]) - {event.label for event in events}
     assert missed and all(any(label in one.reason for one in rejected) for label in missed)
+
+
+@pytest.mark.parametrize("gap_s", [2, 5, 20])
+def test_a_wifi_outage_loses_no_gesture_before_or_after_it(gap_s, case):
+    model, stream, whole = case("wifi")
+    values = np.array(stream.values)
+    row = round((whole[0].end + 0.3) * stream.rate)
+    spotter = gesturelab.Spotter(model)
+    before = [*spotter.push(values[:row])]
+    before += [event for _ in range(round(gap_s * stream.rate)) for event in spotter.push(None)]
+    assert [event.label for event in before] == ["swing"] and max(spotter.scores.values()) == 0
+    after = spotter.push(values[row:]) + spotter.close()
+    assert [event.label for event in after] == LABELS["wifi"][1:]
+
+    stamps = stream.times + gap_s * (np.arange(len(values)) >= row)
+    found = events_of(model, [replace(stream, stamps=stamps)])
+    assert [event.label for event in found] == LABELS["wifi"]
+
+
+def test_sound_may_come_as_16_bit_integers_with_a_lost_sample(case):
+    model, stream, _ = case("acoustic")
+    samples = np.round(np.array(stream.values) * 32767).astype(np.int16)
+    blocks = np.array_split(samples, 200)
+    for pieces in (blocks, [block.tolist() for block in blocks]):
+        found = events_of(model, [*pieces[:40], None, *pieces[40:]])
+        assert [event.label for event in found] == LABELS["acoustic"]

@@ -51,7 +51,17 @@ def add_commands(commands: Commands) -> None:
 
 def add_sensitivity(parser: argparse.ArgumentParser) -> None:
     help = "between 0 and 1: higher misses less, and raises more false alarms (0.5)"
-    parser.add_argument("--sensitivity", type=float, default=0.5, help=help)
+    parser.add_argument("--sensitivity", type=_sensitivity, default=0.5, help=help)
+
+
+def _sensitivity(text: str) -> float:
+    from gesturelab.model.spotting.events import check_sensitivity
+
+    try:
+        check_sensitivity(float(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return float(text)
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

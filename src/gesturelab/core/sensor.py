@@ -43,6 +43,7 @@ class Sensor:
             it, the spotter takes random kernels on `series`.
         has_fixed_scale: whether different gestures lie about 1.5 apart in those features as they
             are. Otherwise they are standardised.
+        lost_value: what stands in a pushed frame that is lost.
         spotting_threshold: the share of a usual take's score, from which a window is a gesture.
         distinct_views: whether each view sees a gesture from its own side, so that a model must
             know which is which. Otherwise it learns from each alike, and averages over them.
@@ -84,7 +85,8 @@ class Sensor:
     continuous: bool = False
     window_features: Callable[[Any, np.ndarray], np.ndarray] | None = None
     has_fixed_scale: bool = False
-    spotting_threshold: float = 0.705
+    lost_value: float = float("nan")
+    spotting_threshold: float = 0.72
     distinct_views: bool = False
     check: Callable[[Any], str | None] | None = None
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None

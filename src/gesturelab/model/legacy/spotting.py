@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gesturelab.model.recognizer import Recognizer
 
 MARGINS_S = (0.5, 0.5)
+TIE = 1e-6  # a familiarity that equals the threshold is known, as for `predict`
 UNIT = 0.15  # of familiarity, that makes a margin of 1
 
 
@@ -42,7 +43,7 @@ class FamiliarityScorer(HasParameters):
             with suppress(InputError):
                 view = model.extractor.for_model(recording.cut(*window), model.layouts)
                 (answer,) = model.answers(model.query([[view]]))
-                margin = (answer.familiarity - model.unknown_below) / UNIT
+                margin = (answer.familiarity - model.unknown_below) / UNIT + TIE
                 row[np.equal(model.labels, answer.label)] = margin
         return margins
 

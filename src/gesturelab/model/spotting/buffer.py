@@ -57,6 +57,7 @@ class StreamBuffer:
         self._start_s = 0.0  # of the first row
         self._zero: float | None = None  # the stream's start, on the clock of its time stamps
         self._due = next_step(0)
+        self.is_interrupted = False
 
     def skip(self, rows: int, rate_hz: float) -> None:
         """Let the stream begin with so many rows that hold nothing."""
@@ -69,6 +70,13 @@ class StreamBuffer:
             piece = piece.after(last)
         while len(piece.values):
             count = self._rows_to_end_of_step(piece)
+            if self._ends_after_a_gap(piece, count):
+                self._waiting += [piece.rows(slice(count - 1))] if count > 1 else []
+                yield from self.interrupt()
+                piece = piece.rows(slice(count - 1, None))
+                self._due = next_step(self._time_of(piece, 0))
+                continue
+            self.is_interrupted = False
             self._waiting.append(piece.rows(slice(count)) if count < len(piece.values) else piece)
             self._rows_waiting += min(count, len(piece.values))
             if count > len(piece.values):
@@ -76,9 +84,24 @@ class StreamBuffer:
             yield from self._step(is_final=False)
             piece = piece.rows(slice(count, None))
 
+    def interrupt(self) -> Iterator[Past]:
+        """End what was going on before a gap, while the buffer still holds it."""
+        if self._waiting or not self.is_interrupted:
+            self.is_interrupted = True
+            yield from self.close()
+
     def close(self) -> Iterator[Past]:
         if self._kept or self._waiting:
             yield from self._step(is_final=True)
+
+    def _ends_after_a_gap(self, piece: Recording, count: int) -> bool:
+        if piece.clock is None or count > len(piece.values):
+            return False
+        return self._time_of(piece, count - 1) > self._due + RECENT_S
+
+    def _time_of(self, piece: Recording, row: int) -> float:
+        assert piece.clock is not None and self._zero is not None
+        return piece.clock[row] - self._zero
 
     def _rows_to_end_of_step(self, piece: Recording) -> int:
         if piece.clock is None:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gesturelab.core.errors import InputError
 from gesturelab.core.recording import Recording
 
 DEFAULT_SENSITIVITY = 0.5
@@ -50,6 +51,11 @@ class Match(NamedTuple):
 def score_of(margin: float | np.ndarray) -> np.ndarray:
     """Bring margins to scores from 0 to 1. The default threshold is at 0.5."""
     return (1 + np.tanh(np.divide(margin, 2))) / 2
+
+
+def check_sensitivity(sensitivity: float) -> None:
+    if not 0 < sensitivity < 1:
+        raise InputError("the sensitivity must be above 0 and below 1")
 
 
 def least_margin(sensitivity: float) -> float:

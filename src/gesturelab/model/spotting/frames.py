@@ -1,6 +1,7 @@
 """From the bare frames that a program pushes to pieces of a recording, one for each step."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,12 @@ class FrameReader:
 
     Attributes:
         absent: the number of frames before the first one that held anything.
+        silent_s: for how long no packet has come, if the sensor leaves lost ones out.
     """
 
     def __init__(self, model: Recognizer, description: FileDescription) -> None:
         self.model, self.description = model, description
-        self.absent = 0
+        self.absent, self.silent_s = 0, 0.0
         self._read: Callable[[np.ndarray], Recording] | None = None
         self._lost_frame = np.empty(0)
         self._waiting: list[np.ndarray] = []
@@ -38,6 +40,8 @@ class FrameReader:
 
     def push(self, frames: Any) -> Iterator[Recording]:
         """Take a frame, several frames, a plain Recording of them, or None for a lost one."""
+        if self._is_lost(frames):
+            frames = None
         if frames is None and self._read is None:
             self.absent += 1
             return
@@ -61,17 +65,27 @@ class FrameReader:
         """Read the frames that are waiting."""
         if self._read is None or not self._waiting:
             return
-        piece = self._read(_joined(self._waiting)).delayed(self._rows_read / self.rate)
+        rows = _joined([self._lost_frame[:0], *self._waiting])
+        if rows.shape[1:] != self._lost_frame.shape[1:]:  # a second hand has come into view
+            self._read_like(rows)
+        piece = self._read(rows).delayed(self._rows_read / self.rate)
+        self.silent_s = 0.0 if len(piece.values) else self.silent_s + len(rows) / self.rate
         self._rows_read += self._rows_waiting
         self._waiting, self._rows_waiting = [], 0
         yield piece
 
+    def _is_lost(self, frames: Any) -> bool:
+        """A tracker that sees nobody returns an empty list."""
+        if isinstance(frames, list | tuple):
+            return len(frames) == 0 and self.model.sensor.continuous
+        return isinstance(frames, float) and math.isnan(frames)
+
     def _rows_of(self, frames: Any) -> np.ndarray:
         if isinstance(frames, Recording):
             return np.asarray(frames.values)
-        if np.size(frames) == 0:
+        if isinstance(frames, Sized) and len(frames) == 0:
             return self._lost_frame[:0]
-        values = as_array(np.atleast_1d(frames)).values
+        values = as_array([frames] if np.isscalar(frames) else frames).values
         axes = None if source_of(frames) else self.description.axes
         if axes and len(axes) == values.ndim:
             return np.moveaxis(values, axes.index("time"), 0)
@@ -85,8 +99,12 @@ class FrameReader:
             time_first = ("time", *(axis for axis in axes if axis != "time"))
             self.description = self.description.updated(axes=time_first)
         self._rows_read = self.absent
-        self._lost_frame = np.full((1, *rows.shape[1:]), np.nan, np.result_type(rows, "f4"))
-        sensor, source = self.model.sensor, source_of(frames)
+        self._read_like(rows, source_of(frames))
+
+    def _read_like(self, rows: np.ndarray, source: Recording | None = None) -> None:
+        sensor = self.model.sensor
+        dtype = np.result_type(rows, sensor.lost_value)
+        self._lost_frame = np.full((1, *rows.shape[1:]), sensor.lost_value, dtype)
         if source:
             self._read = lambda values: source.with_values(values, self.rate)
         elif sensor.piece_reader:
@@ -98,12 +116,12 @@ class FrameReader:
 
 def _joined(pieces: list[np.ndarray]) -> np.ndarray:
     """Join frames. One that holds a single hand among frames of two has its second hand lost."""
-    widest = max(pieces, key=lambda rows: rows[0].size)
+    widest = max(pieces, key=lambda rows: math.prod(rows.shape[1:]))
     return np.concatenate([_widened(rows, widest.shape[1:]) for rows in pieces])
 
 
 def _widened(rows: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    columns, size = rows.reshape(len(rows), -1), int(np.prod(shape))
+    columns, size = rows.reshape(len(rows), math.prod(rows.shape[1:])), math.prod(shape)
     if 2 * columns.shape[1] == size:
         columns = np.hstack([columns, np.full(columns.shape, np.nan)])
     if columns.shape[1] != size:

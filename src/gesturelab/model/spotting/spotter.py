@@ -11,13 +11,14 @@ from gesturelab.core.parallel import one_blas_thread
 from gesturelab.core.recording import USUAL_BACKGROUND, Recording
 from gesturelab.data.sources import is_bare, recording_of
 from gesturelab.model.recognizer import Recognizer
-from gesturelab.model.spotting.buffer import Past, StreamBuffer
+from gesturelab.model.spotting.buffer import RECENT_S, Past, StreamBuffer
 from gesturelab.model.spotting.bursts import BurstFinder
 from gesturelab.model.spotting.events import (
     DEFAULT_SENSITIVITY,
     Event,
     Match,
     Rejected,
+    check_sensitivity,
     least_margin,
     score_of,
 )
@@ -75,7 +76,8 @@ class Spotter:
     @property
     def scores(self) -> dict[str, float]:
         """Each gesture's score at this moment, from 0 to 1. All are low while nothing happens."""
-        scores = zip(self.model.labels, score_of(self._finder.margins).tolist(), strict=True)
+        values = score_of(self._finder.margins) * (not self._buffer.is_interrupted)
+        scores = zip(self.model.labels, values.tolist(), strict=True)
         return {label: score for label, score in scores if label.casefold() != USUAL_BACKGROUND}
 
     @property
@@ -125,6 +127,8 @@ class Spotter:
             self._has_begun = True
             if self._frames.absent:
                 self._buffer.skip(self._frames.absent, piece.rate_hz or self._frames.rate)
+        if self._frames.silent_s > RECENT_S:
+            return self._buffer.interrupt()
         return self._buffer.push(piece)
 
     def _events(self, steps: Iterable[Past]) -> Iterator[tuple[float, Event]]:
@@ -181,6 +185,5 @@ def check_spottable(model: Recognizer, sensitivity: float) -> Spotting:
             "the model was trained with refit=false, and so not prepared for spotting: "
             "train it again without that key"
         )
-    if not 0 < sensitivity < 1:
-        raise InputError("the sensitivity must be above 0 and below 1")
+    check_sensitivity(sensitivity)
     return model.spotting

@@ -11,6 +11,7 @@ SENSOR = Sensor(
     from_array=readers.from_array,
     piece_reader=readers.piece_reader,
     window_features=spotting.window_features,
+    lost_value=0,
     spotting_threshold=0.64,
     series=default.series,
     motion=default.motion,

@@ -53,6 +53,8 @@ def from_array(array: Array, description: FileDescription) -> Clip:
         raise InputError("an array of sound needs dataset.rate_hz")
     samples = in_order(array.values, description.axes or ["time"], ["time", "receive"])
     full_scale = np.iinfo(samples.dtype).max if samples.dtype.kind == "i" else 1
+    if samples.dtype == np.int64:  # no sound has so many bits: it is a list of 16-bit samples
+        full_scale = np.iinfo(np.int16).max
     block = ((samples / full_scale).astype(np.float32), round(description.rate_hz), array.format)
     return next(clips([block]))
 

@@ -103,7 +103,7 @@ def _were_turned_up(
     is_of_image = description.tracker or (settled and (settled.aspect or settled.dimensions == 2))
     x, y = np.nansum(frames[..., :2], axis=(0, 1)).T
     is_seen = np.isfinite(frames[..., 0]).any(axis=(0, 1))
-    return bool(is_of_image and x.sum() > 0 and (y[is_seen] < 0).all())
+    return bool(is_of_image and x.sum() > 0 and y.sum() < 0 and (y[is_seen] <= 0).all())
 
 
 def _units(frames: np.ndarray, skeleton: JointLayout, settled: Settled | None) -> str:
