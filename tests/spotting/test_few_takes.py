@@ -151,3 +151,26 @@ def test_ten_real_takes_stay_quiet_among_other_movements(name, keys, least_f1, m
     )
     assert result.metrics["event_f1"] > least_f1
     assert result.metrics["false_alarms_per_minute"] < most_false
+
+
+def test_one_gesture_and_nothing_can_learn_a_movement_that_was_nothing(tmp_path):
+    dataset = folder_of(tmp_path / "old", ["left", "nothing"], 0.8)
+    rng = np.random.default_rng(3)
+    for number in range(2):
+        np.save(tmp_path / "old" / "nothing" / f"{number}.npy", frames(path("up", rng, 0.8), rng))
+    model = gesturelab.train(dataset, recipe("skeleton"))
+    assert heard(model, ["up", "left"]) == ["left"]
+    mine = gesturelab.adapt(model, folder_of(tmp_path / "new", ["up"], 0.8, takes=3))
+    assert heard(mine, ["up", "left"]) == ["up", "left"]
+
+
+def test_a_second_hand_may_come_and_go_and_an_empty_list_is_a_lost_frame(tmp_path):
+    model = gesturelab.train(folder_of(tmp_path, ["left", "up"], 0.8), recipe("skeleton"))
+    rng = np.random.default_rng(1)
+    left, up = (list(frames(path(label, rng, 1), rng)) for label in ("left", "up"))
+    both = [np.vstack([frame, frame + 0.2]) for frame in up[:20]]
+    spotter = gesturelab.Spotter(model)
+    pushed = [*left, *[[]] * 60, *both, *up]
+    first, second = [event for frame in pushed for event in spotter.push(frame)] + spotter.close()
+    assert (first.label, second.label) == ("left", "up")
+    assert second.start > (len(pushed) - len(up)) / RATE_HZ

@@ -53,11 +53,14 @@ class Dataset:
 
     def __post_init__(self) -> None:
         """The label `nothing` is background, unless a classifier needs it as its second class."""
-        if self.background is None:
-            labels = {row["label"] for row in self.rows}
-            usual = [label for label in labels if label.casefold() == USUAL_BACKGROUND]
-            if len(usual) == 1 and len(labels) > 2:
-                object.__setattr__(self, "background", usual[0])
+        if self.background is None and len({row["label"] for row in self.rows}) > 2:
+            object.__setattr__(self, "background", self.never_spotted)
+
+    @property
+    def never_spotted(self) -> str | None:
+        """The label that a spotter learns as background, even if a classifier has it as a class."""
+        usual = {row["label"] for row in self.rows if row["label"].casefold() == USUAL_BACKGROUND}
+        return self.background or (usual.pop() if len(usual) == 1 else None)
 
     @property
     def digest(self) -> str:

@@ -86,7 +86,8 @@ def _computations(
 def _takes(dataset: Dataset) -> Iterator[tuple]:
     """Choose as many takes of each gesture as the spotter can use."""
     labels = np.array([row["label"] for row in dataset.rows])
-    gestures = [np.flatnonzero(labels == label) for label in set(labels) - {dataset.background}]
+    names = set(labels) - {dataset.never_spotted}
+    gestures = [np.flatnonzero(labels == label) for label in names]
     counts = [len(takes) for takes in gestures]
     are_rare = max(counts, default=0) <= FEW_TAKES_EACH and sum(counts) <= FEW_TAKES
     for takes in gestures:
@@ -99,13 +100,14 @@ def _background(dataset: Dataset, extractor: Extractor) -> list[tuple]:
     files = defaultdict(list)
     for i, row in enumerate(dataset.rows):
         files[file_of(row)].append(i)
-    learns_from_streams = extractor.sensor.continuous or dataset.background is not None
+    label = dataset.never_spotted
+    learns_from_streams = extractor.sensor.continuous or label is not None
     found = []
     for members in files.values():
         gestures: list[tuple] = []
         background: list[tuple] = []
         for row in (dataset.rows[i] for i in members):
-            ranges = background if row["label"] == dataset.background else gestures
+            ranges = background if row["label"] == label else gestures
             ranges.append(range_of(row) or WHOLE_FILE)
         if background or (learns_from_streams and WHOLE_FILE not in gestures):
             found.append(("background", members[0], background_features, gestures, background))
