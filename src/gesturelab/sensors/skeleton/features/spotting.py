@@ -36,12 +36,12 @@ HAND_WEIGHTS = {
     "velocity kernels": 12.0,
 }
 BODY_WEIGHTS = {
-    "bones": 1.8,
-    "slopes": 4.4,
-    "heading": 2.6,
-    "either side": 2.9,
-    "bone kernels": 12.0,
-    "velocity kernels": 17.0,
+    "bones": 1.5,
+    "slopes": 3.6,
+    "heading": 2.1,
+    "either side": 2.4,
+    "bone kernels": 10.0,
+    "velocity kernels": 14.0,
 }
 KERNELS = 80  # of each bank that has some
 USUAL_GAP = 2.5  # between two fingertips
