@@ -38,8 +38,9 @@ def test_accuracy(name, sensor, method, how, floor, public, scratch):
     assert metrics["accuracy"] >= floor
     assert method != "default" or metrics["calibration_error"] < 0.08
     assert len(metrics["duplicates"]) == (95 if name == "nw_ucla" else 0)
-    # In nw_ucla alone, a few neighbouring takes of one person (_sNN_) share frames of a stream.
-    assert name == "nw_ucla" or metrics["near_copies"] == []
+    # In two sets, a few neighbouring takes were cut from one stream, and so do share frames.
+    # A family that spans two people (_sN_), or any in another set, would be a false finding.
+    assert name in ("nw_ucla", "utd_mhad") or metrics["near_copies"] == []
     for family in metrics["near_copies"]:
         assert len({re.search(r"_s\d+_", file)[0] for file in family}) == 1
     if name == "hn_gestures":

@@ -32,7 +32,7 @@ def record(folder, gestures, takes, clips, background=0):
 
 
 def test_recorders_at_the_same_time_keep_every_take(simulated, tmp_path):
-    sound = repeat(take(simulated, "acoustic", "nothing").cut(1, 1.5))
+    sound = repeat(take(simulated, "acoustic", "still").cut(1, 1.5))
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: record(tmp_path, ["push"], 10, sound), range(4)))
     assert len(list(tmp_path.rglob("*.wav"))) == 40
@@ -57,7 +57,7 @@ def test_a_take_with_an_overflow_is_recorded_again(tmp_path, monkeypatch):
 
 
 def test_recording_never_overwrites(simulated, tmp_path):
-    sound = repeat(take(simulated, "acoustic", "nothing").cut(1, 1.1))
+    sound = repeat(take(simulated, "acoustic", "still").cut(1, 1.1))
     (tmp_path / "ann" / "push").mkdir(parents=True)
     (tmp_path / "ann" / "push" / "002.wav").write_text("precious")
     record(tmp_path, ["push", "pull"], 2, sound)
@@ -149,7 +149,7 @@ def test_a_microphone_and_a_speaker_may_be_different_devices(wanted, pair):
 
 
 def test_the_gestures_come_in_a_random_order_and_then_background(simulated, tmp_path):
-    sound = repeat(take(simulated, "acoustic", "nothing").cut(1, 1.5))
+    sound = repeat(take(simulated, "acoustic", "still").cut(1, 1.5))
     prompts = record(tmp_path, list("abcd"), 6, sound, background=2)
     order = [prompt.label for prompt in prompts if prompt.state == "saved"]
     rounds = ["".join(order[start : start + 4]) for start in range(0, 24, 4)]

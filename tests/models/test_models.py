@@ -174,10 +174,10 @@ def test_the_spotter_trains_on_every_file(simulated, scratch):
     dataset = simulated("skeleton")
     extracted = extract(dataset, recipe("skeleton").extractors(), Wanted())
     spotting = training_set(extracted, extracted.survey.everything).spotting
-    assert np.sum(spotting.rows.copies == 0) == len(spotting.levels) == len(dataset.rows)
+    assert np.sum(spotting.rows.copies == 0) == len(spotting.takes.table) == len(dataset.rows)
 
 
 @pytest.mark.parametrize("key", ["+model.estimator.count=20", "model.features=series"])
 def test_a_default_model_refuses_what_it_would_ignore(key, simulated, project):
-    with pytest.raises(InputError, match=r"model\.features\.count|RocketRidgeClassifier"):
+    with pytest.raises(InputError, match=r"argument 'count'|RocketRidgeClassifier"):
         gesturelab.train(simulated("wifi"), gesturelab.read_experiment(key).recipe)

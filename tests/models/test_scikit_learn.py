@@ -153,3 +153,21 @@ def test_a_slowed_capture_keeps_its_packets_and_a_mirrored_body_its_bones(simula
     (left,), (right,) = (body.skeleton.find("hand", side=side) for side in "lr")
     mirrored = gesturelab.mirror(body)
     np.testing.assert_allclose(mirrored.joints[:, left], body.joints[:, right] * [-1, 1, 1])
+
+
+def test_the_classifier_ignores_the_project_that_it_is_called_in(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    takes, labels = list(rng.uniform(1, 2, (6, 200, 30))), ["a", "b"] * 3
+
+    def probabilities():
+        model = gesturelab.GestureClassifier("wifi", rate_hz=100, kernels=50)
+        return model.fit(takes, labels).predict_proba(takes)
+
+    monkeypatch.chdir(tmp_path)
+    alone = probabilities()
+    (tmp_path / "conf" / "model").mkdir(parents=True)
+    (tmp_path / "conf" / "config.yaml").write_text("defaults: [{model: resnet}]")
+    (tmp_path / "conf" / "model" / "resnet.yaml").write_text("depth: 50")
+    (tmp_path / "params.yaml").write_text("model: {depth: 50}\nseed: 7")
+    (tmp_path / "dvc.yaml").write_text("stages: {}")
+    np.testing.assert_array_equal(probabilities(), alone)

@@ -220,8 +220,9 @@ def test_each_kind_of_template(templates):
     kick = simulator.perform(simulator.GESTURES["kick_left"], np.linspace(0, 1, 24))
     clips = [features(clip * [1, 1, depth]) for clip in (BODY, kick) for depth in (0.8, 1, 1.3)]
     model = recipe("skeleton", "paper", {"dtw.templates": templates}).build()
-    model.fit(clips, np.repeat(["jab", "kick"], 3))
-    assert model.predict([features(BODY[::2]), features(kick[::2])]).tolist() == ["jab", "kick"]
+    model.fit(clips, np.repeat([0, 1], 3), np.arange(6))
+    probabilities, _ = model.assess([features(BODY[::2]), features(kick[::2])], np.arange(2))
+    assert probabilities.argmax(axis=1).tolist() == [0, 1]
     assert len(model.ends_) == (6 if templates == "all" else 2)
     if templates == "medoid":
         np.testing.assert_allclose(model.frames_[:30], clips[1]["joints"], atol=1e-6)

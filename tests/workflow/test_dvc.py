@@ -9,6 +9,8 @@ import pytest
 import yaml
 from helpers import MIRROR, REPOSITORY, commit, params, runs_in, shell
 
+import gesturelab
+
 # Fails any attempt to reach, or even look up, another machine, and leaves a record of it.
 OFFLINE = """
 import os, sys
@@ -141,3 +143,27 @@ def test_no_study_and_no_model_depends_on_the_reports_code():
                 deps = [Path(dep).name for dep in stage["do"]["deps"]]
                 assert "model" in deps or "features" in deps or name == "recordings"
                 assert not {"report", "gesturelab", "src"} & set(deps)
+
+
+def test_the_model_needs_the_features_and_the_manuals_lines_read_them(project, cli):
+    listed = {"experiments.datasets": {"sim_wifi": "wifi"}, "experiments.models": ["default"]}
+    (project / "params.yaml").write_text(yaml.safe_dump(params(listed)))
+    shutil.copy(REPOSITORY / "dvc.yaml", project)
+    cli("stage", "recordings", "sim_wifi")
+    assert "holds no features" in cli("stage", "model", "sim_wifi").err
+    cli("stage", "features", "sim_wifi")
+
+    manual = (REPOSITORY / "docs" / "workflow.md").read_text("utf-8")
+    lines, names = re.search(r"own script.*?```python\n(.*?)```", manual, re.DOTALL)[1], {}
+    exec(lines, names)
+    assert len(names["scores"]) > 1 and names["scores"].mean() > 0.6
+
+
+@pytest.mark.parametrize("key", ["model.features.weights={}", "model.files=[{}]"])
+def test_a_file_that_a_step_reads_is_watched(key, project):
+    (project / "w.npy").write_bytes(b"1")
+    (project / "src").mkdir(exist_ok=True)
+    (project / "src" / "weighing.py").write_text("def weighed(recording, weights=None): ...")
+    own = "model.features={_target_:weighing.weighed}"
+    recipe = gesturelab.read_experiment(own, key.format("w.npy")).recipe
+    assert [file.resolve() for file in recipe.watched_files()] == [(project / "w.npy").resolve()]

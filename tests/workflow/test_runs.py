@@ -66,7 +66,7 @@ def test_a_run_is_tracked_whole_and_its_model_loads_every_way(project, cli, simu
         ("+wifi.hampel.x=3", "wifi.hampel.x: no such key"),
         ("-m wifi.hampel.h=3,-1", "wifi.hampel.h=-1"),
         ("wifi.interval.method=mid", "wifi.interval.method=mid"),
-        ("skeleton.dtw.alpha=0.5", "the data set is wifi"),
+        ("skeleton.dtw.alpha=0.5", "changes nothing for a data set of wifi"),
         ("model=raw_cnn", "wifi has no method 'raw_cnn'"),
         ("dataset=nowhere", "dataset=nowhere: there are only"),
         ("dataset=folder dataset.path=x", "dataset.sensor must be one of"),

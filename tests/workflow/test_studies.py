@@ -24,7 +24,7 @@ def test_every_study_composes_and_has_a_stage(name):
     for grid in read_study(REPOSITORY, name).sweeps([]):
         points = expanded(grid)
         assert all(
-            not experiment_of(composer, composer.compose(point), point).config.refit
+            not experiment_of(REPOSITORY, composer.compose(point), point).config.refit
             for point in (points[0], points[-1])
         )
     assert f"results/{name}.csv" in (REPOSITORY / "results" / "dvc.yaml").read_text()
