@@ -102,9 +102,9 @@ def path_digest(path: Path) -> str:
 
 def folder_digest(folder: Path, pattern: str = "*") -> str:
     """Of the names and bytes of the files below a folder, but for Python's compiled ones."""
-    files = (one for one in folder.rglob(pattern) if "__pycache__" not in one.parts)
+    files = (path for path in folder.rglob(pattern) if "__pycache__" not in path.parts)
     return digest_of(
-        {one.relative_to(folder).as_posix(): file_digest(one) for one in files if one.is_file()}
+        {path.relative_to(folder).as_posix(): file_digest(path) for path in files if path.is_file()}
     )
 
 
@@ -145,7 +145,7 @@ def _delete_abandoned(folder: Path) -> None:
 
 def _holds_the_only_copy(scratch: Path) -> bool:
     """Whether outputs were moved aside, and nothing has taken their place."""
-    return any(not (scratch.parent / one.name).exists() for one in scratch.glob("old/*"))
+    return any(not (scratch.parent / output.name).exists() for output in scratch.glob("old/*"))
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -30,8 +30,8 @@ def is_own_output(path: Path) -> bool:
     if path.is_symlink():
         return False
     if path.is_dir():
-        contents = [one for one in path.iterdir() if not one.name.startswith(_LEFTOVERS)]
-        return all(one.name in MODEL_FILES and is_own_output(one) for one in contents)
+        contents = [entry for entry in path.iterdir() if not entry.name.startswith(_LEFTOVERS)]
+        return all(entry.name in MODEL_FILES and is_own_output(entry) for entry in contents)
     if path.name in MODEL_FILES:
         return "arrays_sha256" in _json_object(path.with_name("model.json"))
     if path.name in ("metrics.json", "curves.json"):

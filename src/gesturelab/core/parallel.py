@@ -45,7 +45,7 @@ def compiled(**options: Any) -> Callable[[Callable], Any]:
 def cores() -> int:
     """How many cores this process should use."""
     limits = [os.environ.get(name, "") for name in _THREAD_LIMITS]
-    return max(1, min([_allotted_cores(), *(int(one) for one in limits if one.isdecimal())]))
+    return max(1, min([_allotted_cores(), *(int(limit) for limit in limits if limit.isdecimal())]))
 
 
 @cache
@@ -103,7 +103,7 @@ def _with_workers(
             left -= len(batch)
             # A worker needs spare batches while this process is busy, but not near the end.
             most_waiting = workers * (1 + min(SPARE_BATCHES, left // (3 * workers * batch_size)))
-            if sum(not one.done() for one in batches) < most_waiting:
+            if sum(not future.done() for future in batches) < most_waiting:
                 batches.append(pool.submit(_run_batch, work, batch))
             else:
                 batches.append(Future())

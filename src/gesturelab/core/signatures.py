@@ -43,8 +43,8 @@ def _signs() -> np.ndarray:
 
 def alike_pairs(first: np.ndarray, second: np.ndarray, least_cosine: float) -> np.ndarray:
     """Pairs × 2 positions, of signatures in the first and in the second array."""
-    a, b = (one.astype(np.float32) for one in (first, second))
-    a, b = (one / (np.linalg.norm(one, axis=1, keepdims=True) + 1e-9) for one in (a, b))
+    a, b = (array.astype(np.float32) for array in (first, second))
+    a, b = (array / (np.linalg.norm(array, axis=1, keepdims=True) + 1e-9) for array in (a, b))
     pairs = [np.empty((0, 2), int)]
     for start in range(0, len(a), BATCH):
         pairs.append(

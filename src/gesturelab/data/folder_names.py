@@ -125,7 +125,7 @@ def _are_gestures(names: Collection[str]) -> bool:
 def _are_numbered(names: Collection[str], words: str) -> bool:
     """Whether each name is one of the words with a number or a letter."""
     found = [_NUMBERED.fullmatch(name) for name in names]
-    return all(one and re.fullmatch(words, one[1]) for one in found)
+    return all(match and re.fullmatch(words, match[1]) for match in found)
 
 
 def _mostly(names: Collection[str], words: Collection[str]) -> bool:

@@ -30,9 +30,9 @@ class InMemory(Dataset):
         if isinstance(X, str | Path) or len(X) == 0:
             raise InputError("X must be a list with a path, an array or a recording for each take")
         texts = {
-            name: np.asarray(one).astype(str).tolist()
-            for name, one in columns.items()
-            if one is not None
+            name: np.asarray(values).astype(str).tolist()
+            for name, values in columns.items()
+            if values is not None
         }
         rows: list[Row] = []
         items: list[Path | Array | Recording] = []
@@ -50,9 +50,9 @@ class InMemory(Dataset):
     def settled_by(self, sensor: Sensor) -> Self:
         """With what the items leave open decided once, as for a folder."""
         sources = [
-            Array(one.values, "array") if type(one) is Recording else one for one in self.items
+            Array(item.values, "array") if type(item) is Recording else item for item in self.items
         ]
-        unread = [one for one in sources if not isinstance(one, Recording)]
+        unread = [source for source in sources if not isinstance(source, Recording)]
         return (
             replace(self, description=sensor.settle(unread, self.description)) if unread else self
         )
@@ -65,7 +65,7 @@ class InMemory(Dataset):
         if not isinstance(item, Recording):
             return super().content_digest(row)
         digest = sha256(type(item).__name__.encode())
-        for value in (getattr(item, one.name) for one in fields(item)):
+        for value in (getattr(item, field.name) for field in fields(item)):
             if isinstance(value, np.ndarray):
                 digest.update(np.ascontiguousarray(value).data)
                 value = value.shape, value.dtype

@@ -135,8 +135,8 @@ class Dataset:
                     f"dataset.where.{column}: {self.name} has only {', '.join(self.rows[0])}"
                 )
             wanted = {
-                spelling_in(self.rows, column, str(one), f"dataset.where.{column}")
-                for one in (value if isinstance(value, list) else [value])
+                spelling_in(self.rows, column, str(choice), f"dataset.where.{column}")
+                for choice in (value if isinstance(value, list) else [value])
             }
             rows = [row for row in rows if row[column] in wanted]
             if not rows or wanted - {row[column] for row in rows}:
@@ -160,7 +160,7 @@ def _source_digest(source: Path | Array) -> str | None:
 def spelling_in(rows: Sequence[Row], column: str, value: str, key: str) -> str:
     """The index's own spelling of a value. Hydra reads a typed `01` as the number 1."""
     present = {row[column] for row in rows}
-    alike = [one for one in present if comparable("", one) == comparable("", value)]
+    alike = [spelling for spelling in present if comparable("", spelling) == comparable("", value)]
     if value in present or len(alike) == 1:
         return value if value in present else alike[0]
     raise InputError(f"{key}={value}: no row has that; there are {listed(present)}")

@@ -110,12 +110,12 @@ def _groups(dataset: Dataset) -> dict[str, Any]:
 
 def _of_sample(recordings: list[Recording]) -> dict[str, Any]:
     """The distinct values of what must agree, and the ranges of what may vary."""
-    timed = [one for one in recordings if one.rate_hz]
-    rates, seconds = [one.rate for one in timed], [one.seconds for one in timed]
+    timed = [recording for recording in recordings if recording.rate_hz]
+    rates, seconds = [recording.rate for recording in timed], [recording.seconds for recording in timed]
     return {
         "sample": len(recordings),
-        "formats": sorted({one.format for one in recordings}),
-        "frame_shapes": sorted(map(list, {one.values.shape[1:] for one in recordings})),
+        "formats": sorted({recording.format for recording in recordings}),
+        "frame_shapes": sorted(map(list, {recording.values.shape[1:] for recording in recordings})),
         "rate_hz": [round(min(rates), 3), round(max(rates), 3)] if timed else None,
         "seconds": [round(min(seconds), 3), round(max(seconds), 3)] if timed else None,
     } | recordings[0].details()

@@ -49,10 +49,10 @@ def _outer_columns(folders: Sequence[str]) -> list[Row]:
     parts = [folder.split("/")[:-1] for folder in folders]
     rows: list[Row] = [{} for _ in folders]
     for depth in range(min(map(len, parts))):
-        names = {one[depth] for one in parts}
+        names = {path_parts[depth] for path_parts in parts}
         column = "person" if are_numbered_people(names) else declared_column(names)
         if column:
-            rows = [row | {column: one[depth]} for row, one in zip(rows, parts, strict=True)]
+            rows = [row | {column: path_parts[depth]} for row, path_parts in zip(rows, parts, strict=True)]
     return rows
 
 
@@ -105,7 +105,7 @@ def _likeliest(file: str, readings: list[_Reading], certain: set[tuple[str, str]
 
     best, *others = sorted(readings, key=support, reverse=True)
     if others and support(others[0]) == support(best):
-        ways = " or as ".join(str(dict(one.values)) for one in (best, others[0]))
+        ways = " or as ".join(str(dict(reading.values)) for reading in (best, others[0]))
         raise InputError(
             f"dataset.pattern reads {file} as {ways}. Give a field's form, as in "
             "{person:[a-z]+} or {take:[0-9]+}"

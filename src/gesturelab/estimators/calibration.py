@@ -86,7 +86,7 @@ def standardised_without_each_part(features: np.ndarray, groups: np.ndarray) -> 
     unit = features.shape[1] ** 0.5
     floor = (1 - unit * features.std(axis=0)).clip(LEAST_FLOOR)
     others = [features[parts != part] for part in np.unique(parts)]
-    return [(features - one.mean(axis=0)) / (unit * one.std(axis=0) + floor) for one in others]
+    return [(features - rest.mean(axis=0)) / (unit * rest.std(axis=0) + floor) for rest in others]
 
 
 class Adapted(NamedTuple):
@@ -124,9 +124,9 @@ class Probe:
             ridge = self.adaptation_ridge(unexplained)
             for shots in range(1, MOST_SHOTS + 1):
                 states.append(self.adapted(unexplained, shots, ridge) or states[-1])
-        temperatures = [temperature(one.scores, one.codes) for one in states]
+        temperatures = [temperature(state.scores, state.codes) for state in states]
         quantiles: list = [
-            np.quantile(one.familiarity, QUANTILES) if known.any() else [] for one in states
+            np.quantile(state.familiarity, QUANTILES) if known.any() else [] for state in states
         ]
         return np.array(temperatures), np.array(quantiles), ridge
 
@@ -148,9 +148,9 @@ class Probe:
             if len(rows) <= classes:
                 continue
             by_class = [rows[self.codes[rows] == code] for code in range(classes)]
-            early = np.concatenate([one[:shots] for one in by_class])
+            early = np.concatenate([class_rows[:shots] for class_rows in by_class])
             late = np.concatenate(
-                [one[max(shots + LEAST_GAP, len(one) // 2) :] for one in by_class]
+                [class_rows[max(shots + LEAST_GAP, len(class_rows) // 2) :] for class_rows in by_class]
             )
             if len(late) == 0:
                 continue
@@ -163,7 +163,7 @@ class Probe:
             )
             outside = unexplained[late, late] - (shared * learnt).sum(axis=0)
             found.append(Adapted(scores, familiarity(scores, outside), self.codes[late]))
-        if sum(len(one.codes) for one in found) < LEAST_TESTS:
+        if sum(len(state.codes) for state in found) < LEAST_TESTS:
             return None
         return Adapted(*map(np.concatenate, zip(*found, strict=True)))
 

@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
             verdict += f". {self.relabelled} recordings have another label in each run"
         gain = Gain(self.difference, self.low, self.high, self.p_value)
         lines = [f"{gain} over {self.recordings} recordings: {verdict}"]
-        lines += [f"  tested on {name}: {one}" for name, one in self.directions.items()]
+        lines += [f"  tested on {name}: {result}" for name, result in self.directions.items()]
         if self.directions:
             lines.append("So few groups do not show what another person, room or day would give.")
         return "\n".join(lines)

@@ -26,9 +26,9 @@ _MEANINGS = {
 def controls(survey: Survey, folds: Sequence[Fold], only_learnt: bool = False) -> dict[str, float]:
     """Scored on the same recordings as the accuracy is."""
     info, labels = survey.first_views(range(len(survey.rows))), survey.labels
-    width = min(len(one.onset) for one in info)
-    onsets = np.array([one.onset[:width] for one in info], float)
-    lengths = np.array([[one.seconds] for one in info])
+    width = min(len(recording.onset) for recording in info)
+    onsets = np.array([recording.onset[:width] for recording in info], float)
+    lengths = np.array([[recording.seconds] for recording in info])
     found = {}
     for name, X, model in (
         ("control_onset", onsets, RidgeClassifier()),

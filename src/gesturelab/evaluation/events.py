@@ -129,7 +129,7 @@ def _timed_events(
 
 
 def stream_notes(streams: Sequence[Stream]) -> list[str]:
-    unusable = [one for one in streams if one.fault]
+    unusable = [stream for stream in streams if stream.fault]
     if not unusable:
         return []
     return [
@@ -141,16 +141,16 @@ def stream_notes(streams: Sequence[Stream]) -> list[str]:
 def event_metrics(streams: Sequence[Stream]) -> dict[str, Any]:
     """A false alarm is any event that is not right. The delay counts from the labelled end."""
     delays = np.array(
-        [one.reported[number] - truth.end for one in streams for number, truth in one.matches()]
+        [stream.reported[number] - truth.end for stream in streams for number, truth in stream.matches()]
     )
-    true, found = sum(len(one.truths) for one in streams), sum(len(one.events) for one in streams)
+    true, found = sum(len(stream.truths) for stream in streams), sum(len(stream.events) for stream in streams)
     metrics: dict[str, Any] = {
         "events_true": true,
         "events_found": found,
         "event_precision": len(delays) / max(found, 1),
         "event_recall": len(delays) / max(true, 1),
         "event_f1": 2 * len(delays) / max(found + true, 1),
-        "false_alarms_per_minute": 60 * (found - len(delays)) / sum(one.seconds for one in streams),
+        "false_alarms_per_minute": 60 * (found - len(delays)) / sum(stream.seconds for stream in streams),
     }
     if len(delays):
         metrics |= {
@@ -164,8 +164,8 @@ def event_metrics(streams: Sequence[Stream]) -> dict[str, Any]:
     if unlearnt := [(truth, stream) for stream in streams for truth in stream.unlearnt]:
         has_fired = [any(map(truth.holds, stream.events)) for truth, stream in unlearnt]
         metrics["unlearnt_fired"] = float(np.mean(has_fired))
-    longest = sorted(streams, key=lambda one: (-len(one.truths), -one.seconds))[:TIMELINES]
-    metrics["timelines"] = [_timeline(one) for one in longest]
+    longest = sorted(streams, key=lambda stream: (-len(stream.truths), -stream.seconds))[:TIMELINES]
+    metrics["timelines"] = [_timeline(stream) for stream in longest]
     return metrics
 
 

@@ -41,7 +41,7 @@ def interval(correct: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
     low, high = wilson(int(correct.sum()), len(correct))
     if are_few(clusters):
         own = [direction(correct[clusters == name]) for name in np.unique(clusters)]
-        return min(one["low"] for one in own), max(one["high"] for one in own)
+        return min(bounds["low"] for bounds in own), max(bounds["high"] for bounds in own)
     error, freedom = clustered_error(correct.astype(float), clusters)
     half = stdtrit(freedom, 0.975) * error if freedom else 0
     mean = correct.mean()

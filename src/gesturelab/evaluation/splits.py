@@ -47,7 +47,7 @@ class Split(Section):
     def _as_texts(cls, values: Any) -> list[str] | None:
         if values is None:
             return None
-        return [str(one) for one in (values if isinstance(values, list) else [values])]
+        return [str(value) for value in (values if isinstance(values, list) else [values])]
 
     @property
     def names_values(self) -> bool:
@@ -120,8 +120,8 @@ class Split(Section):
     def _sides(self, rows: Sequence[Row]) -> tuple[list[str], list[str]]:
         """The values that train and those that test, in the index's own spelling."""
         (name,) = self.columns
-        train = {spelling_in(rows, name, one, "split.train") for one in self.train or ()}
-        test = {spelling_in(rows, name, one, "split.test") for one in self.test or ()}
+        train = {spelling_in(rows, name, value, "split.train") for value in self.train or ()}
+        test = {spelling_in(rows, name, value, "split.test") for value in self.test or ()}
         others = {row[name] for row in rows} - train - test
         if train & test:
             raise InputError(

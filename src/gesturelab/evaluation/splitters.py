@@ -284,7 +284,7 @@ class CrossGroupSplitter(IndexSplitter):
         if name == "part" and (given := tested_parts(groups)):
             return [given]
         return {
-            "each": [[one] for one in groups],
+            "each": [[group] for group in groups],
             "last": [groups[-1:]],
             "even": [groups[1::2]],
             "folds": [groups[turn :: self.folds] for turn in range(min(self.folds, len(groups)))],
@@ -310,7 +310,7 @@ class CrossGroupSplitter(IndexSplitter):
 
 def _is_nested(first: Any, second: np.ndarray) -> bool:
     """Whether one of two groupings only divides the other further."""
-    names = [str(one) for one in np.asarray(first).tolist()]
+    names = [str(value) for value in np.asarray(first).tolist()]
     pairs = set(zip(names, second.tolist(), strict=True))
     return len(pairs) in (len(set(names)), len(set(second.tolist())))
 

@@ -45,7 +45,7 @@ class Study(Section):
         """The grids with the user's arguments. Their data set takes its own grids, or the first."""
         grids = [grid.split() for grid in self.grids]
         for dataset in (
-            one.removeprefix("dataset=") for one in overrides if one.startswith("dataset=")
+            override.removeprefix("dataset=") for override in overrides if override.startswith("dataset=")
         ):
             own = [
                 grid for grid in grids if dataset in settings_of(grid).get("dataset", "").split(",")
@@ -55,7 +55,7 @@ class Study(Section):
 
 
 def settings_of(arguments: Sequence[str]) -> dict[str, str]:
-    return {key.lstrip("+"): value for key, _, value in (one.partition("=") for one in arguments)}
+    return {key.lstrip("+"): value for key, _, value in (argument.partition("=") for argument in arguments)}
 
 
 def point_settings(point: str) -> dict[str, str]:

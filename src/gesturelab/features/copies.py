@@ -22,9 +22,9 @@ Pair = tuple[int, int]
 def copy_pairs(info: Sequence[RecordingInfo], labels: Sequence[str]) -> Iterator[Pair]:
     """Under two labels, a copy cannot flatter. What many labels share is no mark of one take."""
     by_run, by_length = defaultdict(list), defaultdict(list)
-    for i, one in enumerate(info):
-        by_length[labels[i], one.rows].append(i)
-        for run in one.runs.tolist():
+    for i, recording in enumerate(info):
+        by_length[labels[i], recording.rows].append(i)
+        for run in recording.runs.tolist():
             by_run[run].append(i)
     for first, *others in by_run.values():
         if all(labels[other] == labels[first] for other in others):

@@ -24,7 +24,7 @@ def dataset_keys(settings: Sequence[str]) -> dict[str, Any]:
     for setting in settings:
         name, _, text = setting.lstrip("+").removeprefix("dataset.").partition("=")
         is_list = name != "pattern" and (name == "axes" or text.startswith("["))
-        value = [one.strip() for one in text.strip("[]").split(",")] if is_list else text
+        value = [item.strip() for item in text.strip("[]").split(",")] if is_list else text
         section, _, column = name.partition(".")
         if section in _SECTIONS and column:
             keys.setdefault(section, {})[column] = value

@@ -19,10 +19,10 @@ def parsed(overrides: Sequence[str]) -> list[Override]:
     found = {}
     for override in overrides:
         try:
-            one = OverridesParser.create().parse_override(override)
+            parsed_override = OverridesParser.create().parse_override(override)
         except HydraException as error:
             raise InputError(f"{override}: {str(error).splitlines()[0]}") from None
-        found[one.get_key_element().lstrip("+")] = one
+        found[parsed_override.get_key_element().lstrip("+")] = parsed_override
     return list(found.values())
 
 
@@ -45,7 +45,7 @@ def _choices(override: Override, is_grid: bool) -> list[str]:
             )
         return [f"{key}={value.start}", f"{key}={value.end}"]
     if override.is_sweep_override():
-        return [f"{key}={one}" for one in islice(override.sweep_string_iterator(), MAX_POINTS + 1)]
+        return [f"{key}={value}" for value in islice(override.sweep_string_iterator(), MAX_POINTS + 1)]
     return [override.input_line or key]
 
 
@@ -55,6 +55,6 @@ def constant_keys(points: Sequence[Sequence[str]], scopes: Sequence[str]) -> dic
     for point, scope in zip(points, scopes, strict=True):
         settings.setdefault(scope, []).append(settings_of(point))
     return {
-        scope: {key for key, value in first.items() if all(one.get(key) == value for one in others)}
+        scope: {key for key, value in first.items() if all(other.get(key) == value for other in others)}
         for scope, (first, *others) in settings.items()
     }

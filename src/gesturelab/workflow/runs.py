@@ -85,7 +85,7 @@ def why_idle(key: str, experiments: Sequence[Experiment]) -> str | None:
         return None
     if key.startswith("split."):
         return idle_key(key, f"split={experiments[0].config.split.title}")
-    models = ",".join(dict.fromkeys(one.config.model.name for one in experiments))
+    models = ",".join(dict.fromkeys(experiment.config.model.name for experiment in experiments))
     return idle_key(key, f"model={models}")
 
 
@@ -166,7 +166,7 @@ class Tracked:
             options = (config.refit, config.spotting, config.sensitivity, features)
             result = evaluate(dataset, recipe, config.split, cache, *options)
             findings = free_findings(result.examples, result.metrics)
-            result.metrics["findings"] = [one.as_json() for one in findings]
+            result.metrics["findings"] = [finding.as_json() for finding in findings]
             series = {name: [value] for name, value in result.timings.items()}
             log.log_scores(
                 result.metrics, series | {k: v.tolist() for k, v in result.curves.items()}

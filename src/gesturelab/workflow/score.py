@@ -49,7 +49,7 @@ def score(
     name = name or f"trained on {model.trained_on['dataset']}"
     dataset = data if isinstance(data, Dataset) else _open(model, str(data), settings)
     parameters = {"dataset": dataset.name, "model": name, "split": "saved model"}
-    parameters |= dict(one.partition("=")[::2] for one in settings)
+    parameters |= dict(setting.partition("=")[::2] for setting in settings)
     parameters |= flat(
         {"trained_on": model.trained_on} | ({"sensitivity": sensitivity} if spot else {})
     )
@@ -79,7 +79,7 @@ def score(
 
 def _open(model: Recognizer, data: str, settings: Sequence[str]) -> Dataset:
     """A folder's files are described as the model's were, unless the settings say otherwise."""
-    if strange := [one for one in settings if not one.lstrip("+").startswith("dataset.")]:
+    if strange := [setting for setting in settings if not setting.lstrip("+").startswith("dataset.")]:
         raise InputError(f"{strange[0]}: `score` takes only dataset keys")
     named = data.removeprefix("dataset=")
     if not Path(data).exists() and named in conf_files(find_root(), "dataset"):

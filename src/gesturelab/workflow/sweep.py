@@ -121,7 +121,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     """Every point is composed and checked before the first one starts."""
     root, study = find_root(), settings_of(arguments).get("study")
     composer = Composer(root)
-    typed = [one for one in arguments if not one.startswith("study=")]
+    typed = [argument for argument in arguments if not argument.startswith("study=")]
     lines = read_study(root, study).sweeps(typed) if study else [typed]
     grids = [_grid(composer, as_overrides(line)) for line in lines]
     points = [point for grid in grids for point in grid.points]
@@ -131,7 +131,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     _refuse_idle_keys(composer, points, experiments)
     name_idle_settings(typed, experiments)
 
-    unnamed = constant_keys(points, [one.dataset_name if study else "" for one in experiments])
+    unnamed = constant_keys(points, [experiment.dataset_name if study else "" for experiment in experiments])
     is_search = any(grid.is_search for grid in grids)
     total = "" if is_search else f"/{len(points)}"
     begun = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
@@ -160,8 +160,8 @@ def _refuse_idle_keys(
 ) -> None:
     """Equal scores must not pass for evidence that a setting does not matter."""
     settings = [settings_of(point) for point in points]
-    for key in {key for one in settings for key in one}:
-        having = [i for i, one in enumerate(settings) if key in one]
+    for key in {key for point in settings for key in point}:
+        having = [i for i, point in enumerate(settings) if key in point]
         is_swept = len({settings[i][key] for i in having}) > 1
         if is_swept and (cause := why_idle(key, [experiments[i] for i in having])):
             if key.startswith("split."):
@@ -172,7 +172,7 @@ def _refuse_idle_keys(
 
 
 def _models_that_read(key: str, composer: Composer, point: Sequence[str]) -> Iterator[str]:
-    others = [one for one in point if not re.match(r"[+~]*model[.=]", one)]
+    others = [override for override in point if not re.match(r"[+~]*model[.=]", override)]
     for name in conf_files(composer.root, "model"):
         overrides = [f"model={name}", *others]
         with suppress(InputError):  # it is another sensor's
@@ -183,13 +183,13 @@ def _models_that_read(key: str, composer: Composer, point: Sequence[str]) -> Ite
 def _grid(composer: Composer, overrides: Sequence[str]) -> _Grid:
     typed = parsed(overrides)
     hydra = composer.compose(
-        [str(one.input_line) for one in typed if not one.is_sweep_override()]
+        [str(override.input_line) for override in typed if not override.is_sweep_override()]
     ).hydra
     _check_launcher(hydra.launcher._target_)
     from_config = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
-    swept = [one for one in parsed([*from_config, *overrides]) if not one.is_hydra_override()]
+    swept = [override for override in parsed([*from_config, *overrides]) if not override.is_hydra_override()]
     is_search = not hydra.sweeper._target_.endswith("BasicSweeper")
-    return _Grid([str(one.input_line) for one in typed], points_of(swept, not is_search), is_search)
+    return _Grid([str(override.input_line) for override in typed], points_of(swept, not is_search), is_search)
 
 
 def _check_launcher(target: str) -> None:

@@ -87,7 +87,7 @@ def _findings_in_takes(
 
 def _without_echoes(findings: Sequence[Finding]) -> list[Finding]:
     """Ranked, with one finding of a kind for each file, and none that another explains."""
-    seen = {(one.file, kind) for one in findings for kind in EXPLAINS.get(one.kind, ())}
+    seen = {(finding.file, kind) for finding in findings for kind in EXPLAINS.get(finding.kind, ())}
     kept = []
     for finding in ranked(findings):
         if finding.file is None or (finding.file, finding.kind) not in seen:

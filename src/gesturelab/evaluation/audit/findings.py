@@ -38,4 +38,4 @@ class Finding(NamedTuple):
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """The worst first."""
     kinds = list(ADVICE)
-    return sorted(findings, key=lambda one: (kinds.index(one.kind), -one.strength, one.file or ""))
+    return sorted(findings, key=lambda finding: (kinds.index(finding.kind), -finding.strength, finding.file or ""))

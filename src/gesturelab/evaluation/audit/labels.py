@@ -57,13 +57,13 @@ def held_out_opinions(
 
 def wrong_labels(takes: Takes, opinions: dict[int, Opinion]) -> Iterator[Finding]:
     for position, name, label in zip(takes.positions, takes.names, takes.labels, strict=True):
-        one = opinions.get(position)
-        if one and one.of_other > max(LEAST_CONFIDENCE, ODDS * one.of_label):
+        opinion = opinions.get(position)
+        if opinion and opinion.of_other > max(LEAST_CONFIDENCE, ODDS * opinion.of_label):
             evidence = (
-                f"A model of the other takes gives {one.other} {one.of_other:.0%}, "
-                f"and its label {label} {one.of_label:.1%}"
+                f"A model of the other takes gives {opinion.other} {opinion.of_other:.0%}, "
+                f"and its label {label} {opinion.of_label:.1%}"
             )
-            yield Finding("label", name, evidence, one.of_other)
+            yield Finding("label", name, evidence, opinion.of_other)
 
 
 def strangeness_of(takes: Takes, opinions: dict[int, Opinion]) -> np.ndarray:

@@ -39,7 +39,7 @@ def cut_takes(takes: Takes, strangeness: np.ndarray) -> Iterator[Finding]:
     levels = _levels(takes)
     levels /= np.quantile(levels, 0.9, axis=1, keepdims=True)
     edges = np.array([levels[:, :EDGE_STEPS].mean(axis=1), levels[:, -EDGE_STEPS:].mean(axis=1)])
-    abruptness = np.array([in_spreads(one - usual(one, takes.labels), 0.05) for one in edges])
+    abruptness = np.array([in_spreads(edge - usual(edge, takes.labels), 0.05) for edge in edges])
 
     signs = np.array([shortness, abruptness.max(axis=0), strangeness])
     total = signs.clip(max=MOST_OF_ONE_SIGN).sum(axis=0) / np.sqrt(len(signs))

@@ -23,7 +23,7 @@ def signal_findings(survey: Survey) -> Iterator[Finding]:
     for name, cause in survey.unusable.items():
         yield Finding("unreadable", name, cause[:1].upper() + cause[1:])
     names = [name_of(survey.dataset.rows[i]) for i in survey.info]
-    rates, lost, clipped = np.array([one.quality for one in survey.info.values()]).T
+    rates, lost, clipped = np.array([recording.quality for recording in survey.info.values()]).T
     yield from _losses(names, lost)
     yield from _rates(names, rates, lost)
     yield from _clipping(names, clipped)
@@ -39,8 +39,8 @@ def _losses(names: list[str], lost: np.ndarray) -> Iterator[Finding]:
 
 def _rates(names: list[str], rates: np.ndarray, lost: np.ndarray) -> Iterator[Finding]:
     """A coarse clock makes the usual step leap, so the rate that arrives must be odd too."""
-    sent, arrived = (np.log(one + 1e-9) for one in (rates, rates * (1 - lost)))
-    distances = np.abs([in_spreads(one, RATE_SPREAD) for one in (sent, arrived)]).min(axis=0)
+    sent, arrived = (np.log(rate + 1e-9) for rate in (rates, rates * (1 - lost)))
+    distances = np.abs([in_spreads(rate, RATE_SPREAD) for rate in (sent, arrived)]).min(axis=0)
     odd, usual = np.flatnonzero(distances > FAR), f"{np.median(rates):.5g} Hz"
     if len(odd) > RARE * len(rates):
         yield Finding("rate", None, f"{len(odd)} recordings are not at the usual {usual}")
@@ -61,7 +61,7 @@ def _clipping(names: list[str], clipped: np.ndarray) -> Iterator[Finding]:
 
 def _layouts(names: list[str], survey: Survey) -> Iterator[Finding]:
     """Such as one antenna fewer. A model then uses only what all recordings have."""
-    layouts = [one.layout for one in survey.info.values()]
+    layouts = [recording.layout for recording in survey.info.values()]
     for key in (key for key in survey.sensor.flexible if not key.endswith("rate")):
         counts = Counter(layout[key] for layout in layouts)
         [(usual, count)] = counts.most_common(1)
@@ -90,9 +90,9 @@ def _families(survey: Survey) -> list[list[int]]:
     """Those with several members. The ranges of one file show by themselves what they share."""
     rows, info = [survey.dataset.rows[i] for i in survey.info], list(survey.info.values())
     pairs = list(copy_pairs(info, [row["label"] for row in rows]))
-    signatures = np.array([one.signature for one in info])
+    signatures = np.array([recording.signature for recording in info])
     pairs += map(tuple, alike_pairs(signatures, signatures, SAME_TAKE).tolist())
-    pairs += equal_pairs(one.digest for one in info)
+    pairs += equal_pairs(recording.digest for recording in info)
     links = ((a, b) for a, b in pairs if file_of(rows[a]) != file_of(rows[b]))
     families = defaultdict(list)
     for i, family in enumerate(families_of(len(rows), links).tolist()):
