@@ -92,7 +92,7 @@ class DiskCache(Cache):
         return self.home / "entries" / key[:2] / f"{key[2:32]}.npy"
 
     def get(self, key: str) -> Features | None:
-        """None if there is no such entry, or a damaged one."""
+        """Return an entry, or None if it is missing or damaged."""
         path = self.path(key)
         try:
             with path.open("rb") as file:
@@ -103,7 +103,7 @@ class DiskCache(Cache):
         return {name.removeprefix("_"): record[name] for name in record.dtype.names or ()}
 
     def put(self, key: str, arrays: Features) -> None:
-        """One record with a field for each array reads several times faster than an .npz file."""
+        """Store the arrays as one record, which reads several times faster than an .npz file."""
         fields = [(f"_{name}", array.dtype, array.shape) for name, array in arrays.items()]
         record = np.zeros((), np.dtype(fields, align=True))
         for name, array in arrays.items():
@@ -121,7 +121,7 @@ class DiskCache(Cache):
 
     @contextmanager
     def locked(self, key: str) -> Iterator[None]:
-        """Of processes that want the same entries, one computes them while the others wait."""
+        """Lock entries, so that one process computes them while the others wait."""
         from filelock import FileLock
 
         with FileLock(self.home / f"{key[:32]}.lock"):
@@ -129,7 +129,7 @@ class DiskCache(Cache):
 
     @property
     def simulations(self) -> Path:
-        """The folder for simulated sets."""
+        """Return the folder for simulated sets."""
         return self.home / "simulated"
 
     def prune(self) -> None:
@@ -148,7 +148,7 @@ class DiskCache(Cache):
             excess -= size
 
     def _items(self) -> Iterator[tuple[float, int, str]]:
-        """Each entry and simulated set: when it was last used, its bytes, and its path."""
+        """List the last use, the bytes and the path of each entry and simulated set."""
         for folder in self.home.glob("entries/*"):
             for entry in os.scandir(folder):
                 with suppress(FileNotFoundError):  # another run is pruning too

@@ -16,38 +16,38 @@ FINGERPRINT_CHANNELS = 16
 
 
 def channels(recording: Recording) -> np.ndarray:
-    """Rows × channels, real and finite."""
+    """Return rows × channels, real and finite."""
     values = np.nan_to_num(recording.values.reshape(len(recording.values), -1))
     return (np.abs(values) if np.iscomplexobj(values) else values).astype(np.float32)
 
 
 @step(version=1)
 def series(recording: Recording) -> np.ndarray:
-    """Channels × 64 steps, evenly over the recording."""
+    """Return channels × 64 steps, evenly over the recording."""
     return resampled(channels(recording), STEPS).T
 
 
 @step(version=1)
 def flat(recording: Recording, series: Callable[[Any], np.ndarray]) -> np.ndarray:
-    """A sensor's series as one vector, channel after channel."""
+    """Return a sensor's series as one vector, channel after channel."""
     return np.ravel(series(recording))
 
 
 def motion(recording: Recording) -> np.ndarray:
-    """How fast the channels change, per second, at each row."""
+    """Return how fast the channels change, per second, at each row."""
     values = smoothed(channels(recording), MOTION_SMOOTHING_S * recording.rate)
     change = np.diff(values, axis=0, prepend=values[:1])
     return np.linalg.norm(change, axis=1) * recording.rate
 
 
 def fingerprint(recording: Recording) -> np.ndarray:
-    """Rows × a few of the channels."""
+    """Return rows × a few of the channels."""
     values = channels(recording)
     return values[:, :: -(-values.shape[1] // FINGERPRINT_CHANNELS)]
 
 
 def seeded_motion(rows: int, *shape: int) -> np.ndarray:
-    """Rows × `shape` positive values, each with its own level, slow motion and noise."""
+    """Draw rows × `shape` positive values, each with its own level, slow motion and noise."""
     rng = np.random.RandomState(0)  # its draws are the same in every NumPy
     level, cycles, phase = rng.rand(3, *shape)
     progress = np.linspace(0, 1, rows).reshape(-1, *[1] * len(shape))

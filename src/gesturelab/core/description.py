@@ -69,7 +69,7 @@ class FileDescription(Section):
         return axes
 
     def updated(self, **keys: Any) -> Self:
-        """A copy in which the keys that are not None replace these."""
+        """Return a copy in which the keys that are not None replace these."""
         given = {key: value for key, value in keys.items() if value is not None}
         return self.checked(self.model_dump() | given) if given else self
 

@@ -56,7 +56,7 @@ def error_context(subject: object) -> Iterator[None]:
 
 
 def describe(error: BaseException) -> str | None:
-    """The message for a fault of the input or of the surroundings; None for a fault in code."""
+    """Return the message for a fault of the input or surroundings, or None for one in code."""
     if isinstance(error, InputError):
         return str(error)
     if passed_through_user_code(error):
@@ -79,7 +79,7 @@ def _system_fault(error: OSError) -> str:
 
 
 def install_advice(error: BaseException) -> str | None:
-    """What to install, if the error is the lack of a package that a light install leaves out."""
+    """Say what to install, if the error is the lack of a package that a light install omits."""
     if not isinstance(error, ModuleNotFoundError) or error.name not in _OPTIONAL:
         return None
     return (

@@ -47,7 +47,7 @@ def check_count(values: int, limit: int = MAX_VALUES) -> None:
 
 
 def read_text(path: Path) -> str:
-    """Text in UTF-8, UTF-16 or one of the usual Windows code pages."""
+    """Read text in UTF-8, UTF-16 or one of the usual Windows code pages."""
     import chardet
 
     check_size(path)
@@ -59,14 +59,14 @@ def read_text(path: Path) -> str:
 
 
 def standard_input() -> BinaryIO:
-    """A file of its own: a daemon thread that waits on sys.stdin would abort Python's exit."""
+    """Open stdin anew, since a daemon thread that waits on sys.stdin aborts Python's exit."""
     if sys.stdin is None:
         raise InputError("standard input is closed: pipe a recording into the command")
     return open(sys.stdin.fileno(), "rb", closefd=False)
 
 
 def peek(file: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
-    """The first bytes of a stream that cannot seek, and a stream that still begins with them."""
+    """Return the first bytes of an unseekable stream, and a stream that still begins with them."""
     head = file.read(size)
     unread = io.BytesIO(head)
 
@@ -81,7 +81,7 @@ def peek(file: BinaryIO, size: int) -> tuple[bytes, BinaryIO]:
 
 
 def digest_of(value: Any) -> str:
-    """SHA-256 of anything that JSON can hold."""
+    """Return the SHA-256 of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
@@ -101,7 +101,7 @@ def path_digest(path: Path) -> str:
 
 
 def folder_digest(folder: Path, pattern: str = "*") -> str:
-    """Of the names and bytes of the files below a folder, but for Python's compiled ones."""
+    """Digest the names and bytes of the files below a folder, except Python's compiled ones."""
     files = (path for path in folder.rglob(pattern) if "__pycache__" not in path.parts)
     return digest_of(
         {path.relative_to(folder).as_posix(): file_digest(path) for path in files if path.is_file()}
@@ -144,12 +144,12 @@ def _delete_abandoned(folder: Path) -> None:
 
 
 def _holds_the_only_copy(scratch: Path) -> bool:
-    """Whether outputs were moved aside, and nothing has taken their place."""
+    """Say whether outputs were moved aside, and nothing has taken their place."""
     return any(not (scratch.parent / output.name).exists() for output in scratch.glob("old/*"))
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    """All or nothing, even if the power fails."""
+    """Write all of the bytes or none, even if the power fails."""
     with scratch_in(path.parent) as scratch:
         with (scratch / "new").open("wb") as file:
             file.write(data)
@@ -163,7 +163,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def printable(name: str) -> str:
-    """A file's name as text that can be stored. Bytes that are not UTF-8 appear as `\\xe9`."""
+    """Make a file's name storable as text. Bytes that are not UTF-8 appear as `\\xe9`."""
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
@@ -191,12 +191,12 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def unguarded(cell: str) -> str:
-    """Without the apostrophe that `write_csv` adds."""
+    """Remove the apostrophe that `write_csv` adds."""
     return cell.removeprefix("'") if cell[1:].startswith(_FORMULA) else cell
 
 
 def read_csv(path: Path) -> list[dict[str, str]]:
-    """What `write_csv` wrote, as text."""
+    """Read what `write_csv` wrote, as text."""
     reader = csv.reader(io.StringIO(path.read_text("utf-8-sig"), newline=""))
     header, *lines = [[unguarded(cell) for cell in line] for line in reader] or [[]]
     return [dict(zip(header, line, strict=False)) for line in lines if line]

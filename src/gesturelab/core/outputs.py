@@ -26,7 +26,7 @@ _SIGNATURES = (
 
 
 def is_own_output(path: Path) -> bool:
-    """Whether gesturelab wrote this file or model folder, judged by its content."""
+    """Say whether gesturelab wrote this file or model folder, judged by its content."""
     if path.is_symlink():
         return False
     if path.is_dir():

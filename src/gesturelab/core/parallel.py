@@ -30,7 +30,7 @@ BATCH_S = 0.05  # of the work that is sent to a process at once
 
 
 def compiled(**options: Any) -> Callable[[Callable], Any]:
-    """`numba.njit` without the GIL, cached on disk if there is a folder to write to."""
+    """Compile with `numba.njit`, without the GIL. Cache on disk if a folder is writable."""
     from numba import njit
 
     def decorate(function: Callable) -> Any:
@@ -43,7 +43,7 @@ def compiled(**options: Any) -> Callable[[Callable], Any]:
 
 
 def cores() -> int:
-    """How many cores this process should use."""
+    """Return how many cores this process should use."""
     limits = [os.environ.get(name, "") for name in _THREAD_LIMITS]
     return max(1, min([_allotted_cores(), *(int(limit) for limit in limits if limit.isdecimal())]))
 
@@ -72,7 +72,7 @@ def in_threads(work: Callable[[int, int], object], count: int, least: int = 1) -
 def on_all_cores(
     work: Callable[[Job], Result], jobs: Iterable[Job], count: int
 ) -> Iterator[Result]:
-    """The results of `count` jobs, in their order.
+    """Run `count` jobs, and return their results in order.
 
     They run here one by one, until their times show that the rest is worth worker processes.
     """
@@ -127,13 +127,13 @@ def _start_worker(root: Path | None, *_state: Any) -> None:
 
 
 def one_blas_thread() -> AbstractContextManager:
-    """For small matrices, and where processes fill the cores. Sums then round alike anywhere."""
+    """Limit BLAS to one thread, for small matrices or busy cores. Sums then round alike."""
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache
 def _thread_pools() -> Any:
-    """Finding them takes longer than a recording's features."""
+    """Find the thread pools once, since that takes longer than a recording's features."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -13,7 +13,7 @@ SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.par
 
 
 def find_root() -> Path:
-    """The nearest folder upward that has params.yaml and conf/, or else the current one."""
+    """Return the nearest folder upward with params.yaml and conf/, or else the current one."""
     here = Path.cwd()
     for folder in (here, *here.parents):
         if (folder / "params.yaml").is_file() and (folder / "conf").is_dir():
@@ -22,7 +22,7 @@ def find_root() -> Path:
 
 
 def home_of(root: Path) -> Path:
-    """The project that keeps the runs, the public sets and the cache for `root`.
+    """Return the project that keeps the runs, the public sets and the cache for `root`.
 
     That is `root` itself, except in the throwaway copy of `dvc exp run --temp` or `--queue`.
     """
@@ -37,20 +37,20 @@ def cache_folder(root: Path) -> Path:
 
 
 def from_root(path: Path, root: Path) -> str:
-    """A path that still holds when the project is moved, if it lies inside."""
+    """Return a path that still holds when the project is moved, if it lies inside."""
     path, root = path.resolve(), root.resolve()
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
 def conf_files(root: Path, group: str) -> dict[str, Path]:
-    """A config group's options by name. The project's own hide gesturelab's."""
+    """Return a config group's options by name. The project's own hide gesturelab's."""
     folders = (SHIPPED / "conf" / group, root / "conf" / group)
     return {file.stem: file for folder in folders for file in sorted(folder.glob("*.yaml"))}
 
 
 @cache
 def library_versions() -> dict[str, str]:
-    """Of gesturelab, and of the libraries that read its files and compute its numbers."""
+    """Return the versions of gesturelab, and of the libraries that read and compute for it."""
     from importlib import metadata
 
     return {"gesturelab": __version__} | {name: metadata.version(name) for name in LIBRARIES}

@@ -51,12 +51,12 @@ class Recording:
 
     @property
     def layout(self) -> Layout:
-        """What must be the same in all the recordings of a model."""
+        """Return what must be the same in all the recordings of a model."""
         return {"channels": math.prod(self.values.shape[1:])}
 
     @property
     def rate(self) -> float:
-        """`rate_hz`, or an InputError if there is none."""
+        """Return `rate_hz`, or raise an InputError if there is none."""
         if self.rate_hz is None:
             raise InputError("it has no time stamps: give its rate (dataset.rate_hz or --rate-hz)")
         return self.rate_hz
@@ -67,11 +67,11 @@ class Recording:
 
     @property
     def digest(self) -> str:
-        """Equal for equal measurements, whatever file they came from."""
+        """Digest the measurements, whatever file they came from."""
         return hashlib.sha256(np.ascontiguousarray(self.values).data).hexdigest()
 
     def onset(self) -> np.ndarray:
-        """A vector that sums up the first tenth of a second, for the control of that name.
+        """Sum up the first tenth of a second as a vector, for the control of that name.
 
         Vectors of different layouts are cut to the shortest, so what all have must come first.
         """
@@ -83,7 +83,7 @@ class Recording:
         return Quality(self.rate, float(is_missing.mean()))
 
     def traits(self) -> dict[str, np.ndarray]:
-        """Named vectors that show the set-up more than the gesture. `audit` looks for odd ones.
+        """Return named vectors that show the set-up more than the gesture, for `audit`.
 
         They are on a scale like a logarithm's: a distance below 0.3 is never odd.
         """
@@ -91,28 +91,28 @@ class Recording:
         return {"the channels' levels": np.arcsinh(np.median(values, axis=0)).ravel()}
 
     def handedness(self) -> np.ndarray:
-        """A vector of length 1 that a mirror image negates, or zeros if there is no such image."""
+        """Return a unit vector that a mirror image negates, or zeros if there is no such image."""
         return np.zeros(1)
 
     def mirrored(self) -> Self:
-        """As if it had been performed with the other hand."""
+        """Return the recording as if it had been performed with the other hand."""
         raise InputError("only a skeleton has a mirror image: take `mirror` out of model.augment")
 
     def slowed(self, factor: float) -> Self:
-        """The same rows, over `factor` times as long."""
+        """Return the same rows, over `factor` times as long."""
         return replace(self, rate_hz=self.rate / factor)
 
     def cut(self, start_s: float, end_s: float) -> Self:
-        """The part between two times, in seconds from the start."""
+        """Return the part between two times, in seconds from the start."""
         start, end = (max(0, round(seconds * self.rate)) for seconds in (start_s, end_s))
         return self.rows(slice(start, end))
 
     def rows(self, which: slice | np.ndarray) -> Self:
-        """Some rows. A subclass with further arrays over time extends this and `followed_by`."""
+        """Select rows. A subclass with further arrays over time extends this and `followed_by`."""
         return replace(self, values=self.values[which])
 
     def followed_by(self, later: Self) -> Self:
-        """This recording and the next piece of the same stream."""
+        """Return this recording and the next piece of the same stream."""
         return replace(self, values=np.concatenate([self.values, later.values]))
 
     def followed_by_all(self, pieces: Sequence[Self]) -> Self:
@@ -123,7 +123,7 @@ class Recording:
 
     @property
     def clock(self) -> np.ndarray | None:
-        """The rows' own time stamps in seconds, or None if they are evenly spaced."""
+        """Return the rows' own time stamps in seconds, or None if they are evenly spaced."""
         return None
 
     def delayed(self, seconds: float) -> Self:
@@ -146,16 +146,16 @@ class Recording:
         return self.with_values(np.full(self.values.shape, np.nan, np.float32), self.rate_hz)
 
     def remembered(self, function: Callable[..., T], *arguments: Hashable) -> T:
-        """`function(self, *arguments)`, computed once. Features and spotting share such steps."""
+        """Compute `function(self, *arguments)` once. Features and spotting share such steps."""
         memory = self.__dict__.setdefault("_memory", {})
         if (function, arguments) not in memory:
             memory[function, arguments] = function(self, *arguments)
         return memory[function, arguments]
 
     def health(self) -> dict[str, str]:
-        """What the studio shows of the last moments of a stream."""
+        """Return what the studio shows of the last moments of a stream."""
         return {"rate": f"{self.rate:.0f} Hz"}
 
     def details(self) -> dict[str, Any]:
-        """What `inspect` says beyond the shape and rate."""
+        """Return what `inspect` says beyond the shape and rate."""
         return {}

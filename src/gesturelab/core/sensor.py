@@ -19,7 +19,7 @@ from gesturelab.core.settings import SensorSettings
 
 
 def deferred(name: str) -> Callable[..., Any]:
-    """The function "module:name", imported when it is called, so that `predict` starts quickly."""
+    """Wrap "module:name" to be imported when it is called, so that `predict` starts quickly."""
     return partial(_call, name)
 
 
@@ -110,7 +110,7 @@ class Sensor:
     name: str = ""
 
     def load(self, source: Any, description: FileDescription) -> Recording:
-        """The recording in a file or an Array, with the described rate if it has none."""
+        """Load the recording in a file or an Array, with the described rate if it has none."""
         if isinstance(source, Path):
             if not (self.is_frame and source.is_dir()):
                 check_size(source)
@@ -132,7 +132,7 @@ class Sensor:
         return self.stream(pipe, description)
 
     def layouts_of(self, layouts: Sequence[Layout]) -> Layouts:
-        """Of a training set: every value of the keys that may vary, and the usual one of others."""
+        """Return a training set's layout: all values of keys that may vary, else the usual one."""
         counts = {key: Counter(layout.get(key) for layout in layouts) for key in layouts[0]}
         return {
             key: sorted(values) if key in self.flexible else [values.most_common(1)[0][0]]  # type: ignore[type-var]
@@ -140,7 +140,7 @@ class Sensor:
         }
 
     def changes_for(self, layout: Layout, seen: Layouts) -> dict[str, Any]:
-        """The arguments of `convert` that suit a recording to a training set, or an InputError."""
+        """Return the arguments of `convert` that suit a recording to a training set, or refuse."""
         self.check_layout(layout, seen)
         return self.conversion(layout, seen)
 

@@ -39,7 +39,7 @@ class SensorSettings(Section):
     simulator: Any = None
 
     def preparation(self, phase: Phase) -> dict[str, Any]:
-        """The arguments of the sensor's `prepare`: for training, for testing or for real use."""
+        """Return the arguments of the sensor's `prepare`, for training, testing or real use."""
         return {}
 
 

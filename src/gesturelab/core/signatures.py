@@ -19,7 +19,7 @@ _ODD = np.random.RandomState(0).randint(0, 2**63, RUN_VALUES, np.uint64) | np.ui
 
 
 def noise_signature(fingerprint: np.ndarray, stride: int) -> np.ndarray:
-    """A random projection of the second difference over time, which is mostly noise.
+    """Return a random projection of the second difference over time, which is mostly noise.
 
     Two takes can move very much alike, but their noise is independent. A take that is saved again,
     rounded or jittered keeps its own.
@@ -42,7 +42,7 @@ def _signs() -> np.ndarray:
 
 
 def alike_pairs(first: np.ndarray, second: np.ndarray, least_cosine: float) -> np.ndarray:
-    """Pairs × 2 positions, of signatures in the first and in the second array."""
+    """Return pairs × 2 positions of alike signatures, in the first and in the second array."""
     a, b = (array.astype(np.float32) for array in (first, second))
     a, b = (array / (np.linalg.norm(array, axis=1, keepdims=True) + 1e-9) for array in (a, b))
     pairs = [np.empty((0, 2), int)]
@@ -54,7 +54,7 @@ def alike_pairs(first: np.ndarray, second: np.ndarray, least_cosine: float) -> n
 
 
 def run_hashes(values: np.ndarray) -> np.ndarray:
-    """Hashes of some runs of the values. Two windows of one take share some of them exactly.
+    """Hash some runs of the values. Two windows of one take share some hashes exactly.
 
     A run's first value decides whether it is taken, so where a window begins does not matter.
     """

@@ -11,7 +11,7 @@ MOST_MATRIX_ROWS = 256
 
 
 def sample_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Linear interpolation of `values` at fractional rows, holding the first and last row."""
+    """Interpolate `values` linearly at fractional rows, holding the first and last row."""
     positions = np.minimum(np.maximum(positions, 0), len(values) - 1)
     before = positions.astype(int)
     after = np.minimum(before + 1, len(values) - 1)
@@ -21,7 +21,7 @@ def sample_at(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 
 def slope(values: np.ndarray) -> np.ndarray:
-    """`np.gradient` along the first axis, in a fraction of its time on short series."""
+    """Compute `np.gradient` along the first axis, in a fraction of its time on short series."""
     change = np.empty_like(values)
     np.subtract(values[2:], values[:-2], out=change[1:-1])
     change[1:-1] *= 0.5
@@ -30,7 +30,7 @@ def slope(values: np.ndarray) -> np.ndarray:
 
 
 def quantile(values: np.ndarray, share: float) -> np.ndarray:
-    """`np.quantile` along the last axis. On short rows a full sort is several times faster."""
+    """Compute `np.quantile` along the last axis by a full sort, which is faster on short rows."""
     ordered, position = np.sort(values), share * (values.shape[-1] - 1)
     low, high = ordered[..., int(position)], ordered[..., math.ceil(position)]
     return low + (high - low) * (position % 1)
@@ -41,7 +41,7 @@ def stretched(values: np.ndarray, length: int) -> np.ndarray:
 
 
 def smoothed(values: np.ndarray, rows: float) -> np.ndarray:
-    """Under a Gaussian whose standard deviation is this many rows. The ends are held."""
+    """Smooth with a Gaussian whose standard deviation is this many rows. The ends are held."""
     is_single = values.dtype in (np.float32, np.complex64)
     if not (is_single and len(values) <= MOST_MATRIX_ROWS and values.size >= 16 * len(values) > 0):
         return gaussian_filter1d(values, max(rows, 1e-3), axis=0, mode="nearest")
@@ -60,7 +60,7 @@ def _gaussian_matrix(length: int, rows: float) -> np.ndarray:
 
 
 def resampled(values: np.ndarray, length: int) -> np.ndarray:
-    """`stretched`, but smoothed first, so that every row counts when there are many."""
+    """Smooth and then stretch, so that every row counts when there are many."""
     return stretched(smoothed(values, 0.5 * (len(values) / length - 1)), length)
 
 
@@ -70,12 +70,12 @@ def overlap(a: Sequence, b: Sequence) -> float:
 
 
 def minimum_jerk(progress: np.ndarray) -> np.ndarray:
-    """How far a reaching hand has come, from 0 to 1, after this share of the reach's time."""
+    """Return how far a reaching hand has come, from 0 to 1, after this share of its time."""
     t = np.clip(progress, 0, 1)
     return t**3 * (10 - 15 * t + 6 * t**2)
 
 
 def through(waypoints: np.ndarray, progress: np.ndarray) -> np.ndarray:
-    """Positions of a hand that visits `waypoints` in equal times, stopping at each."""
+    """Return the positions of a hand that visits `waypoints` in equal times, stopping at each."""
     leg = np.clip(progress, 0, 1) * (len(waypoints) - 1)
     return sample_at(waypoints, np.floor(leg) + minimum_jerk(leg % 1))

@@ -42,7 +42,7 @@ def _modules_in(folder: Path | None) -> set[str]:
 
 
 def current_project() -> tuple[Path | None, Snapshot]:
-    """The root that `use_project` was last given, and the state of its files then."""
+    """Return the root that `use_project` was last given, and the state of its files then."""
     source, snapshot = _current
     return source and source.parent, snapshot
 
@@ -60,7 +60,7 @@ def _lies_in(file: object, folder: Path) -> bool:
 
 
 def is_user_module(name: str) -> bool:
-    """Whether importing `name` would load a file of the project's src/. Nothing is imported."""
+    """Say whether `name` would load a file of the project's src/, without importing it."""
     source, package = _current[0], name.partition(".")[0]
     if source is None or not package.isidentifier() or package == "__main__":
         return False
@@ -71,6 +71,6 @@ def is_user_module(name: str) -> bool:
 
 
 def passed_through_user_code(error: BaseException) -> bool:
-    """Whether the traceback names a file of the project's src/, in this process or a worker."""
+    """Say whether the traceback, here or in a worker, names a file of the project's src/."""
     text = "".join(traceback.format_exception(error))
     return any(f'File "{file}"' in text for file, *_ in _current[1])

@@ -11,7 +11,7 @@ BULGE, RIPPLE, SHIFT = 0.06, 0.03, 0.05
 
 
 def variants(count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every recording gets the same ones, the first as recorded and the others in opposite pairs.
+    """Return the same timings for every recording: as recorded, and then in opposite pairs.
 
     Returns:
         progress: variants × steps, from about 0 to 1 over the gesture.

@@ -45,12 +45,12 @@ _NOBODY = re.compile(
 
 
 def column_name(heading: str) -> str:
-    """A heading in the index's spelling: `Subject ID` becomes `subject_id`."""
+    """Return a heading in the index's spelling: `Subject ID` becomes `subject_id`."""
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
 def part_of(value: str) -> str | None:
-    """Which of "train", "val" and "test" a value such as `Test_set` means, if any."""
+    """Return which of "train", "val" and "test" a value such as `Test_set` means, if any."""
     for part, words in _PARTS.items():
         if re.fullmatch(f"{_PART_FILLER}[\\W_]*(?:{words}){_PART_FILLER}", value.lower()):
             return part
@@ -58,7 +58,7 @@ def part_of(value: str) -> str | None:
 
 
 def could_be(name: str, columns: Collection[str], declared: Mapping[str, str]) -> bool:
-    """Whether one of `columns` would become the standard column `name`."""
+    """Say whether one of `columns` would become the standard column `name`."""
     if name in declared:
         return column_name(declared[name]) in columns
     return any(
@@ -67,7 +67,7 @@ def could_be(name: str, columns: Collection[str], declared: Mapping[str, str]) -
 
 
 def standard_rows(rows: Sequence[Row], declared: Mapping[str, str]) -> list[Row]:
-    """The rows with the standard column names, and one spelling for each value.
+    """Return the rows with the standard column names, and one spelling for each value.
 
     Args:
         rows: all with the same columns.
@@ -130,7 +130,7 @@ def _only_one(standard: str, candidates: Mapping[str, list[str]]) -> dict[str, l
 
 
 def comparable(column: str, value: str) -> str:
-    """Equal for two values that differ only in case, spacing, leading zeros or a trailing `.0`.
+    """Normalise a value's case, spacing, leading zeros and trailing `.0`, for comparison.
 
     "Ann" and "ann" as two people would put one person on both sides of a split. Labels keep their
     zeros, and those of a single letter their case: people draw both A and a.
@@ -163,7 +163,7 @@ def is_session_or_place(column: str) -> bool:
 
 
 def default_group(rows: Sequence[Row]) -> str | None:
-    """The column that an honest test holds out: the person, or else the session or the place."""
+    """Return the column that an honest test holds out: person, or else session or place."""
     if len({row.get("person") for row in rows}) > 1:
         return "person"
     for name in rows[0]:

@@ -39,7 +39,7 @@ def without_listed(dataset: Dataset, listing: str | Path | None) -> Dataset:
 
 
 def _names(listing: Path) -> list[tuple[int, str]]:
-    """With their lines' numbers. A spreadsheet may add quotes, empty cells and a header."""
+    """Return the names by line number. A spreadsheet may add quotes, empty cells and a header."""
     is_empty = listing.is_file() and listing.stat().st_size == 0
     lines = [] if is_empty else read_text(listing).splitlines()
     names = (line.strip(" \t,;").strip('"').replace("\\", "/") for line in lines)

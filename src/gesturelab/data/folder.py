@@ -37,7 +37,7 @@ def open_folder(
     columns: Mapping[str, str] | None = None,
     **keys: Any,
 ) -> Dataset:
-    """The index of a folder of recordings. Only a few are read yet, to settle their layout.
+    """Index a folder of recordings. Only a few are read yet, to settle their layout.
 
     Args:
         path: the folder, its manifest, or a bundle: one file that holds all the recordings.
@@ -75,7 +75,7 @@ def _with_noted_tracker(dataset: Dataset) -> Dataset:
 
 
 def settled(dataset: Dataset, sensor: Sensor) -> Dataset:
-    """With what its files leave open decided once, from an evenly spaced sample of them."""
+    """Decide once what the files leave open, from an evenly spaced sample of them."""
     rows = dataset.rows[:: math.ceil(len(dataset.rows) / SAMPLE)]
     sources = [dataset.source(row) for row in rows]
     return replace(dataset, description=sensor.settle(sources, dataset.description))
@@ -168,7 +168,7 @@ def _given(**keys: Any) -> dict[str, Any]:
 def sources_at(
     path: str, sensor: Sensor, description: FileDescription, index_keys: Mapping[str, Any]
 ) -> list[tuple[str, Path | Array, FileDescription]]:
-    """The recordings in a file, a bundle or a folder of any layout, for `sensor.load`.
+    """List the recordings in a file, a bundle or a folder of any layout, for `sensor.load`.
 
     Args:
         index_keys: by which a model's training set was opened. A file that fits them is a bundle.
@@ -201,7 +201,7 @@ def sources_at(
 
 
 def recordings_in(root: Path, sensor: Sensor, pattern: str | None = None) -> list[str]:
-    """All a sensor's recordings below a folder, whatever its layout; "." if it is one take."""
+    """List a sensor's recordings below a folder of any layout, or "." if it is one take."""
     files = recordings_among(files_in(root), sensor.suffixes)
     files = [file for file in files if not manifest.is_named_manifest(file)]
     return _joined(files, _folders_of_frames(root, files, sensor, pattern))
@@ -210,7 +210,7 @@ def recordings_in(root: Path, sensor: Sensor, pattern: str | None = None) -> lis
 def _folders_of_frames(
     root: Path, files: Sequence[str], sensor: Sensor, pattern: str | None
 ) -> set[str]:
-    """Those that are one take each. The last file of each tells, unless the pattern names files."""
+    """Find folders that are one take each, by their last files, unless a pattern names files."""
     if sensor.is_frame is None or (pattern or "").lower().endswith(sensor.suffixes):
         return set()
     last_files = {_folder(file): file for file in files}
@@ -218,7 +218,7 @@ def _folders_of_frames(
 
 
 def _joined(files: Sequence[str], takes: set[str]) -> list[str]:
-    """With each of these folders in place of its files."""
+    """Put each of these folders in place of its files."""
     return list(dict.fromkeys(_folder(file) if _folder(file) in takes else file for file in files))
 
 
@@ -231,7 +231,7 @@ def _name(file: str) -> str:
 
 
 def recordings_among(files: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
-    """The files that have one of a sensor's suffixes, but for a README and the like."""
+    """Keep the files that have one of a sensor's suffixes, except a README and the like."""
     return [file for file in _without_remarks(files) if file.lower().endswith(suffixes)]
 
 

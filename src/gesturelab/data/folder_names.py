@@ -63,7 +63,7 @@ _NO_PEOPLE = GESTURES | PLACES | TIMES | CONDITIONS | {*f"{PLACE_WORDS}|{SESSION
 
 
 def declared_column(names: Collection[str]) -> str | None:
-    """The column that all these folders' names spell out, if they do."""
+    """Return the column that all these folders' names spell out, if they do."""
     lowered = [name.lower() for name in names]
     if all(map(part_of, lowered)):
         return "part"
@@ -75,7 +75,7 @@ def declared_column(names: Collection[str]) -> str | None:
 
 
 def are_numbered_people(names: Collection[str]) -> bool:
-    """As `user1` and `user2` are."""
+    """Say whether the names are numbered people, such as `user1` and `user2`."""
     return _are_numbered([name.lower() for name in names], _PERSON)
 
 
@@ -87,7 +87,7 @@ def may_be_no_gestures(names: Collection[str]) -> bool:
 
 
 def may_be_no_people(names: Collection[str], labels: Collection[str]) -> bool:
-    """Of the folders above those of the `labels`."""
+    """Say whether the folders above those of the `labels` may be something other than people."""
     if are_numbered_people(names):
         return False
     lowered, inner = [name.lower() for name in names], [label.lower() for label in labels]
@@ -107,7 +107,7 @@ def may_be_no_people(names: Collection[str], labels: Collection[str]) -> bool:
 
 
 def shares_a_stem(names: Collection[str]) -> bool:
-    """Whether two of the names may be one person's, as `ann_day1` and `ann_day2` are."""
+    """Say whether two names may be one person's, as `ann_day1` and `ann_day2` are."""
     firsts, lasts = Counter[str](), Counter[str]()
     for name in names:
         tokens = [token.lower() for token in _TOKEN.findall(name)] or [name]
@@ -123,12 +123,12 @@ def _are_gestures(names: Collection[str]) -> bool:
 
 
 def _are_numbered(names: Collection[str], words: str) -> bool:
-    """Whether each name is one of the words with a number or a letter."""
+    """Say whether each name is one of the words with a number or a letter."""
     found = [_NUMBERED.fullmatch(name) for name in names]
     return all(match and re.fullmatch(words, match[1]) for match in found)
 
 
 def _mostly(names: Collection[str], words: Collection[str]) -> bool:
-    """Whether at least half of the names hold one of the words."""
+    """Say whether at least half of the names hold one of the words."""
     hits = sum(any(word in words for word in re.findall("[a-z]+", name)) for name in names)
     return 2 * hits >= len(names)

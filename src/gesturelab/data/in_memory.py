@@ -48,7 +48,7 @@ class InMemory(Dataset):
         return cls("X", Path("X"), rows, description, items=items)
 
     def settled_by(self, sensor: Sensor) -> Self:
-        """With what the items leave open decided once, as for a folder."""
+        """Decide once what the items leave open, as for a folder."""
         sources = [
             Array(item.values, "array") if type(item) is Recording else item for item in self.items
         ]

@@ -58,13 +58,13 @@ class Dataset:
 
     @property
     def never_spotted(self) -> str | None:
-        """The label that a spotter learns as background, even if a classifier has it as a class."""
+        """Return the label that a spotter learns as background, even if it is also a class."""
         usual = {row["label"] for row in self.rows if row["label"].casefold() == USUAL_BACKGROUND}
         return self.background or (usual.pop() if len(usual) == 1 else None)
 
     @property
     def digest(self) -> str:
-        """Changes with any file's bytes or any row, but not with where the set is kept."""
+        """Digest the files' bytes and the rows, but not where the set is kept."""
         contents = [self.content_digest(row) for row in self.rows]
         keys = self.description.model_dump(exclude=_NO_CONTENT, exclude_none=True)
         keys |= {"background": self.background} if self.background else {}
@@ -75,13 +75,13 @@ class Dataset:
         return any(row["file"].lower().endswith(VIDEO_SUFFIXES) for row in self.rows)
 
     def source(self, row: Row) -> Path | Array:
-        """What the sensor reads: the row's file, or its part of the bundle."""
+        """Return what the sensor reads: the row's file, or its part of the bundle."""
         if self.bundle:
             return self.bundle.array(int(row["bundle_item"]))
         return self.root / row["file"]
 
     def content_digest(self, row: Row) -> str | None:
-        """Of the row's source, if that can be read."""
+        """Digest the row's source, if that can be read."""
         source = self.source(row)
         if isinstance(source, Path):
             return _source_digest(source)
@@ -91,14 +91,14 @@ class Dataset:
 
     @cached_property
     def _digests(self) -> dict[str, str | None]:
-        """Of the recordings in memory. A file is looked at anew each time."""
+        """Digest the recordings in memory. A file is looked at anew each time."""
         return {}
 
     def description_of(self, row: Row) -> FileDescription:
         return self.description.updated(rate_hz=float(row.get("rate_hz") or 0) or None)
 
     def summary(self) -> str:
-        """What was found, for the user to check before anything is trained."""
+        """Describe what was found, for the user to check before anything is trained."""
         simulated = " (simulated)" if self.simulated else ""
         lines = [f"{self.name}{simulated}: {len(self.rows)} recordings"]
         titles = {"label": "gestures", "person": "people"}
@@ -119,7 +119,7 @@ class Dataset:
         return "\n".join([*lines, *self.notes])
 
     def with_background(self, label: object) -> Self:
-        """With the recordings of this label taken as holding no gesture."""
+        """Return a copy in which the recordings of this label hold no gesture."""
         if label is None:
             return self
         return replace(
@@ -127,7 +127,7 @@ class Dataset:
         )
 
     def where(self, conditions: Mapping[str, object]) -> Self:
-        """Only the rows that have these values, or one of a list. Each value must occur."""
+        """Keep the rows that have these values, or one of a list. Each value must occur."""
         rows = self.rows
         for column, value in conditions.items():
             if column not in self.rows[0]:
@@ -158,7 +158,7 @@ def _source_digest(source: Path | Array) -> str | None:
 
 
 def spelling_in(rows: Sequence[Row], column: str, value: str, key: str) -> str:
-    """The index's own spelling of a value. Hydra reads a typed `01` as the number 1."""
+    """Return the index's own spelling of a value. Hydra reads a typed `01` as the number 1."""
     present = {row[column] for row in rows}
     alike = [spelling for spelling in present if comparable("", spelling) == comparable("", value)]
     if value in present or len(alike) == 1:
@@ -167,7 +167,7 @@ def spelling_in(rows: Sequence[Row], column: str, value: str, key: str) -> str:
 
 
 def is_condition(column: str) -> bool:
-    """Whether a column is such as the room or the day."""
+    """Say whether a column is such as the room or the day."""
     return column not in _NO_GROUPS and not column.endswith("_s")
 
 
@@ -176,14 +176,14 @@ def data_title(name: str, simulated: bool) -> str:
 
 
 def listed(names: Iterable[str], most: int = MOST_LISTED) -> str:
-    """Distinct names in their natural order, for a message."""
+    """List distinct names in their natural order, for a message."""
     names = sorted(set(names), key=natural)
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
 
 def files_in(root: Path) -> list[str]:
-    """All below `root` in their natural order, but for hidden files and gesturelab's own outputs.
+    """List the files below `root` in natural order, except hidden ones and gesturelab's outputs.
 
     Links are followed once.
     """
@@ -209,24 +209,24 @@ def _is_passed_over(folder: Path, name: str) -> bool:
 
 
 def natural(text: str) -> list[str | int]:
-    """A sort key that puts take 2 before take 10."""
+    """Return a sort key that puts take 2 before take 10."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,30})", text))]
 
 
 def range_of(row: Row, seconds: float = math.inf) -> tuple[float, float] | None:
-    """The part of its file that a row is cut from, if it is; `seconds` is the file's length."""
+    """Return the part of its file that a row is cut from, if any. The file lasts `seconds`."""
     if not (row.get("start_s") or row.get("end_s")):
         return None
     return float(row.get("start_s") or 0), float(row.get("end_s") or seconds)
 
 
 def file_of(row: Row) -> tuple[str, str | None]:
-    """The same for all rows that are cut from one file, or from one item of a bundle."""
+    """Return a key shared by all rows that are cut from one file, or one item of a bundle."""
     return row["file"], row.get("bundle_item")
 
 
 def name_of(row: Row) -> str:
-    """Tells a row from every other, even those cut from the same file."""
+    """Return a name that tells a row from every other, even those cut from the same file."""
     name = f"{row['file']}[{row['bundle_item']}]" if "bundle_item" in row else row["file"]
     cut = range_of(row)
     return printable(f"{name}@{cut[0]:g}-{cut[1]:g}" if cut else name)

@@ -40,7 +40,7 @@ Levels = list[set[str]]  # the names of the folders at each depth, from the outs
 
 
 def rows_from_folders(files: Sequence[str]) -> list[Row]:
-    """An index of files that all lie in folders, equally deep."""
+    """Return an index of files that all lie in folders, equally deep."""
     paths = [PurePosixPath(file) for file in files]
     depths = {len(path.parts): path for path in paths}
     if len(depths) > 1:
@@ -61,7 +61,7 @@ def rows_from_folders(files: Sequence[str]) -> list[Row]:
 
 
 def other_reading(files: Sequence[str]) -> str | None:
-    """The pattern that swaps people and gestures, if only the convention tells them apart."""
+    """Return the pattern that swaps people and gestures, if only convention tells them apart."""
     columns = _columns(files)
     if "person" not in columns or folder_names.are_numbered_people(
         _levels(files)[columns.index("person")]
@@ -76,7 +76,7 @@ def _levels(files: Sequence[str]) -> Levels:
 
 
 def _columns(files: Sequence[str]) -> list[str]:
-    """The index's column for each level."""
+    """Return the index's column for each level."""
     levels = _levels(files)
     columns = [folder_names.declared_column(names) for names in levels]
     for depth in range(len(levels)):  # a folder that only wraps the others
@@ -96,7 +96,7 @@ def _columns(files: Sequence[str]) -> list[str]:
 
 
 def _question(files: Sequence[str], levels: Levels, columns: Sequence[str | None]) -> InputError:
-    """It offers only patterns that read every path, each with what it gives."""
+    """Ask which pattern is meant. Offer those that read every path, each with what it gives."""
     offers: dict[str, str] = {}
     for pattern in _patterns(levels, columns):
         with suppress(InputError):
@@ -114,7 +114,7 @@ def _question(files: Sequence[str], levels: Levels, columns: Sequence[str | None
 
 
 def _patterns(levels: Levels, columns: Sequence[str | None]) -> Iterator[str]:
-    """The likeliest come first."""
+    """List the possible patterns, the likeliest first."""
     for reading in _READINGS.get(columns.count(None), [""]):
         roles = iter(reading.split())
         names = [column or next(roles, "*") for column in columns]

@@ -27,7 +27,7 @@ Lines = list[tuple[int, list[str]]]  # each line's number and cells
 
 
 def find_manifest(root: Path, files: Sequence[str], declared: Mapping[str, str]) -> str | None:
-    """Which of a folder's files is its manifest. A table that may be one is never passed over."""
+    """Find the manifest among a folder's files. A table that may be one is never passed over."""
     named = [file for file in files if is_named_manifest(file)]
     at_top = [file for file in named if "/" not in file]
     if exact := [file for file in at_top if file.lower() == "manifest.csv"]:
@@ -63,7 +63,7 @@ def _has_header(path: Path, declared: Mapping[str, str]) -> bool:
 
 
 def is_manifest(path: Path, declared: Mapping[str, str]) -> bool:
-    """False for a table that holds the measurements itself, though it may name files too."""
+    """Say whether a table is a manifest. One with measurements is not, even if it names files."""
     if path.suffix.lower() == ".xlsx" or is_named_manifest(path.name):
         return True
     first_lines = read_text(path).splitlines()[:_HEADER_WITHIN]
@@ -77,7 +77,7 @@ def is_manifest(path: Path, declared: Mapping[str, str]) -> bool:
 
 
 def read_manifest(path: Path, declared: Mapping[str, str]) -> list[Row]:
-    """The rows, with standard column names. `declared` is `dataset.columns`."""
+    """Read the rows, with standard column names. `declared` is `dataset.columns`."""
     columns, lines = _table(path, declared)
     if not lines:
         raise InputError("it lists no file: give each recording a row below the header")
@@ -108,7 +108,7 @@ def _table(path: Path, declared: Mapping[str, str]) -> tuple[list[str], Lines]:
 
 
 def _under_header(tables: Iterator[Lines], declared: Mapping[str, str]) -> tuple[list[str], Lines]:
-    """The header's columns, and the lines below it that hold something."""
+    """Return the header's columns, and the lines below it that hold something."""
     for lines in tables:
         for position, (_, header) in enumerate(lines[:_HEADER_WITHIN]):
             columns = [column_name(cell) for cell in header]
@@ -128,7 +128,7 @@ def _under_header(tables: Iterator[Lines], declared: Mapping[str, str]) -> tuple
 
 
 def _splittings(text: str) -> Iterator[Lines]:
-    """The text split into cells by each separator in turn."""
+    """Return the text split into cells by each separator in turn."""
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
         try:

@@ -45,7 +45,7 @@ def overview(
 
 
 def sensor_of(path: Path, description: FileDescription) -> str:
-    """That of the first file, in a sample of the commonest kinds, that shows its sensor."""
+    """Return the first sensor that a file shows, in a sample of the commonest kinds of file."""
     if "recording" in (description.axes or ()):
         raise InputError(f"{path}: name the bundle's sensor, as in --sensor wifi")
     root = path if path.is_dir() else path.parent
@@ -97,7 +97,7 @@ def _sample(items: list) -> list:
 
 
 def _groups(dataset: Dataset) -> dict[str, Any]:
-    """How many recordings each label, person and condition has."""
+    """Count the recordings of each label, person and condition."""
     groups = {}
     for column in dataset.rows[0]:
         counts = Counter(row[column] for row in dataset.rows)
@@ -109,7 +109,7 @@ def _groups(dataset: Dataset) -> dict[str, Any]:
 
 
 def _of_sample(recordings: list[Recording]) -> dict[str, Any]:
-    """The distinct values of what must agree, and the ranges of what may vary."""
+    """Return the distinct values of what must agree, and the ranges of what may vary."""
     timed = [recording for recording in recordings if recording.rate_hz]
     rates, seconds = [recording.rate for recording in timed], [recording.seconds for recording in timed]
     return {

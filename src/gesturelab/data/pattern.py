@@ -26,7 +26,7 @@ class _Reading:
 
 
 def rows_from_pattern(pattern: str, files: Sequence[str]) -> list[Row]:
-    """A row for each file that matches."""
+    """Return a row for each file that matches."""
     expressions = _expressions(pattern)
     readings = {file: found for file in files if (found := _readings(file, expressions))}
     if not readings:
@@ -45,7 +45,7 @@ def rows_from_pattern(pattern: str, files: Sequence[str]) -> list[Row]:
 
 
 def _outer_columns(folders: Sequence[str]) -> list[Row]:
-    """For the folders above those that a pattern describes, where their names declare one."""
+    """Return the columns that folders above the pattern's own declare by their names."""
     parts = [folder.split("/")[:-1] for folder in folders]
     rows: list[Row] = [{} for _ in folders]
     for depth in range(min(map(len, parts))):
@@ -57,7 +57,7 @@ def _outer_columns(folders: Sequence[str]) -> list[Row]:
 
 
 def _expressions(pattern: str) -> list[re.Pattern[str]]:
-    """The pattern as regular expressions, in each of which another field takes all that it can."""
+    """Turn the pattern into regular expressions, each with a different greedy field."""
     tokens = _TOKEN.findall(pattern.removeprefix("./"))
     fields = list(dict.fromkeys(column_name(name) for name, *_ in tokens if name))
     if any(stray for *_, stray in tokens) or not 0 < len(fields) <= _MAX_FIELDS or "file" in fields:
@@ -97,7 +97,7 @@ def _readings(file: str, expressions: Sequence[re.Pattern[str]]) -> list[_Readin
 
 
 def _likeliest(file: str, readings: list[_Reading], certain: set[tuple[str, str]]) -> _Reading:
-    """`ann_swipe_left_1` splits in several ways. Other files' names show that `ann` is a person."""
+    """Choose how to split a name like `ann_swipe_left_1`, by what other files' names show."""
 
     def support(reading: _Reading) -> int:
         known = sum(value in certain for value in reading.values)

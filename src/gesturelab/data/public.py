@@ -23,7 +23,7 @@ class Source:
 
 
 def _utkinect_clips(root: Path, rows: list[Row]) -> list[Row]:
-    """A row per labelled range of frame numbers. One range is NaN, and is left out."""
+    """Make a row per labelled range of frame numbers. One range is NaN, and is left out."""
     labels, *streams = rows
     by_name = {re.sub(r".*joints_|\.txt", "", row["file"]): row for row in streams}
     clips = []
@@ -51,7 +51,7 @@ def _shrec17_rows(root: Path, rows: list[Row]) -> list[Row]:
 
 
 def _sfinge3d_rows(root: Path, rows: list[Row]) -> list[Row]:
-    """The cut takes, and a row for each labelled range of the streams."""
+    """Make rows for the cut takes, and for each labelled range of the streams."""
     (truth,) = (row["file"] for row in rows if row["file"].endswith(".csv"))
     clips = [
         {

@@ -24,7 +24,7 @@ def _simulation_key(sensor: Sensor, settings: SensorSettings, seed: int) -> str:
 def open_simulated(
     name: str, sensor: Sensor, settings: SensorSettings, seed: int, parent: Path
 ) -> Dataset:
-    """The set of these settings in `parent`, which is written first if it is not there."""
+    """Open the set of these settings in `parent`. Write it first if it is not there."""
     folder = parent / f"{name}-{_simulation_key(sensor, settings, seed)[:16]}"
     manifest = folder / "manifest.csv"  # written last, so it marks a whole set
     parent.mkdir(parents=True, exist_ok=True)

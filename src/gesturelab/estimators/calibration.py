@@ -32,12 +32,12 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 
 def familiarity(scores: np.ndarray, outside: np.ndarray) -> np.ndarray:
-    """A new gesture scores low for every class, or moves in ways that no known one does."""
+    """Score how familiar each row is. A new gesture scores low, or moves in unknown ways."""
     return scores.max(axis=1) - OUTSIDE_WEIGHT * np.log(outside.clip(1e-6))
 
 
 def principal_axes(gram: np.ndarray) -> np.ndarray:
-    """Rows × axes: the mixtures of the rows that are their main directions, of length 1."""
+    """Return rows × axes: the mixtures of the rows that are their main directions, of length 1."""
     from sklearn.utils.extmath import randomized_svd
 
     rank = min(DIRECTIONS, (len(gram) + 1) // 2)
@@ -47,7 +47,7 @@ def principal_axes(gram: np.ndarray) -> np.ndarray:
 
 
 def temperature(scores: np.ndarray, codes: np.ndarray) -> float:
-    """The factor on the scores with the least log loss.
+    """Return the factor on the scores with the least log loss.
 
     Platt's soft targets keep a perfect validation from giving certainty.
     """
@@ -71,12 +71,12 @@ def temperature(scores: np.ndarray, codes: np.ndarray) -> float:
 def residual_coefficients(
     gram: np.ndarray, residuals: np.ndarray, ridge: float, offset: float = 1
 ) -> np.ndarray:
-    """A ridge on what a model gets wrong in new takes. `offset` lets it shift all scores alike."""
+    """Fit a ridge to a model's errors on new takes. `offset` lets it shift all scores alike."""
     return np.linalg.solve(gram + offset + ridge * np.eye(len(gram)), residuals)
 
 
 def standardised_without_each_part(features: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
-    """For each part of a small probe, its features as the other parts would standardise them.
+    """Return a small probe's features as they are standardised without each of its parts.
 
     A scale that is fitted to few samples suits those better than new ones, which then look strange.
     """
@@ -112,7 +112,7 @@ class Probe:
     part_grams: Sequence[np.ndarray] = ()
 
     def calibration(self, to_adapt: bool) -> tuple[np.ndarray, np.ndarray, float]:
-        """The temperatures, the quantiles of the familiarity, and the ridge of an adaptation.
+        """Return the temperatures, the familiarity's quantiles, and an adaptation's ridge.
 
         The first two have a row for 0 takes of adaptation and, with `to_adapt`, for 1 to 5.
         """
@@ -131,7 +131,7 @@ class Probe:
         return np.array(temperatures), np.array(quantiles), ridge
 
     def unexplained(self) -> np.ndarray:
-        """The Gram matrix less the other groups' main directions. It holds within a group."""
+        """Return the Gram matrix less other groups' main directions. It holds within a group."""
         rest, parts = self.gram.copy(), inner_folds(self.groups, PARTS)
         for part in np.unique(parts) if parts.any() else ():
             own, others = np.flatnonzero(parts == part), np.flatnonzero(parts != part)
@@ -141,7 +141,7 @@ class Probe:
         return rest
 
     def adapted(self, unexplained: np.ndarray, shots: int, ridge: float) -> Adapted | None:
-        """Adapt to each group's first takes, and test on its last. None if there are too few."""
+        """Adapt to each group's first takes and test on its last, or return None if too few."""
         classes, found = self.scores.shape[1], []
         for group in np.unique(self.groups):
             rows = np.flatnonzero((self.groups == group) & np.isfinite(self.scores[:, 0]))
@@ -168,7 +168,7 @@ class Probe:
         return Adapted(*map(np.concatenate, zip(*found, strict=True)))
 
     def adaptation_ridge(self, unexplained: np.ndarray) -> float:
-        """Where people are alike, new takes should weigh less. The squared error breaks ties."""
+        """Choose how much new takes weigh: less if people are alike. Squared error breaks ties."""
 
         def error(ridge: float) -> tuple[float, float]:
             if (found := self.adapted(unexplained, 2, ridge)) is None:

@@ -26,7 +26,7 @@ def hampel(x: np.ndarray, h: int, n: float) -> np.ndarray:
 def _hampel(
     x: np.ndarray, out: np.ndarray, rows: np.ndarray, h: int, n: np.float32, first: int, last: int
 ) -> None:
-    """Keeps each series' window sorted with no branch, so that all series advance together."""
+    """Keep each series' window sorted with no branch, so that all series advance together."""
     series = x.shape[1]
     width, big = 2 * h + 1, np.float32(3e38)
     window = np.full((width + 1, series), big, np.float32)  # ascending, then a sentinel
@@ -55,6 +55,6 @@ def _hampel(
 
 
 def gaussian(x: np.ndarray, k: int, sigma2: float) -> np.ndarray:
-    """Eq. 3-4, with the paper's extra division by 2k+1. The series is mirrored at its ends."""
+    """Smooth by Eq. 3-4, with the paper's extra division by 2k+1. The ends are mirrored."""
     weights = np.exp(-(np.arange(-k, k + 1) ** 2) / (2 * sigma2)) / np.sqrt(2 * np.pi * sigma2)
     return correlate1d(x, weights / (2 * k + 1), axis=0, mode="mirror")

@@ -69,7 +69,7 @@ class RandomKernels(HasParameters):
 
     @property
     def size(self) -> int:
-        """The number of features."""
+        """Return the number of features."""
         return 2 * self.biases_.size
 
     def transform(self, X: np.ndarray) -> np.ndarray:
@@ -94,7 +94,7 @@ class RandomKernels(HasParameters):
         return padded
 
     def _kernels(self, steps: int) -> tuple:
-        """The kernels, within bounds: compiled code would follow a damaged model out of them."""
+        """Return the kernels within bounds, since compiled code would follow damaged ones."""
         if not hasattr(self, "_checked") or self._checked[0] != _margin(steps):
             count, width = self.channels_.shape
             shapes = (self.weights_.shape, self.widths_.shape, self.biases_.shape)
@@ -111,7 +111,7 @@ class RandomKernels(HasParameters):
 
 
 def _widest(steps: int) -> int:
-    """The dilation at which a kernel spans the whole series."""
+    """Return the dilation at which a kernel spans the whole series."""
     return (steps - 1) // (TAPS - 1)
 
 
@@ -128,7 +128,7 @@ def _convolve(
     weights: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """One kernel's response at the 64 steps from `first`."""
+    """Compute one kernel's response at the 64 steps from `first`."""
     out[:] = 0
     start, d = np.uint64(first - dilation * (TAPS // 2)), np.uint64(dilation)
     for m in range(len(channels)):

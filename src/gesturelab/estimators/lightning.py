@@ -32,7 +32,7 @@ def train(
     train_rows: np.ndarray,
     validation_rows: np.ndarray,
 ) -> tuple[Arrays, Arrays]:
-    """The weights of the best epoch, and each logged value per epoch."""
+    """Return the weights of the best epoch, and each logged value per epoch."""
     import pytorch_lightning as pl
     from pytorch_lightning.plugins.environments import LightningEnvironment
 
@@ -112,7 +112,7 @@ def _batches(
 
 @contextmanager
 def _repeatable(seed: int | None) -> Iterator[None]:
-    """Seeded, and on one thread: the order of a sum, and so the weights, depend on that."""
+    """Seed the block and run it on one thread, since the weights depend on the order of sums."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     with _TORCH_STATE, torch.random.fork_rng():
         threads = torch.get_num_threads()

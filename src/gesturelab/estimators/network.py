@@ -92,7 +92,7 @@ class Network(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        """Examples × classes."""
+        """Return the probabilities, as examples × classes."""
         from gesturelab.estimators import lightning
 
         return lightning.probabilities(self, _as_array(X))
@@ -101,7 +101,7 @@ class Network(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def _validation_part(self, codes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
-        """Which examples are held out. Every class keeps some to train on."""
+        """Choose the examples to hold out. Every class keeps some to train on."""
         if self.hold_out not in ("people", "recordings"):
             raise InputError(f"hold_out={self.hold_out}: must be people or recordings")
         rng = np.random.default_rng(self.random_state)

@@ -24,7 +24,7 @@ class RidgeFit(NamedTuple):
 def fit_dual(
     features: np.ndarray, gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, penalty: float
 ) -> RidgeFit:
-    """For few rows. `gram` is features @ features.T, and each group is held out in turn."""
+    """Fit on few rows. `gram` is features @ features.T, and each group is held out in turn."""
     dual, held_out = solve_dual(gram, targets, groups, penalty)
     return RidgeFit(features.T @ dual, dual.sum(axis=0), held_out)
 
@@ -32,7 +32,7 @@ def fit_dual(
 def solve_dual(
     gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, penalty: float, constant: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The dual coefficients α, and the leave-one-group-out predictions.
+    """Return the dual coefficients α, and the leave-one-group-out predictions.
 
     With H the regularised Gram matrix and α = H⁻¹y, leaving out the rows g gives the residual
     (H⁻¹)[g, g]⁻¹ α[g], so one inverse serves every group. With a `constant` of 0, the ridge has no
@@ -58,7 +58,7 @@ def fit_primal(
     spare: np.ndarray,
     penalty: float,
 ) -> RidgeFit:
-    """For many rows: time grows with them, and memory does not.
+    """Fit on many rows. Time grows with their number, and memory does not.
 
     Args:
         features_of: gives the features of some rows, by their numbers.

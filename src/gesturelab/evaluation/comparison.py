@@ -104,14 +104,14 @@ def _in_all_directions(gains: np.ndarray, directions: Mapping[str, Gain]) -> Gai
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
-    """Adjusted for the number of tests, by Holm's method."""
+    """Adjust p-values for the number of tests, by Holm's method."""
     order = np.argsort(p_values)
     scaled = np.asarray(p_values, float)[order] * np.arange(len(order), 0, -1)
     return np.maximum.accumulate(scaled).clip(max=1)[np.argsort(order)]
 
 
 def read_predictions(source: Path) -> list[dict[str, str]]:
-    """Those that count toward the accuracy, from a run's folder or its predictions.csv."""
+    """Read the predictions that count toward the accuracy, from a run's folder or its CSV file."""
     file = source if source.is_file() else source / "predictions.csv"
     if not file.is_file():
         raise InputError(f"{source}: not a run's folder: it has no predictions.csv")

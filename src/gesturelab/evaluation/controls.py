@@ -24,7 +24,7 @@ _MEANINGS = {
 
 
 def controls(survey: Survey, folds: Sequence[Fold], only_learnt: bool = False) -> dict[str, float]:
-    """Scored on the same recordings as the accuracy is."""
+    """Score the controls on the same recordings as the accuracy."""
     info, labels = survey.first_views(range(len(survey.rows))), survey.labels
     width = min(len(recording.onset) for recording in info)
     onsets = np.array([recording.onset[:width] for recording in info], float)
@@ -44,7 +44,7 @@ def controls(survey: Survey, folds: Sequence[Fold], only_learnt: bool = False) -
 
 
 def gives_label_away(accuracy: float, metrics: Mapping[str, Any]) -> bool:
-    """Whether a control surely beats always guessing one label by ten points."""
+    """Say whether a control surely beats always guessing one label by ten points."""
     count = int(metrics["tested"])
     return wilson(round(accuracy * count), count)[0] > metrics["majority"] + 0.1
 

@@ -46,7 +46,7 @@ class Stream:
 
     @property
     def background_s(self) -> float:
-        """The time in which none of the model's gestures is made."""
+        """Return the time in which none of the model's gestures is made."""
         made = sum(overlap(truth, (0, self.seconds)) for truth in self.truths)
         return max(self.seconds - made, 0)
 
@@ -67,7 +67,7 @@ class Stream:
 
 
 def rows_of_unseen_files(survey: Survey, trained: np.ndarray, tested: np.ndarray) -> list[Row]:
-    """The tested examples' rows, but for files that also hold an example that was trained on."""
+    """Return the tested examples' rows, except in files that also hold a training example."""
     index = survey.dataset.rows
     seen = {file_of(index[row]) for i in trained for row in survey.members[i]}
     rows = [index[row] for i in tested for row in survey.members[i]]

@@ -18,7 +18,7 @@ BASELINES = {
 
 
 def wilson(hits: int, count: int) -> tuple[float, float]:
-    """The 95% interval of a proportion of independent trials."""
+    """Return the 95% interval of a proportion of independent trials."""
     from scipy.stats import binomtest  # slow to import, and the report needs none of it
 
     low, high = binomtest(hits, count).proportion_ci(method="wilson")
@@ -26,7 +26,7 @@ def wilson(hits: int, count: int) -> tuple[float, float]:
 
 
 def clustered_error(values: np.ndarray, clusters: np.ndarray) -> tuple[float, int]:
-    """The standard error of the mean when whole clusters are drawn, and its degrees of freedom."""
+    """Return the mean's standard error over whole clusters, and its degrees of freedom."""
     codes = np.unique(clusters, return_inverse=True)[1]
     sums = np.bincount(codes, values - values.mean())
     freedom = len(sums) - 1
@@ -34,7 +34,7 @@ def clustered_error(values: np.ndarray, clusters: np.ndarray) -> tuple[float, in
 
 
 def interval(correct: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
-    """95% for the accuracy: Student's over the held-out groups, never narrower than Wilson's.
+    """Return Student's 95% interval over the held-out groups, never narrower than Wilson's.
 
     So few groups that their spread cannot be estimated give the span of their own intervals.
     """
@@ -53,7 +53,7 @@ def are_few(groups: np.ndarray) -> bool:
 
 
 def direction(correct: np.ndarray) -> dict[str, Any]:
-    """The accuracy on one held-out group, with its interval over recordings."""
+    """Return the accuracy on one held-out group, with its interval over recordings."""
     low, high = wilson(int(correct.sum()), len(correct))
     return {"accuracy": float(correct.mean()), "low": low, "high": high, "tested": len(correct)}
 
@@ -64,7 +64,7 @@ def accuracy_by(correct: np.ndarray, groups: np.ndarray) -> dict[str, float]:
 
 
 def calibration_error(correct: np.ndarray, confidence: np.ndarray) -> float:
-    """The mean gap between confidence and accuracy, over ten even bins of confidence."""
+    """Return the mean gap between confidence and accuracy, over ten even bins of confidence."""
     bins = np.minimum((confidence * 10).astype(int), 9)
     return float(np.abs(np.bincount(bins, confidence - correct)).sum() / len(correct))
 
@@ -92,5 +92,5 @@ def scores(true: np.ndarray, predicted: np.ndarray, clusters: np.ndarray) -> dic
 
 
 def numbers(metrics: Mapping[str, Any]) -> dict[str, float]:
-    """The metrics that are single numbers."""
+    """Return the metrics that are single numbers."""
     return {key: value for key, value in metrics.items() if type(value) in (int, float)}

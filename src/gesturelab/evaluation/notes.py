@@ -14,7 +14,7 @@ MOST_REMARKS = 5  # of the readers; each file can have its own
 
 
 def near_copies(survey: Survey) -> list[list[str]]:
-    """The files of each family that has several."""
+    """Return the files of each family that has several."""
     families = defaultdict(list)
     for row, family in zip(survey.rows, survey.families, strict=True):
         families[family].append(name_of(row))

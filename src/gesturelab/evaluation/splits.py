@@ -51,17 +51,17 @@ class Split(Section):
 
     @property
     def names_values(self) -> bool:
-        """Whether it is one fold, of the values that `train` or `test` names."""
+        """Say whether it is one fold, of the values that `train` or `test` names."""
         return bool(self.train or self.test)
 
     @property
     def hides_gestures(self) -> bool:
-        """Whether some of the gestures are kept out of training."""
+        """Say whether some of the gestures are kept out of training."""
         return bool(self.unknown or self.gestures)
 
     @property
     def columns(self) -> list[str]:
-        """Those whose values are held out."""
+        """Return the columns whose values are held out."""
         if isinstance(self.by, list):
             return self.by
         return [] if self.by in ("random", "time", "clusters") else [self.by]
@@ -77,7 +77,7 @@ class Split(Section):
         return title + (f" + {self.shots} shots" if self.shots else "")
 
     def uses(self, name: str) -> bool:
-        """False for one of its keys that changes nothing in this split."""
+        """Say whether one of the section's keys changes anything in this split."""
         is_in_folds = self.by in ("auto", "random", "clusters") or self.held_out == "folds"
         used = {
             "held_out": bool(self.columns) and not self.names_values,
@@ -87,7 +87,7 @@ class Split(Section):
         return used.get(name, True)
 
     def resolved(self, rows: Sequence[Row]) -> Self:
-        """With `auto` replaced by the strictest split that the index allows."""
+        """Replace `auto` with the strictest split that the index allows."""
         if self.by != "auto":
             return self
         if self.names_values:
@@ -118,7 +118,7 @@ class Split(Section):
         return holding[0]
 
     def _sides(self, rows: Sequence[Row]) -> tuple[list[str], list[str]]:
-        """The values that train and those that test, in the index's own spelling."""
+        """Return the values that train and those that test, in the index's own spelling."""
         (name,) = self.columns
         train = {spelling_in(rows, name, value, "split.train") for value in self.train or ()}
         test = {spelling_in(rows, name, value, "split.test") for value in self.test or ()}
@@ -193,7 +193,7 @@ def make_folds(
     embedding: np.ndarray | None = None,
     background: str | None = None,
 ) -> list[Fold]:
-    """The splitter's folds, with as few gestures and recordings to train on as `split` asks.
+    """Return the splitter's folds, with as little to train on as `split` asks.
 
     Args:
         embedding: of the rows, for `split=clusters`.
@@ -233,7 +233,7 @@ def make_folds(
 def _fewer(
     train: np.ndarray, rows: Sequence[Row], split: Split, rng: np.random.Generator
 ) -> np.ndarray:
-    """A random share of the people, and of each one's takes of each gesture."""
+    """Draw a random share of the people, and of each one's takes of each gesture."""
 
     def share_of(items: Sequence, share: float) -> list:
         return rng.permutation(items)[: max(1, round(share * len(items)))].tolist()
@@ -249,7 +249,7 @@ def _fewer(
 def _subset(
     train: np.ndarray, labels: np.ndarray, size: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """`size` random samples, with the gestures taking turns."""
+    """Draw `size` random samples, with the gestures taking turns."""
     if size > len(train):
         raise InputError(f"split.train_size={size}: a fold has only {len(train)} to train on")
     train, turn = rng.permutation(train), np.zeros(len(train), int)

@@ -55,7 +55,7 @@ class IndexSplitter(BaseCrossValidator):
         self.testable = np.array([takes[label] > 1 for label in self.labels])
 
     def _proposed(self) -> Iterator[Fold]:
-        """Folds in which the leaks have not been closed yet."""
+        """Propose folds, in which the leaks have not been closed yet."""
         raise NotImplementedError
 
     def named_folds(self) -> Iterator[Fold]:
@@ -73,7 +73,7 @@ class IndexSplitter(BaseCrossValidator):
     def split(
         self, X: Any = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The positions in X that train, and those that test.
+        """Return the positions in X that train, and those that test.
 
         X has an item for each row of the index. If it has fewer, as inside another
         cross-validation, or another order, it must show which rows it holds: as their paths, as
@@ -86,7 +86,7 @@ class IndexSplitter(BaseCrossValidator):
         return sum(1 for _ in self.split(X, y, groups))
 
     def _for(self, X: Any, y: Any, groups: Any) -> "IndexSplitter":
-        """This splitter over the rows that X stands for."""
+        """Return this splitter over the rows that X stands for."""
         positions = None if X is None else _positions(X, self.rows)
         if positions is not None:
             rows, families = [self.rows[i] for i in positions], self.families[positions]
@@ -107,7 +107,7 @@ class IndexSplitter(BaseCrossValidator):
         return part
 
     def _is_in_order(self, count: int, y: Any, groups: Any) -> bool:
-        """Whether y and `groups` agree with the index. They may rename or merge its values."""
+        """Say whether y and `groups` agree with the index. They may rename or merge values."""
         if count != len(self.rows):
             return False
         if y is not None and not _is_nested(y, self.labels):
@@ -120,7 +120,7 @@ class IndexSplitter(BaseCrossValidator):
         return f"{type(self).__name__}({len(self.rows)} rows)"
 
     def _related(self, test: np.ndarray) -> np.ndarray:
-        """Which examples share a family, or a stretch of a file, with a tested one."""
+        """Mark the examples that share a family, or a stretch of a file, with a tested one."""
         sources = [(row.get("file", i), row.get("bundle_item")) for i, row in enumerate(self.rows)]
         ranges = [range_of(row) or (0, np.inf) for row in self.rows]
         tested = defaultdict(list)
@@ -133,7 +133,7 @@ class IndexSplitter(BaseCrossValidator):
         return np.isin(self.families, self.families[test]) | overlaps
 
     def _take_order(self, groups: np.ndarray) -> Iterator[tuple[list[int], list[list[str | int]]]]:
-        """For each group and gesture, its examples and their takes. A copy has its original's."""
+        """List the examples and takes of each group and gesture. A copy has its original's take."""
         takes = column(self.rows, "take")
         if unclear := [take for take in takes.tolist() if not ORDERED_TAKE.fullmatch(take)]:
             raise InputError(
@@ -291,7 +291,7 @@ class CrossGroupSplitter(IndexSplitter):
         }[self.held_out]
 
     def _early_and_late(self, columns: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """The shots, and the last third of the takes. Take numbers may repeat across sessions."""
+        """Return the shots and the last third of the takes. Sessions may repeat take numbers."""
         early, late = np.zeros((2, len(self.rows)), bool)
         groups = np.array(["/".join(values) for values in zip(*columns, strict=True)])
         for examples, takes in self._take_order(groups) if self.shots else ():
@@ -309,14 +309,14 @@ class CrossGroupSplitter(IndexSplitter):
 
 
 def _is_nested(first: Any, second: np.ndarray) -> bool:
-    """Whether one of two groupings only divides the other further."""
+    """Say whether one of two groupings only divides the other further."""
     names = [str(value) for value in np.asarray(first).tolist()]
     pairs = set(zip(names, second.tolist(), strict=True))
     return len(pairs) in (len(set(names)), len(set(second.tolist())))
 
 
 def _positions(X: Any, rows: Sequence[Row]) -> list[int] | None:
-    """Of the rows that X names, if it does."""
+    """Return the positions of the rows that X names, or None if it names none."""
     is_numbered = hasattr(X, "iloc") and X.index.dtype.kind in "iu"
     if is_numbered and X.index.tolist() != list(range(len(rows))):
         return X.index.tolist() if X.index.isin(range(len(rows))).all() else None
@@ -338,7 +338,7 @@ def _positions(X: Any, rows: Sequence[Row]) -> list[int] | None:
 
 
 def tested_parts(parts: Sequence[str]) -> list[str]:
-    """Of a set that comes already divided, the parts to test on. All the others train."""
+    """Return the parts to test on, for a set that comes already divided. The others train."""
     for wanted in ("test", "val"):
         if found := sorted(part for part in parts if part_of(part) == wanted):
             return found if len(found) < len(parts) else []

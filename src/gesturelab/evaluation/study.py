@@ -36,13 +36,13 @@ class Study(Section):
     labels: dict[str, str] = Field(default_factory=dict)  # what to show for a key or a value
 
     def label(self, name: str) -> str:
-        """A key or a value, as figures and tables show it."""
+        """Return a key or a value as figures and tables show it."""
         if name in ("null", "None"):  # as it is typed, and as it is logged
             return self.labels.get("null", "not set")
         return self.labels.get(name, name)
 
     def sweeps(self, overrides: Sequence[str]) -> list[list[str]]:
-        """The grids with the user's arguments. Their data set takes its own grids, or the first."""
+        """Return the grids with the user's arguments. A data set takes its own, or the first."""
         grids = [grid.split() for grid in self.grids]
         for dataset in (
             override.removeprefix("dataset=") for override in overrides if override.startswith("dataset=")
@@ -59,7 +59,7 @@ def settings_of(arguments: Sequence[str]) -> dict[str, str]:
 
 
 def point_settings(point: str) -> dict[str, str]:
-    """From "key=value key=value", where a value may be quoted and hold spaces."""
+    """Parse "key=value key=value", where a value may be quoted and hold spaces."""
     arguments = re.split(r"\s+(?=\+*[\w.]+=)", point.strip()) if point.strip() else []
     return {key: value.strip("'\"") for key, value in settings_of(arguments).items()}
 

@@ -50,7 +50,7 @@ class Segmenter:
         return []
 
     def is_over(self, now: float) -> bool:
-        """Whether a burst would have ended by then, if nothing more moves."""
+        """Say whether a burst would have ended by then, if nothing more moves."""
         return bool(self._times) and now - self._last_motion >= QUIET_S
 
     def close(self, now: float) -> list[Burst]:

@@ -36,13 +36,13 @@ def copy_pairs(info: Sequence[RecordingInfo], labels: Sequence[str]) -> Iterator
 
 
 def equal_pairs(keys: Iterable[Hashable]) -> Iterator[Pair]:
-    """Each position with the first one that has the same key."""
+    """Pair each position with the first one that has the same key."""
     firsts: dict[Hashable, int] = {}
     return ((firsts.setdefault(key, i), i) for i, key in enumerate(keys))
 
 
 def families_of(count: int, pairs: Iterable[Pair]) -> np.ndarray:
-    """For each of `count` positions, the first one that the pairs link it to."""
+    """Return, for each of `count` positions, the first one that the pairs link it to."""
     links = np.array(list(pairs), int).reshape(-1, 2)
     graph = coo_array((np.ones(len(links), bool), links.T), shape=(count, count))
     components = connected_components(graph, directed=False)[1]

@@ -31,7 +31,7 @@ class FeatureSet:
 
     @property
     def recordings(self) -> np.ndarray:
-        """Each row's recording, as estimators take it: a copy has a negative number."""
+        """Return each row's recording, as estimators take it: a copy's is negative."""
         numbers = self.table["recording"].to_numpy(int)
         return np.where(self.table["copy"] == 0, numbers, -1 - numbers)
 

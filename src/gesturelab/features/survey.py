@@ -62,12 +62,12 @@ class Survey:
 
     @property
     def unusable(self) -> dict[str, str]:
-        """Why each row is left out, by its name."""
+        """Return why each row is left out, by its name."""
         return {name_of(self.dataset.rows[i]): str(fault) for i, fault in self.faults.items()}
 
     @property
     def untracked_share(self) -> float:
-        """The share of the gestures that are video in which the tracker finds nobody."""
+        """Return the share of the gestures that are video in which the tracker finds nobody."""
         gestures = sum(row["label"] != self.dataset.background for row in self.dataset.rows)
         return len(_untracked(self.dataset, self.faults)) / max(gestures, 1)
 
@@ -104,7 +104,7 @@ class Survey:
 
     @cached_property
     def families(self) -> np.ndarray:
-        """For each recording, the position of the first one that is a copy of the same take."""
+        """Return each recording's first position among the copies of the same take."""
         owners = [i for i, views in enumerate(self.members) for _ in views]
         rows = [row for views in self.members for row in views]
         files = [file_of(self.dataset.rows[row]) for row in rows]
@@ -115,12 +115,12 @@ class Survey:
 
     @cached_property
     def files(self) -> np.ndarray:
-        """For each recording, the position of the first one that is cut from the same file."""
+        """Return each recording's first position among those cut from the same file."""
         return np.array([first for first, _ in equal_pairs(map(file_of, self.rows))])
 
     @cached_property
     def file_families(self) -> np.ndarray:
-        """The same as `families`, with all that is cut from one file joined as well."""
+        """Return `families`, with all that is cut from one file joined as well."""
         links = chain(enumerate(self.families.tolist()), enumerate(self.files.tolist()))
         joined = families_of(len(self.rows), links)
         # One long recording for each gesture leaves nothing to hold out.

@@ -49,7 +49,7 @@ class Recipe:
 
     @property
     def is_built_in(self) -> bool:
-        """Whether gesturelab's code alone computes its features."""
+        """Say whether gesturelab's code alone computes its features."""
         parts = [self.features, self.preprocess, self.augment]
         return self.sensor.name in BUILT_IN and building.is_built_in(parts)
 

@@ -112,7 +112,7 @@ class Recognizer:
 
     @property
     def compares_clips(self) -> bool:
-        """Whether `answers` needs the spotter's features too."""
+        """Say whether `answers` needs the spotter's features too."""
         if not (self.spotting and isinstance(self.spotting.scorer, TakeScorer)):
             return False
         return "background" in self.trained_on or bool(self.spotting.added)

@@ -31,11 +31,11 @@ class Trust:
         self.modules = [modules] if isinstance(modules, str) else list(modules)
 
     def vouches_for(self, name: str) -> bool:
-        """Whether the user has named a module that holds `name`."""
+        """Say whether the user has named a module that holds `name`."""
         return any(f"{name}.".startswith(f"{module}.") for module in self.modules)
 
     def missing(self, names: Iterable[str]) -> list[str]:
-        """The packages that would have to be trusted for all these dotted names."""
+        """Return the packages that would have to be trusted for all these dotted names."""
         return sorted({name.partition(".")[0] for name in names if not self._may_import(name)})
 
     def _may_import(self, name: str) -> bool:
@@ -61,7 +61,7 @@ class Trust:
             )
 
     def resolve(self, name: str) -> Any:
-        """The class or function of this dotted name."""
+        """Return the class or function of this dotted name."""
         self.check([name])
         module, _, attribute = name.rpartition(".")
         try:

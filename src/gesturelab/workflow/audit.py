@@ -26,7 +26,7 @@ class Audit(NamedTuple):
 
 
 def audit_folder(data: str | Path, *settings: str) -> Audit:
-    """What is wrong with a data set, the worst first. Nothing is changed, and nothing tracked.
+    """Return a data set's faults, the worst first. Nothing is changed or tracked.
 
     Args:
         data: a folder, a manifest, a bundle, or the name of a set in conf/dataset/.
@@ -44,7 +44,7 @@ def audit_folder(data: str | Path, *settings: str) -> Audit:
 
 
 def dataset_arguments(data: str, settings: Sequence[str]) -> list[str]:
-    """Those of `run` for this data. The files may show the sensor."""
+    """Return the arguments of `run` for this data. The files may show the sensor."""
     if not Path(data).exists():
         if data in conf_files(find_root(), "dataset"):
             return [f"dataset={data}"]

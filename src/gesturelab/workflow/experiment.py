@@ -44,7 +44,7 @@ class DatasetConfig(FileDescription):
 
     @property
     def file_keys(self) -> dict[str, Any]:
-        """Those of the keys that describe a file, and are given."""
+        """Return the given keys that describe a file."""
         return self.model_dump(include=set(FileDescription.model_fields), exclude_none=True)
 
     @model_validator(mode="after")
@@ -59,7 +59,7 @@ class DatasetConfig(FileDescription):
         return self
 
     def open(self, root: Path) -> Dataset:
-        """A folder or a public set, before `where`."""
+        """Open a folder or a public set, before `where` is applied."""
         if self.source == "public":
             return self.with_columns(
                 open_public(str(self.name), home_of(root) / "data" / str(self.name))
@@ -152,7 +152,7 @@ class Experiment:
 
     @property
     def own_sections(self) -> dict[str, Any]:
-        """Those that the user has added to the config."""
+        """Return the sections that the user has added to the config."""
         ours = (*Config.model_fields, *BUILT_IN)
         return {key: value for key, value in self.values.items() if key not in ours}
 
@@ -169,7 +169,7 @@ class Experiment:
         return DiskCache(cache_folder(self.root), self.config.cache_gb)
 
     def open_dataset(self, simulated: Path | None = None) -> Dataset:
-        """The index. A simulated set is written to the cache first, unless its folder is given."""
+        """Return the index. A simulated set with no given folder is first written to the cache."""
         config, recipe = self.config.dataset, self.recipe
         if not self.simulated:
             dataset = config.open(self.root)
@@ -182,7 +182,7 @@ class Experiment:
         return dataset.with_background(config.background).where(config.where)
 
     def parameters(self) -> dict[str, Any]:
-        """Under their dotted names, as MLflow shows them."""
+        """Return the parameters under their dotted names, as MLflow shows them."""
         config, unused = self.config, set() if self.simulated else {"simulator"}
         sections = config.model_dump(
             mode="json", include={"seed", "split", "refit", *self._spotting_keys}
@@ -215,7 +215,7 @@ class Experiment:
         return section not in ("experiments", "cache_gb")
 
     def key(self, dataset: Dataset) -> str:
-        """Equal for two experiments that have the same data, settings and code."""
+        """Return a key that is equal for experiments with the same data, settings and code."""
         recipe = self.recipe
         keys = {"model", "split", "seed", "refit", *self._spotting_keys}
         settings = self.config.model_dump(mode="json", include=keys)
@@ -226,7 +226,7 @@ class Experiment:
         return digest_of([dataset.name, dataset.digest, settings, preparations, files, code, trial])
 
     def _trial(self, dataset: Dataset) -> list[str] | None:
-        """The first recording's features, which change with any file that the user's code reads."""
+        """Compute the first recording's features, which depend on any file that user code reads."""
         row, extractor = dataset.rows[0], self.recipe.extractors().train
         try:
             recording = recording_of(

@@ -28,7 +28,7 @@ class _Pyfunc:
         self.model = load(folder, os.environ.get("GESTURELAB_TRUST", "").replace(",", " ").split())
 
     def predict(self, model_input: Any, params: dict | None = None) -> pd.DataFrame:
-        """Takes rows with `recording`, `array` or `views`, and perhaps `suffix` and `rate_hz`."""
+        """Label rows with `recording`, `array` or `views`, and perhaps `suffix` and `rate_hz`."""
         answers = []
         try:
             for number, row in enumerate(_rows(model_input), 1):

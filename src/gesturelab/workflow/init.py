@@ -71,7 +71,7 @@ def versions_text() -> str:
 
 
 def _for_a_project(pipeline: str) -> str:
-    """There, the code is the project's own src/, and an installed gesturelab."""
+    """Adapt the pipeline to a project, whose code is its own src/ and an installed gesturelab."""
     pipeline = re.sub(r"( +)- src/gesturelab/report\n", rf"\1- {VERSIONS}\n", pipeline)
     pipeline = re.sub(r"(( +)- src/gesturelab/.*\n)+", r"\2- src\n", pipeline)
     return pipeline.replace("constraints.txt", VERSIONS)
@@ -82,7 +82,7 @@ def _text_of(path: Path) -> str | None:
 
 
 def _is_outdated(path: Path) -> bool:
-    """Whether an earlier release's `init` wrote this file, and nobody has changed it since."""
+    """Say whether an earlier release's `init` wrote this file, and it is unchanged since."""
     text = _text_of(path) or ""
     if path.name == VERSIONS:
         return bool(re.fullmatch(re.escape(_VERSIONS_HEAD) + r"([\w-]+==\S+\n)+", text))

@@ -11,7 +11,7 @@ _KEYS_NAMED_LAST = ("model", "dataset", "seed", *SPLIT_KEYS)
 
 
 def run_name(typed: Sequence[str], point: str, model: str, split: str, data: str) -> str:
-    """What differs comes first, as in "mad paper person seed=1 hn_gestures".
+    """Name a run with what differs first, as in "mad paper person seed=1 hn_gestures".
 
     Args:
         typed, point: the arguments of a plain run; the settings that a sweep varies.
@@ -29,7 +29,7 @@ def run_name(typed: Sequence[str], point: str, model: str, split: str, data: str
 
 
 def _is_about_files(key: str) -> bool:
-    """Such keys are the same in all runs on a data set."""
+    """Say whether a key describes the files, and so is the same in all runs on a data set."""
     return key == "out" or (key.startswith("dataset.") and not key.startswith("dataset.where."))
 
 

@@ -15,7 +15,7 @@ MAX_POINTS = 10_000
 
 
 def parsed(overrides: Sequence[str]) -> list[Override]:
-    """A later override of a key replaces an earlier one."""
+    """Parse the overrides. A later override of a key replaces an earlier one."""
     found = {}
     for override in overrides:
         try:
@@ -27,7 +27,7 @@ def parsed(overrides: Sequence[str]) -> list[Override]:
 
 
 def points_of(overrides: Sequence[Override], is_grid: bool = True) -> list[list[str]]:
-    """The overrides of each point of a grid. A search is checked at the ends of its ranges."""
+    """Return the overrides of each grid point. A search is checked at the ends of its ranges."""
     choices = [_choices(override, is_grid) for override in overrides]
     if not is_grid:
         return [[values[end] for values in choices] for end in (0, -1)]
@@ -50,7 +50,7 @@ def _choices(override: Override, is_grid: bool) -> list[str]:
 
 
 def constant_keys(points: Sequence[Sequence[str]], scopes: Sequence[str]) -> dict[str, set[str]]:
-    """For each scope, the keys that have the same value in all its points."""
+    """Return, for each scope, the keys that have the same value in all its points."""
     settings: dict[str, list[Mapping[str, str]]] = {}
     for point, scope in zip(points, scopes, strict=True):
         settings.setdefault(scope, []).append(settings_of(point))

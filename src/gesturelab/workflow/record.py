@@ -37,7 +37,7 @@ def record_of(experiment: Experiment, dataset: Dataset) -> Record:
 
 
 def versions_for(experiment: Experiment, dataset: Dataset) -> dict[str, str]:
-    """Of the libraries that every run uses, and of those that this model names."""
+    """Return the versions of the libraries that every run uses, and that this model names."""
     targets = targets_in(experiment.values["model"])
     modules = {target.partition(".")[0] for target in targets} - {"gesturelab", "sklearn"}
     owners = metadata.packages_distributions() if modules else {}

@@ -80,7 +80,7 @@ def name_idle_settings(arguments: Sequence[str], experiments: Sequence[Experimen
 
 
 def why_idle(key: str, experiments: Sequence[Experiment]) -> str | None:
-    """A sentence, if none of the experiments reads this key."""
+    """Return a sentence that says so, if none of the experiments reads this key."""
     if any(experiment.uses(key) for experiment in experiments):
         return None
     if key.startswith("split."):
@@ -112,7 +112,7 @@ class Tracked:
         return self.sweep.study if self.sweep else None
 
     def name(self, dataset: Dataset | None = None) -> str:
-        """With the data set, it can say which split `auto` came to."""
+        """Name the run. With the data set, the name says which split `auto` came to."""
         if self.repeats:
             return f"rerun {self.repeats.info.run_name.removeprefix('rerun ')}"
         config = self.experiment.config
@@ -134,7 +134,7 @@ class Tracked:
                 return replace(self.evaluate(dataset, Path(scratch)), folder=None)
 
     def _resumed(self, dataset: Dataset, key: str, redo: bool) -> Outcome | None:
-        """The point's finished run, if there is one, now named and tagged as part of this sweep."""
+        """Return the point's finished run, if any, named and tagged as part of this sweep."""
         store = project_store(self.experiment.root)
         for found in list(store.runs(self.study, f"tags.key = '{key}'")):
             run_id, status = found.info.run_id, found.info.status
@@ -210,7 +210,7 @@ class Tracked:
                 log.set_tag("out", from_root(folder, self.experiment.root))
 
     def key(self, dataset: Dataset) -> str:
-        """Equal for runs with equal results. A study also tells points by their idle settings."""
+        """Return a key shared by runs with equal results. In a study, idle settings count too."""
         parameters = self.experiment.parameters() | {"dataset.path": None} if self.study else None
         return digest_of([self.experiment.key(dataset), parameters])
 
@@ -284,7 +284,7 @@ class Tracked:
 
 
 def why_unsaveable(recipe: Recipe) -> str | None:
-    """A sentence, if the untrained model shows already that it cannot be saved."""
+    """Return the reason, if the untrained model shows already that it cannot be saved."""
     extractor = recipe.extractors().use
     try:
         Writer().encode([extractor.function, list(extractor.preprocess), recipe.build()])

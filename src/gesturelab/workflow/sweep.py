@@ -73,7 +73,7 @@ class _Task:
     redo: bool
 
     def __call__(self, config: DictConfig) -> float:
-        """Returns the objective: the error rate, or for a sweeper that maximises the accuracy."""
+        """Return the objective: the error rate, or the accuracy if the sweeper maximises."""
         hydra = HydraConfig.get()
         number = self.done_before + hydra.job.num + 1
         result = self._run(config, hydra.overrides.task, f"[{number}{self.total}]")

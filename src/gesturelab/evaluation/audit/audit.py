@@ -30,7 +30,7 @@ EXPLAINS = {
 
 
 def audit_dataset(dataset: Dataset, recipe: Recipe, cache: Cache | None = None) -> list[Finding]:
-    """All findings, the worst first. Each view is judged by itself."""
+    """Return all findings, the worst first. Each view is judged by itself."""
     wanted = Wanted(fuse=False, windows=False, measure=measured)
     extracted = extract(
         dataset, recipe.extractors(), wanted, recipe.safe_cache(cache), usable="any"
@@ -48,13 +48,13 @@ def audit_dataset(dataset: Dataset, recipe: Recipe, cache: Cache | None = None) 
 
 
 def free_findings(survey: Survey, metrics: Mapping[str, Any]) -> list[Finding]:
-    """Those that need nothing but what a run has computed."""
+    """Return the findings that need nothing but what a run has computed."""
     found = [*signal_findings(survey), *missing_gestures(survey)]
     return _without_echoes([*found, *giveaways(survey, metrics)])
 
 
 def _folds(survey: Survey) -> list[Fold]:
-    """Random ones, since a model that knows the person is the best judge of a take."""
+    """Make random folds, since a model that knows the person is the best judge of a take."""
     folds = []
     for fold in RandomSplitter(survey.rows, survey.families, folds=FOLDS).named_folds():
         train, test = (part[survey.is_gesture[part]] for part in (fold.train, fold.test))
@@ -86,7 +86,7 @@ def _findings_in_takes(
 
 
 def _without_echoes(findings: Sequence[Finding]) -> list[Finding]:
-    """Ranked, with one finding of a kind for each file, and none that another explains."""
+    """Rank the findings. Keep one of a kind for each file, and none that another explains."""
     seen = {(finding.file, kind) for finding in findings for kind in EXPLAINS.get(finding.kind, ())}
     kept = []
     for finding in ranked(findings):

@@ -11,7 +11,7 @@ from gesturelab.features.survey import Survey
 
 
 def giveaways(survey: Survey, metrics: Mapping[str, float]) -> Iterator[Finding]:
-    """`metrics` hold the controls, `majority` and `tested`."""
+    """Find what gives the label away. `metrics` hold the controls, `majority` and `tested`."""
     rows = _gestures(survey)
     guess = f"where guessing gives {metrics['majority']:.0%}"
     if gives_label_away(metrics["control_onset"], metrics):
@@ -30,7 +30,7 @@ def giveaways(survey: Survey, metrics: Mapping[str, float]) -> Iterator[Finding]
 
 
 def _named_by(rows: list[dict[str, str]], column: str) -> float:
-    """The share of the takes that have the commonest label of their value, less one for each."""
+    """Return the share of takes with their value's commonest label, less one take per value."""
     labels: dict[str, Counter[str]] = defaultdict(Counter)
     for row in rows:
         labels[row.get(column, "")][row["label"]] += 1

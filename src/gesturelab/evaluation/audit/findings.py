@@ -36,6 +36,6 @@ class Finding(NamedTuple):
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """The worst first."""
+    """Sort the findings, the worst first."""
     kinds = list(ADVICE)
     return sorted(findings, key=lambda finding: (kinds.index(finding.kind), -finding.strength, finding.file or ""))

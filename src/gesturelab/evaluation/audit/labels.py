@@ -67,7 +67,7 @@ def wrong_labels(takes: Takes, opinions: dict[int, Opinion]) -> Iterator[Finding
 
 
 def strangeness_of(takes: Takes, opinions: dict[int, Opinion]) -> np.ndarray:
-    """In standard deviations from its label's usual familiarity; 0 for a take that had no test."""
+    """Return each take's deviations from its label's usual familiarity, or 0 if it had no test."""
     is_tested = np.isin(takes.positions, list(opinions))
     strangeness = np.zeros(len(is_tested))
     if is_tested.any():

@@ -17,7 +17,7 @@ EDGE_STEPS = 3
 
 
 def still_takes(takes: Takes) -> Iterator[Finding]:
-    """Each is compared with the takes of its label, since a held pose moves little too."""
+    """Find takes that move less than others of their label, since a held pose moves little too."""
     levels = np.log(_levels(takes))
     peaks, rest = np.quantile(levels, 0.9, axis=1), np.median(np.quantile(levels, 0.1, axis=1))
     expected = usual(peaks, takes.labels)
@@ -30,7 +30,7 @@ def still_takes(takes: Takes) -> Iterator[Finding]:
 
 
 def cut_takes(takes: Takes, strangeness: np.ndarray) -> Iterator[Finding]:
-    """Three signs add up: it is short, it moves at one end, and a model finds it strange."""
+    """Find cut takes by three signs: they are short, move at one end, and look strange."""
     lengths = np.log(takes.seconds)
     expected = usual(lengths, takes.labels)
     expected += usual(lengths - expected, takes.people)

@@ -60,7 +60,7 @@ def _clipping(names: list[str], clipped: np.ndarray) -> Iterator[Finding]:
 
 
 def _layouts(names: list[str], survey: Survey) -> Iterator[Finding]:
-    """Such as one antenna fewer. A model then uses only what all recordings have."""
+    """Find odd layouts, such as one antenna fewer. A model uses only what all recordings have."""
     layouts = [recording.layout for recording in survey.info.values()]
     for key in (key for key in survey.sensor.flexible if not key.endswith("rate")):
         counts = Counter(layout[key] for layout in layouts)
@@ -87,7 +87,7 @@ def _copies(names: list[str], survey: Survey) -> Iterator[Finding]:
 
 
 def _families(survey: Survey) -> list[list[int]]:
-    """Those with several members. The ranges of one file show by themselves what they share."""
+    """Return the families with several members. Ranges of one file already show what they share."""
     rows, info = [survey.dataset.rows[i] for i in survey.info], list(survey.info.values())
     pairs = list(copy_pairs(info, [row["label"] for row in rows]))
     signatures = np.array([recording.signature for recording in info])

@@ -9,7 +9,7 @@ MAD_TO_SD = 1.4826
 
 
 def usual(values: np.ndarray, groups: Sequence[str] | np.ndarray) -> np.ndarray:
-    """For each value, the median of its group, or of all if the group is small."""
+    """Return the median of each value's group, or of all values if the group is small."""
     found, codes = (
         np.full(len(values), np.median(values)),
         np.unique(groups, return_inverse=True)[1],
@@ -20,6 +20,6 @@ def usual(values: np.ndarray, groups: Sequence[str] | np.ndarray) -> np.ndarray:
 
 
 def in_spreads(residuals: np.ndarray, least_spread: float) -> np.ndarray:
-    """How many standard deviations each is from their median."""
+    """Return how many standard deviations each residual is from their median."""
     centred = residuals - np.median(residuals)
     return centred / max(MAD_TO_SD * np.median(np.abs(centred)), least_spread)

@@ -66,7 +66,7 @@ def _under(prefix: str, arrays: Arrays) -> Arrays:
 
 
 def _fitted(estimator: Any, arrays: Arrays) -> Any:
-    """The estimator, with those arrays that are its own and not of its parts."""
+    """Give the estimator those arrays that are its own, and not those of its parts."""
     for name, array in arrays.items():
         if "." not in name and name.endswith("_") and not name.startswith("_"):
             setattr(estimator, name, array[()] if array.ndim == 0 else array)

@@ -60,7 +60,7 @@ def current_name(name: str) -> str:
 
 
 def with_current_names(skops_file: bytes) -> bytes:
-    """skops names the module and the class of each object in its schema, and imports them."""
+    """Update the module and class names in a skops file's schema, which skops imports."""
 
     def renamed(node: dict) -> dict:
         if isinstance(node.get("__module__"), str) and isinstance(node.get("__class__"), str):

@@ -23,7 +23,7 @@ class SpottingSet:
 
     @property
     def poses(self) -> list[str]:
-        """The gestures that are held poses, in most of their takes."""
+        """Return the gestures that are held poses, in most of their takes."""
         shares = self.takes.table.groupby("label")["is_pose"].mean()
         return shares.index[shares > 0.5].tolist()
 

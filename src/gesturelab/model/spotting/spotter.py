@@ -75,14 +75,14 @@ class Spotter:
 
     @property
     def scores(self) -> dict[str, float]:
-        """Each gesture's score at this moment, from 0 to 1. All are low while nothing happens."""
+        """Return each gesture's score now, from 0 to 1. All are low while nothing happens."""
         values = score_of(self._finder.margins) * (not self._buffer.is_interrupted)
         scores = zip(self.model.labels, values.tolist(), strict=True)
         return {label: score for label, score in scores if label.casefold() != USUAL_BACKGROUND}
 
     @property
     def never_usable(self) -> str | None:
-        """Why no part of the stream was usable so far, or None if one was."""
+        """Return why no part of the stream was usable so far, or None if one was."""
         if self._frames.absent and not self._has_begun:
             return "no frame holds any measurement"
         return self._health.never_usable
