@@ -20,6 +20,7 @@ from gesturelab.evaluation.splitters import (
     LateTakesSplitter,
     RandomSplitter,
     column,
+    distinct_groups,
     tested_parts,
 )
 
@@ -147,11 +148,7 @@ class Split(Section):
         if self.people < 1:
             column(rows, "person")
         for name in self.columns:
-            if len(set(column(rows, name))) < 2:
-                raise InputError(
-                    f"split={name} needs two values of {name}, but there is only one: "
-                    "record another, or give split=clusters"
-                )
+            distinct_groups(name, column(rows, name))
         if self.names_values:
             self._sides(rows)
         if self.by == "time":

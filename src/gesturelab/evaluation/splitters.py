@@ -273,12 +273,7 @@ class CrossGroupSplitter(IndexSplitter):
             yield Fold(name, *map(np.flatnonzero, parts))
 
     def _turns(self, name: str, values: np.ndarray) -> list[list[str]]:
-        groups = sorted(set(values.tolist()), key=natural)
-        if len(groups) < 2:
-            raise InputError(
-                f"split={name} needs two values of {name}, but there is only one: "
-                "record another, or choose another split"
-            )
+        groups = distinct_groups(name, values)
         if self.test:
             return [list(self.test)]
         if name == "part" and (given := tested_parts(groups)):
@@ -343,6 +338,17 @@ def tested_parts(parts: Sequence[str]) -> list[str]:
         if found := sorted(part for part in parts if part_of(part) == wanted):
             return found if len(found) < len(parts) else []
     return []
+
+
+def distinct_groups(name: str, values: np.ndarray) -> list[str]:
+    """Return a column's values in their natural order, and refuse a column with only one."""
+    groups = sorted(set(values.tolist()), key=natural)
+    if len(groups) < 2:
+        raise InputError(
+            f"split={name} needs two values of {name}, but there is only one: "
+            "record another, or give split=clusters"
+        )
+    return groups
 
 
 def column(rows: Sequence[Row], name: str) -> np.ndarray:
