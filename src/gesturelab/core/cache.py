@@ -9,13 +9,16 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from gesturelab.core.errors import InputError
+from gesturelab.core.files import digest_of, folder_digest
+from gesturelab.core.project import PACKAGE, library_versions
 from gesturelab.core.steps import Features
+from gesturelab.core.user_code import current_project
 
 DEFAULT_GB = 10.0
 CACHE_NAME = "gesturelab-cache"  # of the sub-folder that holds all that is ever deleted
@@ -23,6 +26,8 @@ IN_USE_S = 24 * 3600  # another run may still be using what is this recent
 LONGEST_HEADER = 2**24  # bytes; a long stream's entry names thousands of arrays
 # Backup programs know this mark too, and pass over the folder.
 _MARK, _MARK_TEXT = "CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n# gesturelab\n"
+FEATURE_CODE = ("core", "io", "estimators", "sensors", "data", "features")
+RESULT_CODE = (*FEATURE_CODE, "model", "evaluation")
 
 
 class Cache:
@@ -161,3 +166,16 @@ class DiskCache(Cache):
 
 class CommandCache(DiskCache):
     """It ends with its sweep, and so may hold the user's features."""
+
+
+@cache
+def own_code(*folders: str) -> str:
+    """Digest these source folders of gesturelab, and its libraries' versions, for a key."""
+    sources = [folder_digest(PACKAGE / folder, "*.py") for folder in folders]
+    return digest_of([sources, library_versions()])
+
+
+def project_code() -> str:
+    """Digest the project's src/, unless that holds gesturelab alone."""
+    root, snapshot = current_project()
+    return folder_digest(root / "src") if root and snapshot else ""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from gesturelab.core.code import FEATURE_CODE, own_code, project_code
+from gesturelab.core.cache import FEATURE_CODE, own_code, project_code
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, write_csv
 from gesturelab.core.sensor import Sensor

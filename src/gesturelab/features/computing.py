@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cache as once
 from typing import Any, NamedTuple, TypeVar
 
-from gesturelab.core.cache import Cache
-from gesturelab.core.code import FEATURE_CODE, own_code
+from gesturelab.core.cache import FEATURE_CODE, Cache, own_code
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of

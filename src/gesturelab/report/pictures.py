@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gesturelab.core.cache import DiskCache
-from gesturelab.core.code import own_code
+from gesturelab.core.cache import DiskCache, own_code
 from gesturelab.core.files import digest_of
 from gesturelab.core.project import cache_folder, conf_files
 from gesturelab.model.config import read_params

@@ -10,8 +10,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from gesturelab.core.cache import DEFAULT_GB, DiskCache
-from gesturelab.core.code import RESULT_CODE, own_code, project_code
+from gesturelab.core.cache import DEFAULT_GB, RESULT_CODE, DiskCache, own_code, project_code
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import error_context
 from gesturelab.core.files import digest_of, path_digest, printable
@@ -44,7 +43,6 @@ class DatasetConfig(FileDescription):
 
     @property
     def file_keys(self) -> dict[str, Any]:
-        """Return the given keys that describe a file."""
         return self.model_dump(include=set(FileDescription.model_fields), exclude_none=True)
 
     @model_validator(mode="after")
@@ -152,7 +150,6 @@ class Experiment:
 
     @property
     def own_sections(self) -> dict[str, Any]:
-        """Return the sections that the user has added to the config."""
         ours = (*Config.model_fields, *BUILT_IN)
         return {key: value for key, value in self.values.items() if key not in ours}
 

@@ -5,7 +5,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from gesturelab.core.code import RESULT_CODE, own_code
+from gesturelab.core.cache import RESULT_CODE, own_code
 from gesturelab.core.files import digest_of, file_digest, path_digest
 from gesturelab.core.project import from_root, library_versions
 from gesturelab.data.index import Dataset, listed, name_of

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturelab.evaluation.audit.findings import Finding
-from gesturelab.evaluation.audit.measures import Takes
-from gesturelab.evaluation.audit.spread import in_spreads, usual
+from gesturelab.evaluation.audit.measures import Takes, in_spreads, usual
 from gesturelab.evaluation.splitters import Fold
 from gesturelab.features.extraction import Extracted
 from gesturelab.model.estimating import assess, fitted

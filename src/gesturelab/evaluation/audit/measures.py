@@ -1,5 +1,6 @@
-"""What the audit computes of each recording, beyond what a run does."""
+"""What the audit computes of each recording, and robust statistics to compare them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,6 +16,8 @@ from gesturelab.features.extractor import Extractor
 
 LEVEL_STEPS = 50
 _TRAIT = "trait: "
+FEWEST_PEERS = 4  # recordings, whose median says what is usual
+MAD_TO_SD = 1.4826
 
 
 def measured(extractor: Extractor, recording: Recording) -> Features:
@@ -60,3 +63,20 @@ class Takes:
 def _traits(take: Features) -> Features:
     names = (name for name in take if name.startswith(_TRAIT))
     return {name.removeprefix(_TRAIT): take[name] for name in names}
+
+
+def usual(values: np.ndarray, groups: Sequence[str] | np.ndarray) -> np.ndarray:
+    """Return the median of each value's group, or of all values if the group is small."""
+    found, codes = (
+        np.full(len(values), np.median(values)),
+        np.unique(groups, return_inverse=True)[1],
+    )
+    for code in np.flatnonzero(np.bincount(codes) >= FEWEST_PEERS):
+        found[codes == code] = np.median(values[codes == code])
+    return found
+
+
+def in_spreads(residuals: np.ndarray, least_spread: float) -> np.ndarray:
+    """Return how many standard deviations each residual is from their median."""
+    centred = residuals - np.median(residuals)
+    return centred / max(MAD_TO_SD * np.median(np.abs(centred)), least_spread)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gesturelab.evaluation.audit.findings import Finding
-from gesturelab.evaluation.audit.measures import Takes
-from gesturelab.evaluation.audit.spread import in_spreads, usual
+from gesturelab.evaluation.audit.measures import Takes, in_spreads, usual
 
 # Thresholds in standard deviations. They were chosen on the public sets.
 STILL = 5.5

@@ -8,7 +8,7 @@ import numpy as np
 from gesturelab.core.signatures import SAME_TAKE, alike_pairs
 from gesturelab.data.index import file_of, name_of, natural
 from gesturelab.evaluation.audit.findings import Finding
-from gesturelab.evaluation.audit.spread import in_spreads
+from gesturelab.evaluation.audit.measures import in_spreads
 from gesturelab.features.copies import copy_pairs, equal_pairs, families_of
 from gesturelab.features.survey import Survey
 
