@@ -62,7 +62,7 @@ def could_be(name: str, columns: Collection[str], declared: Mapping[str, str]) -
     if name in declared:
         return column_name(declared[name]) in columns
     return any(
-        name in (heading, _RENAMED.get(heading)) or re.fullmatch(_COPIED[name], heading) for heading in columns
+        name in (raw, _RENAMED.get(raw)) or re.fullmatch(_COPIED[name], raw) for raw in columns
     )
 
 
@@ -77,7 +77,7 @@ def standard_rows(rows: Sequence[Row], declared: Mapping[str, str]) -> list[Row]
     table = {name: [row[name] for row in rows] for name in rows[0]}
     table = _with_standard_names(table, {name: column_name(of) for name, of in declared.items()})
     if "person" in table:
-        table["person"] = ["" if _NOBODY.fullmatch(person) else person for person in table["person"]]
+        table["person"] = ["" if _NOBODY.fullmatch(name) else name for name in table["person"]]
     table = {
         name: values if name == "file" else _one_spelling(name, values)
         for name, values in table.items()

@@ -111,7 +111,7 @@ def _groups(dataset: Dataset) -> dict[str, Any]:
 def _of_sample(recordings: list[Recording]) -> dict[str, Any]:
     """Return the distinct values of what must agree, and the ranges of what may vary."""
     timed = [recording for recording in recordings if recording.rate_hz]
-    rates, seconds = [recording.rate for recording in timed], [recording.seconds for recording in timed]
+    rates, seconds = [take.rate for take in timed], [take.seconds for take in timed]
     return {
         "sample": len(recordings),
         "formats": sorted({recording.format for recording in recordings}),

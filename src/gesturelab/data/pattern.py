@@ -49,10 +49,10 @@ def _outer_columns(folders: Sequence[str]) -> list[Row]:
     parts = [folder.split("/")[:-1] for folder in folders]
     rows: list[Row] = [{} for _ in folders]
     for depth in range(min(map(len, parts))):
-        names = {path_parts[depth] for path_parts in parts}
+        names = {path[depth] for path in parts}
         column = "person" if are_numbered_people(names) else declared_column(names)
         if column:
-            rows = [row | {column: path_parts[depth]} for row, path_parts in zip(rows, parts, strict=True)]
+            rows = [row | {column: path[depth]} for row, path in zip(rows, parts, strict=True)]
     return rows
 
 

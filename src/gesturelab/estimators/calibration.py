@@ -148,9 +148,9 @@ class Probe:
             if len(rows) <= classes:
                 continue
             by_class = [rows[self.codes[rows] == code] for code in range(classes)]
-            early = np.concatenate([class_rows[:shots] for class_rows in by_class])
+            early = np.concatenate([takes[:shots] for takes in by_class])
             late = np.concatenate(
-                [class_rows[max(shots + LEAST_GAP, len(class_rows) // 2) :] for class_rows in by_class]
+                [takes[max(shots + LEAST_GAP, len(takes) // 2) :] for takes in by_class]
             )
             if len(late) == 0:
                 continue

@@ -139,18 +139,19 @@ def stream_notes(streams: Sequence[Stream]) -> list[str]:
 
 
 def event_metrics(streams: Sequence[Stream]) -> dict[str, Any]:
-    """A false alarm is any event that is not right. The delay counts from the labelled end."""
-    delays = np.array(
-        [stream.reported[number] - truth.end for stream in streams for number, truth in stream.matches()]
-    )
-    true, found = sum(len(stream.truths) for stream in streams), sum(len(stream.events) for stream in streams)
+    """Score the events. Any wrong one is a false alarm. The delay counts from the labelled end."""
+    matches = [(stream, *match) for stream in streams for match in stream.matches()]
+    delays = np.array([stream.reported[number] - truth.end for stream, number, truth in matches])
+    true = sum(len(stream.truths) for stream in streams)
+    found = sum(len(stream.events) for stream in streams)
+    duration = sum(stream.seconds for stream in streams)
     metrics: dict[str, Any] = {
         "events_true": true,
         "events_found": found,
         "event_precision": len(delays) / max(found, 1),
         "event_recall": len(delays) / max(true, 1),
         "event_f1": 2 * len(delays) / max(found + true, 1),
-        "false_alarms_per_minute": 60 * (found - len(delays)) / sum(stream.seconds for stream in streams),
+        "false_alarms_per_minute": 60 * (found - len(delays)) / duration,
     }
     if len(delays):
         metrics |= {

@@ -45,7 +45,7 @@ class Study(Section):
         """Return the grids with the user's arguments. A data set takes its own, or the first."""
         grids = [grid.split() for grid in self.grids]
         for dataset in (
-            override.removeprefix("dataset=") for override in overrides if override.startswith("dataset=")
+            arg.removeprefix("dataset=") for arg in overrides if arg.startswith("dataset=")
         ):
             own = [
                 grid for grid in grids if dataset in settings_of(grid).get("dataset", "").split(",")
@@ -55,7 +55,8 @@ class Study(Section):
 
 
 def settings_of(arguments: Sequence[str]) -> dict[str, str]:
-    return {key.lstrip("+"): value for key, _, value in (argument.partition("=") for argument in arguments)}
+    parts = (argument.partition("=") for argument in arguments)
+    return {key.lstrip("+"): value for key, _, value in parts}
 
 
 def point_settings(point: str) -> dict[str, str]:

@@ -17,12 +17,12 @@ MAX_POINTS = 10_000
 def parsed(overrides: Sequence[str]) -> list[Override]:
     """Parse the overrides. A later override of a key replaces an earlier one."""
     found = {}
-    for override in overrides:
+    for text in overrides:
         try:
-            parsed_override = OverridesParser.create().parse_override(override)
+            override = OverridesParser.create().parse_override(text)
         except HydraException as error:
-            raise InputError(f"{override}: {str(error).splitlines()[0]}") from None
-        found[parsed_override.get_key_element().lstrip("+")] = parsed_override
+            raise InputError(f"{text}: {str(error).splitlines()[0]}") from None
+        found[override.get_key_element().lstrip("+")] = override
     return list(found.values())
 
 
@@ -45,7 +45,8 @@ def _choices(override: Override, is_grid: bool) -> list[str]:
             )
         return [f"{key}={value.start}", f"{key}={value.end}"]
     if override.is_sweep_override():
-        return [f"{key}={value}" for value in islice(override.sweep_string_iterator(), MAX_POINTS + 1)]
+        choices = islice(override.sweep_string_iterator(), MAX_POINTS + 1)
+        return [f"{key}={choice}" for choice in choices]
     return [override.input_line or key]
 
 
@@ -55,6 +56,6 @@ def constant_keys(points: Sequence[Sequence[str]], scopes: Sequence[str]) -> dic
     for point, scope in zip(points, scopes, strict=True):
         settings.setdefault(scope, []).append(settings_of(point))
     return {
-        scope: {key for key, value in first.items() if all(other.get(key) == value for other in others)}
+        scope: {key for key in first if all(other.get(key) == first[key] for other in others)}
         for scope, (first, *others) in settings.items()
     }

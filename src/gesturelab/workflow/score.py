@@ -79,7 +79,7 @@ def score(
 
 def _open(model: Recognizer, data: str, settings: Sequence[str]) -> Dataset:
     """A folder's files are described as the model's were, unless the settings say otherwise."""
-    if strange := [setting for setting in settings if not setting.lstrip("+").startswith("dataset.")]:
+    if strange := [arg for arg in settings if not arg.lstrip("+").startswith("dataset.")]:
         raise InputError(f"{strange[0]}: `score` takes only dataset keys")
     named = data.removeprefix("dataset=")
     if not Path(data).exists() and named in conf_files(find_root(), "dataset"):

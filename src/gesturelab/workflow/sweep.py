@@ -131,7 +131,8 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     _refuse_idle_keys(composer, points, experiments)
     name_idle_settings(typed, experiments)
 
-    unnamed = constant_keys(points, [experiment.dataset_name if study else "" for experiment in experiments])
+    scopes = [experiment.dataset_name if study else "" for experiment in experiments]
+    unnamed = constant_keys(points, scopes)
     is_search = any(grid.is_search for grid in grids)
     total = "" if is_search else f"/{len(points)}"
     begun = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
@@ -183,13 +184,13 @@ def _models_that_read(key: str, composer: Composer, point: Sequence[str]) -> Ite
 def _grid(composer: Composer, overrides: Sequence[str]) -> _Grid:
     typed = parsed(overrides)
     hydra = composer.compose(
-        [str(override.input_line) for override in typed if not override.is_sweep_override()]
+        [str(arg.input_line) for arg in typed if not arg.is_sweep_override()]
     ).hydra
     _check_launcher(hydra.launcher._target_)
     from_config = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
-    swept = [override for override in parsed([*from_config, *overrides]) if not override.is_hydra_override()]
+    swept = [arg for arg in parsed([*from_config, *overrides]) if not arg.is_hydra_override()]
     is_search = not hydra.sweeper._target_.endswith("BasicSweeper")
-    return _Grid([str(override.input_line) for override in typed], points_of(swept, not is_search), is_search)
+    return _Grid([str(arg.input_line) for arg in typed], points_of(swept, not is_search), is_search)
 
 
 def _check_launcher(target: str) -> None:

@@ -38,4 +38,4 @@ class Finding(NamedTuple):
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """Sort the findings, the worst first."""
     kinds = list(ADVICE)
-    return sorted(findings, key=lambda finding: (kinds.index(finding.kind), -finding.strength, finding.file or ""))
+    return sorted(findings, key=lambda f: (kinds.index(f.kind), -f.strength, f.file or ""))
