@@ -2,11 +2,12 @@
 
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import runs_in, split
+from helpers import recipe, runs_in, split
 from scipy.stats import binomtest
 
 import gesturelab
@@ -106,3 +107,20 @@ def test_an_export_tells_folders_of_one_name_apart_and_says_what_trained(project
     methods = " ".join(Path("paper/runs-methods.tex").read_text().split())
     assert "every other person for training and the person 2 for testing" in methods
     assert "a share of 0.5 of its takes" in methods
+
+
+def test_a_held_out_capture_does_not_take_an_antenna_from_the_training_set(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def save(person, label, number, antennas):
+        values = rng.normal(10, 0.3, (150, 30, 3, 2))
+        values[..., 1] += np.sin(np.arange(150) * (0.1 + 0.3 * label))[:, None, None]
+        (tmp_path / person / f"g{label}").mkdir(parents=True, exist_ok=True)
+        np.save(tmp_path / person / f"g{label}" / f"{number}.npy", values[..., :antennas])
+
+    for take in product("abc", range(3), range(4)):
+        save(*take, antennas=2)
+    save("c", 0, 9, antennas=1)
+    dataset = gesturelab.open_folder(tmp_path, "wifi", 100)
+    result = gesturelab.evaluate(dataset, recipe("wifi"), split(by="person", test="c"))
+    assert result.metrics["accuracy"] == pytest.approx(12 / 13)

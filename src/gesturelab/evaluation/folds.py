@@ -14,7 +14,7 @@ from gesturelab.core.recording import Layouts
 from gesturelab.estimators.likeness import evenly
 from gesturelab.evaluation.events import Stream, rows_of_unseen_files, spot_files
 from gesturelab.evaluation.splitters import Fold
-from gesturelab.features.extraction import Extracted
+from gesturelab.features.extraction import Extracted, in_layouts
 from gesturelab.features.rows import Query
 from gesturelab.features.survey import Survey
 from gesturelab.model.adaptation import adapted
@@ -124,7 +124,7 @@ def cross_validate(
         trial: if given, each fold also spots its held-out files.
         keep_last: whether the last result holds its model.
     """
-    survey, estimator = extracted.survey, recipe.build()
+    survey, estimator, extractors = extracted.survey, recipe.build(), recipe.extractors()
     # Background is told from gestures by the spotter, in `predict` too.
     for_spotting = trial is not None or survey.dataset.background is not None
     if trial and trial.most_files:
@@ -133,11 +133,11 @@ def cross_validate(
     def job(fold: Fold) -> _Job:
         adapts = hasattr(estimator, "adapted") and survey.is_gesture[fold.shots].any()
         chosen = np.setdiff1d(fold.train, fold.shots) if adapts else fold.train
-        train = training_set(extracted, chosen, for_spotting, cut=bool(trial and trial.cut))
-        layouts = survey.layouts(chosen)
-        takes = survey.fitting(fold.shots if adapts else [], layouts)
-        shots = training_set(extracted, takes, for_spotting) if len(takes) else None
-        test = TestSet.of(extracted, fold, layouts)
+        own = in_layouts(extracted, extractors, survey.layouts(chosen))
+        train = training_set(own, chosen, for_spotting, cut=bool(trial and trial.cut))
+        takes = survey.fitting(fold.shots if adapts else [], own.layouts)
+        shots = training_set(own, takes, for_spotting) if len(takes) else None
+        test = TestSet.of(own, fold, own.layouts)
         return _Job(recipe, train, shots, test, keep_last and fold is folds[-1])
 
     jobs = map(job, folds)

@@ -1,7 +1,7 @@
 """From a data set to all its features, in one reading of its files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -94,6 +94,28 @@ def extract(
     return _gathered(survey, extractors, wanted, layouts, answers)
 
 
+def in_layouts(extracted: Extracted, extractors: Extractors, layouts: Layouts) -> Extracted:
+    """Return the features that a fold would have if its own layouts had been asked for.
+
+    A held-out recording must not decide how the training set is converted. So where it has, the
+    files are read again, without those that the fold's model would refuse.
+    """
+    survey, usual = extracted.survey, extracted.layouts
+    if layouts == usual:
+        return extracted
+    rows = [row for i in survey.fitting(survey.everything, layouts) for row in survey.members[i]]
+    changes = {row: survey.sensor.changes_for(survey.info[row].layout, layouts) for row in rows}
+    before = {row: survey.sensor.changes_for(survey.info[row].layout, usual) for row in rows}
+    if changes == before and layouts.get("views") == usual.get("views"):
+        return replace(extracted, layouts=layouts)
+
+    wanted = Wanted(windows=extracted.windows is not None, clips=extracted.clips is not None)
+    requests = requests_for(survey.dataset, extractors, wanted, changes)
+    needed = {(part, row): request for (part, row), request in requests.items() if row in changes}
+    answers = answered(needed, survey.dataset, survey.sensor, Cache())
+    return _gathered(survey, extractors, wanted, layouts, answers)
+
+
 def _usable_rows(
     answers: Answers, count: int, sensor: Sensor
 ) -> tuple[dict[int, RecordingInfo], dict[int, InputError]]:
@@ -118,9 +140,10 @@ def _gathered(
     survey: Survey, extractors: Extractors, wanted: Wanted, layouts: Layouts, answers: Answers
 ) -> Extracted:
     has_banks = extractors.use.has_banks
+    gestures = survey.fitting(np.flatnonzero(survey.is_gesture), layouts).tolist()
 
     def views(part: str) -> list[View]:
-        return _views(survey, answers, part, layouts.get("views"))
+        return _views(survey, gestures, answers, part, layouts.get("views"))
 
     copies = [views(f"copy {number}") for number in range(len(extractors.augmented))]
     features = test = _feature_set(survey, [views("train"), *copies], has_banks)
@@ -147,12 +170,14 @@ def _found(answers: Answers, wanted: str) -> dict[int, Features]:
     }
 
 
-def _views(survey: Survey, answers: Answers, part: str, order: Sequence[str] | None) -> list[View]:
+def _views(
+    survey: Survey, gestures: list[int], answers: Answers, part: str, order: Sequence[str] | None
+) -> list[View]:
     """Return the views of each gesture. With an `order`, they are joined into one.
 
     An augmented copy may fail, as a crop with no hand in it does. If most do, the step is at fault.
     """
-    found, gestures = _found(answers, part), np.flatnonzero(survey.is_gesture).tolist()
+    found = _found(answers, part)
     failed = {row for i in gestures for row in survey.members[i] if row not in found}
     usable = [i for i in gestures if failed.isdisjoint(survey.members[i])]
     if not part.startswith("copy") or 2 * len(usable) < len(gestures):
