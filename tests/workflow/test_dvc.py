@@ -5,7 +5,9 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 import yaml
 from helpers import MIRROR, REPOSITORY, commit, params, runs_in, shell
 
@@ -167,3 +169,23 @@ def test_a_file_that_a_step_reads_is_watched(key, project):
     own = "model.features={_target_:weighing.weighed}"
     recipe = gesturelab.read_experiment(own, key.format("w.npy")).recipe
     assert [file.resolve() for file in recipe.watched_files()] == [(project / "w.npy").resolve()]
+
+
+def test_features_are_not_used_after_a_file_that_they_read_has_changed(project, cli):
+    listed = {"experiments.datasets": {"sim_acoustic": "acoustic"}, "experiments.models": ["svm"]}
+    noise, rng = project / "recordings" / "noise.wav", np.random.default_rng(0)
+    noise.parent.mkdir(exist_ok=True)
+    shutil.copy(REPOSITORY / "dvc.yaml", project)
+
+    def digests_with_new_noise():
+        soundfile.write(noise, rng.uniform(-1, 1, 48_000), 48_000)
+        assert cli("stage", "recordings", "sim_acoustic").status == 0
+        return (project / "build" / "recordings" / "sim_acoustic" / "digests.json").read_text()
+
+    (project / "params.yaml").write_text(yaml.safe_dump(params(listed)))
+    before = digests_with_new_noise()
+    noisy = {"acoustic.noise.snr_db": 0, "acoustic.noise.file": "recordings/noise.wav"}
+    (project / "params.yaml").write_text(yaml.safe_dump(params(listed | noisy)))
+    assert cli("stage", "features", "sim_acoustic").status == 0
+    assert digests_with_new_noise() != before
+    assert "other data, settings or code" in cli("stage", "model", "sim_acoustic").err

@@ -7,7 +7,7 @@ from gesturelab.core.errors import InputError, NobodyInView
 from gesturelab.core.files import read_json, write_json
 from gesturelab.data.index import Dataset
 from gesturelab.features.extraction import Extracted
-from gesturelab.features.extractor import Extractors
+from gesturelab.features.extractor import Extractor
 from gesturelab.features.feature_set import FeatureSet, load_numbered, save_numbered
 from gesturelab.features.info import RecordingInfo
 from gesturelab.features.survey import Survey
@@ -16,7 +16,8 @@ SETS = ("features", "test", "windows", "takes", "clips", "series")
 SUMMARY = "survey.json"  # written last, so it marks a whole folder
 
 
-def write_features(extracted: Extracted, folder: Path, extractors: Extractors, fuse: bool) -> None:
+def write_features(extracted: Extracted, folder: Path, origin: dict) -> None:
+    """Write the arrays and tables, with the `origin` that says what they were computed from."""
     survey = extracted.survey
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -31,29 +32,24 @@ def write_features(extracted: Extracted, folder: Path, extractors: Extractors, f
         for i, fault in survey.faults.items()
     ]
     summary = {"sets": list(sets), "layouts": extracted.layouts, "faults": faults}
-    write_json(folder / SUMMARY, summary | {"of": _origin(survey.dataset, extractors, fuse)})
+    write_json(folder / SUMMARY, summary | {"of": origin})
 
 
-def read_features(folder: Path, dataset: Dataset, extractors: Extractors, fuse: bool) -> Extracted:
-    """Read what `write_features` wrote for the same data and settings, or raise InputError."""
+def read_features(folder: Path, dataset: Dataset, extractor: Extractor, origin: dict) -> Extracted:
+    """Read what `write_features` wrote for the same origin, or raise InputError."""
     advice = f"run `gesturelab stage features {dataset.name}`, or `dvc repro`"
     if not (folder / SUMMARY).is_file():
         raise InputError(f"{folder} holds no features: {advice}")
     summary = read_json(folder / SUMMARY)
-    if summary["of"] != _origin(dataset, extractors, fuse):
-        raise InputError(f"{folder} holds the features of other data or settings: {advice}")
+    if summary["of"] != origin:
+        raise InputError(f"{folder} holds the features of other data, settings or code: {advice}")
     surveyed = load_numbered(folder / "survey.npz")
     info = {i: RecordingInfo.of(arrays) for i, arrays in surveyed.items()}
     faults = {
         fault["row"]: (NobodyInView if fault["is_nobody"] else InputError)(fault["cause"])
         for fault in summary["faults"]
     }
-    survey = Survey(dataset, extractors.use.sensor, info, faults, fuse)
+    survey = Survey(dataset, extractor.sensor, info, faults, origin["fuse"])
     sets = {name: FeatureSet.load(folder, name) for name in summary["sets"]}
     sets.setdefault("test", sets["features"])
-    return Extracted(survey, extractors.use, summary["layouts"], measures={}, **sets)
-
-
-def _origin(dataset: Dataset, extractors: Extractors, fuse: bool) -> dict:
-    keys = [extractors.train.key, extractors.test.key, *(copy.key for copy in extractors.augmented)]
-    return {"data": dataset.digest, "extractors": keys, "fuse": fuse}
+    return Extracted(survey, extractor, summary["layouts"], measures={}, **sets)

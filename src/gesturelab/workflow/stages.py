@@ -1,5 +1,6 @@
 """The stages of dvc.yaml. They call what `gesturelab run` calls, and keep each step's output."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -54,9 +55,18 @@ def recordings(name: str) -> None:
         (row | {"sha256": dataset.content_digest(row)} for row in dataset.rows),
     )
 
+    # A setting may come to name any file that lies loose in recordings/, without a rerun of this.
     watched = {path for experiment in experiments for path in experiment.recipe.watched_files()}
-    digests = {str(path): path_digest(path) for path in sorted(watched)}
-    write_json(folder / "digests.json", {"data": dataset.digest} | digests)
+    watched |= {path for path in Path("recordings").glob("[!.]*") if _is_loose(path)}
+    write_json(folder / "digests.json", {"data": dataset.digest} | _digests(watched))
+
+
+def _is_loose(path: Path) -> bool:
+    return path.is_file() and path.suffix != ".dvc" and path.name not in _listed().datasets
+
+
+def _digests(paths: Iterable[Path]) -> dict[str, str]:
+    return {Path(os.path.relpath(path)).as_posix(): path_digest(path) for path in sorted(paths)}
 
 
 def features(name: str) -> None:
@@ -64,11 +74,12 @@ def features(name: str) -> None:
     shared = MemoryCache(SHARED_GB)
     for model, experiment in zip(_listed().models, _experiments(name), strict=True):
         _check_declared(experiment, "features")
+        _check_listed(experiment, BUILD / "recordings" / name / "digests.json")
         with _failures(experiment):
             dataset, extractors = _open(experiment), experiment.recipe.extractors()
             wanted = _wanted(experiment, dataset)
             extracted = extract(dataset, extractors, wanted, experiment.recipe.safe_cache(shared))
-        write_features(extracted, BUILD / "features" / name / model, extractors, wanted.fuse)
+        write_features(extracted, BUILD / "features" / name / model, _origin(experiment, dataset))
 
 
 def model(name: str) -> None:
@@ -78,9 +89,23 @@ def model(name: str) -> None:
     for model, experiment in zip(_listed().models, _experiments(name), strict=True):
         _check_declared(experiment, "model")
         dataset, folder = _open(experiment), BUILD / "features" / name / model
-        fuse = _wanted(experiment, dataset).fuse
-        extracted = read_features(folder, dataset, experiment.recipe.extractors(), fuse)
+        extractor = experiment.recipe.extractors().use
+        extracted = read_features(folder, dataset, extractor, _origin(experiment, dataset))
         Tracked(experiment).evaluate(dataset, BUILD / "models" / name / model, extracted)
+
+
+def _origin(experiment: Experiment, dataset: Dataset) -> dict:
+    """Return what a model's features are computed from."""
+    extractors = experiment.recipe.extractors()
+    own_code = [Path(file) for file, *_ in current_project()[1]]
+    return {
+        "data": dataset.digest,
+        "extractors": [
+            used.key for used in (extractors.train, extractors.test, *extractors.augmented)
+        ],
+        "files": _digests([*experiment.recipe.watched_files(), *own_code]),
+        "fuse": _wanted(experiment, dataset).fuse,
+    }
 
 
 def _wanted(experiment: Experiment, dataset: Dataset) -> Wanted:
@@ -129,6 +154,14 @@ def _check_watched(files: Iterable[Path]) -> None:
                 f"{file}: move it into recordings/. DVC does not see a change outside it, "
                 "or behind a link to a folder"
             )
+
+
+def _check_listed(experiment: Experiment, digests: Path) -> None:
+    """DVC knows a file that a step reads only by its digest among the recordings' outputs."""
+    listed = read_json(digests) if digests.is_file() else {}
+    for file, digest in _digests(experiment.recipe.watched_files()).items():
+        if listed.get(file) != digest:
+            raise InputError(f"{file} is new to DVC: run `dvc repro --force recordings` first")
 
 
 def _check_params_file(keys: Iterable[str]) -> None:
