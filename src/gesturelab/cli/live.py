@@ -153,7 +153,7 @@ def spot(args: argparse.Namespace) -> int:
 
     def show(found: Any, file: Any = None) -> None:
         line = json.dumps(found._asdict()) if args.json else "\t".join(map(str, found))
-        print(line, file=file, flush=True)
+        print(f"{line}\n", end="", file=file, flush=True)  # in one write, since commands print too
 
     options = {"sensitivity": args.sensitivity, **file_keys(args)}
     if args.rejected:
