@@ -171,3 +171,15 @@ def test_the_classifier_ignores_the_project_that_it_is_called_in(tmp_path, monke
     (tmp_path / "params.yaml").write_text("model: {depth: 50}\nseed: 7")
     (tmp_path / "dvc.yaml").write_text("stages: {}")
     np.testing.assert_array_equal(probabilities(), alone)
+
+
+def test_nothing_is_predicted_from_several_receivers():
+    rng, labels = np.random.default_rng(0), ["nothing", "a", "b"] * 4
+
+    def view(label):
+        wave = np.sin({"nothing": 0, "a": 0.1, "b": 0.5}[label] * np.arange(200))
+        return rng.normal(10 + wave[:, None], 0.1, (200, 30))
+
+    takes = [(view(label), view(label)) for label in labels]
+    model = gesturelab.GestureClassifier("wifi", rate_hz=100, kernels=50).fit(takes, labels)
+    assert model.predict(takes).tolist() == labels

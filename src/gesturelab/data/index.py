@@ -52,9 +52,15 @@ class Dataset:
     other_reading: str | None = None  # the pattern for it, if only a convention named the people
 
     def __post_init__(self) -> None:
-        """The label `nothing` is background, unless a classifier needs it as its second class."""
-        if self.background is None and len({row["label"] for row in self.rows}) > 2:
-            object.__setattr__(self, "background", self.never_spotted)
+        """The label `nothing` is background, unless a classifier needs it as a class.
+
+        That is so beside one gesture, and with several views, which may leave a model no spotter.
+        """
+        if self.background is None:
+            labels = {row["label"] for row in self.rows}
+            views = {row.get("view") for row in self.rows}
+            if len(labels) > 2 and len(views) == 1:
+                object.__setattr__(self, "background", self.never_spotted)
 
     @property
     def never_spotted(self) -> str | None:

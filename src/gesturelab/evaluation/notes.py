@@ -86,5 +86,5 @@ def unmeasured_note(dataset: Dataset) -> str:
     if dataset.background is not None:
         return "False actions were not measured: no whole file with background could be spotted."
     if dataset.never_spotted:
-        return "False actions were not measured: `nothing` is scored as the second of two classes."
+        return "False actions were not measured: `nothing` is scored as a class here."
     return "False actions were not measured: record a minute of other movement, labelled `nothing`."
