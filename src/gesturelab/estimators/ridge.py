@@ -3,6 +3,8 @@
 The intercept is penalised as the weight of a constant feature.
 """
 
+import ctypes
+import platform
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -83,6 +85,7 @@ def fit_primal(
         return linalg.cho_solve(factor, moments, check_finite=False)
 
     size = with_constant(np.arange(1)).shape[1]
+    _return_freed_memory()
     covariance = np.zeros((size, size), np.float32, order="F")
     np.fill_diagonal(covariance, penalty)
     moments = np.zeros((size, targets.shape[1]), np.float32)
@@ -101,3 +104,9 @@ def fit_primal(
     add(spare, lower=True)
     solution = solve(lower=True)
     return RidgeFit(solution[:-1], solution[-1], held_out)
+
+
+def _return_freed_memory() -> None:
+    """Make room for a large matrix: glibc keeps the memory of the small arrays that are gone."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
