@@ -75,6 +75,7 @@ def on_all_cores(
     """Run `count` jobs, and return their results in order.
 
     They run here one by one, until their times show that the rest is worth worker processes.
+    joblib is slower at this: it always starts its workers, and this process waits meanwhile.
     """
     jobs, times = iter(jobs), []
     for job in jobs:
