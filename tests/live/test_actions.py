@@ -11,12 +11,13 @@ from queue import Queue
 from types import SimpleNamespace
 
 import pytest
-from helpers import free_port, wait_until
+from helpers import free_port, take, wait_until
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 import gesturelab
 from gesturelab.live import actions
 from gesturelab.live.actions import Actions, Command, receiver_at
+from gesturelab.live.events import LiveSpotter
 from gesturelab.model.spotting.events import Event
 
 
@@ -103,3 +104,17 @@ def test_every_event_is_handed_over_while_a_receiver_is_stuck(tmp_path, monkeypa
 def test_a_wrong_address_is_refused(url):
     with pytest.raises(gesturelab.InputError, match="--send: give"):
         receiver_at(url)
+
+
+def test_rejected_motion_keeps_the_sources_time_after_a_reconnect(trained, simulated):
+    model, rejected = trained("wifi").recognizer, []
+    capture = take(simulated, "wifi", "swing")
+
+    def arrival(start_s):
+        link, piece = SimpleNamespace(sensor="wifi"), SimpleNamespace(recording=capture)
+        return SimpleNamespace(link=link, piece=piece, seconds=start_s + capture.seconds)
+
+    spotter = LiveSpotter(model, rejected.append, sensitivity=1e-9)
+    assert list(spotter.events([arrival(0), None, arrival(100)])) == []
+    first, second = rejected
+    assert second.start - first.start == pytest.approx(100, abs=0.01)
