@@ -121,7 +121,7 @@ def picoscenes(
     format=1,
     selection=0b100100,
     name_end=b"",
-    card_step_us=0,
+    card_step_us=None,
 ):
     def segment(name, version, content):
         name += name_end
@@ -142,11 +142,13 @@ def picoscenes(
         content += struct.pack("<HBBx", subcarriers, transmit, receive)
         content += b"\1\0" * (version >= 3) + bytes([selection]) + b"\0\0" * (version >= 2)
         content += struct.pack("<I", len(values)) + values
-        frame = struct.pack("<IHB", 0x20150315, frame_version, 2 + bool(card_step_us))
+        frame = struct.pack("<IHB", 0x20150315, frame_version, 2 + (card_step_us is not None))
         frame += b"\1\0" * (frame_version - 1)
         frame += segment(b"RxSBasic", 1, struct.pack("<HQ16x", device, 2**40 + 10_000 * number))
-        if card_step_us:
-            frame += segment(b"MVMExtra", 1, struct.pack("<H88xI180x", 272, card_step_us * number))
+        if card_step_us is not None:
+            frame += segment(
+                b"MVMExtra", 1, struct.pack("<H88xI180x", 272, card_step_us * (number + 1))
+            )
         frame += segment(b"CSI", version, content)
         frame += struct.pack("<I", 40) * (frame_version - 1)
         frame += struct.pack("<HH6s6s6sH16x", 0x88, number, b"target", b"sender", b"bssid.", number)

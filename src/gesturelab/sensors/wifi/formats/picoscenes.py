@@ -36,7 +36,7 @@ _CSI_HEADERS = {
 }
 BASIC_CLOCK = struct.Struct("<2xQ")  # µs, in every version of the segment RxSBasic
 # µs, in the segment MVMExtra: a length, and then the header of an AX200 or AX210. On those cards
-# the clock of RxSBasic is zero in many frames.
+# the clock of RxSBasic is zero in many frames. Since July 2022 this one is zero instead.
 _AX_CLOCK = struct.Struct("<2x88xI")
 _INTEL_5300, _ATHEROS, _INTEL_AX = 0x5300, 0x9300, (0x2000, 0x2100)
 _WIFI_6 = (3, 4)  # packet formats
@@ -71,7 +71,9 @@ class Decoder:
     def clock(self, segments: Segments) -> int:
         """Return a frame's time in microseconds."""
         if b"MVMExtra" in segments:
-            return _AX_CLOCK.unpack_from(segments[b"MVMExtra"][1])[0]
+            (clock,) = _AX_CLOCK.unpack_from(segments[b"MVMExtra"][1])
+            if clock:
+                return clock
         return BASIC_CLOCK.unpack_from(segments[b"RxSBasic"][1])[0]
 
     def ax_values(self, csi: np.ndarray) -> np.ndarray:
