@@ -183,3 +183,35 @@ def test_nothing_is_predicted_from_several_receivers():
     takes = [(view(label), view(label)) for label in labels]
     model = gesturelab.GestureClassifier("wifi", rate_hz=100, kernels=50).fit(takes, labels)
     assert model.predict(takes).tolist() == labels
+
+
+def waves(lengths):
+    rng = np.random.default_rng(0)
+    return [
+        rng.normal(10 + np.sin((0.1 + i % 2) * np.arange(length))[:, None], 0.1, (length, 30))
+        for i, length in enumerate(lengths)
+    ]
+
+
+def test_padding_changes_no_answer():
+    takes, labels = waves(range(150, 230, 10)), ["a", "b"] * 4
+    padded = np.array([np.pad(take, [(0, 300 - len(take)), (0, 0)]) for take in takes])
+    model = gesturelab.GestureClassifier("wifi", rate_hz=100, kernels=50)
+    plain = model.fit(takes, labels).predict_proba(takes)
+    np.testing.assert_array_equal(model.fit(padded, labels).predict_proba(padded), plain)
+
+
+def test_the_largest_seed_is_taken():
+    takes, labels = waves([150] * 6), ["a", "b"] * 3
+    model = gesturelab.GestureClassifier("wifi", rate_hz=100, kernels=50, random_state=2**32 - 1)
+    assert model.fit(takes, labels).score(takes, labels) == 1
+
+
+def test_the_frames_of_one_recording_are_not_taken_for_recordings(simulated):
+    dataset = simulated("skeleton")
+    takes = [np.array(gesturelab.read(dataset.source(row)).values) for row in dataset.rows]
+    labels = [row["label"] for row in dataset.rows]
+    model = gesturelab.GestureClassifier("skeleton", rate_hz=30, kernels=50).fit(takes, labels)
+    with pytest.raises(gesturelab.InputError, match="one recording"):
+        model.predict(takes[0])
+    assert model.predict(takes[0][None]).tolist() == labels[:1]

@@ -16,6 +16,7 @@ from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row
 from gesturelab.data.sources import as_array
 from gesturelab.io.arrays import Array
+from gesturelab.io.bundles import without_padding
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class InMemory(Dataset):
     @classmethod
     def of(cls, X: Any, description: FileDescription, **columns: Any) -> Self:
         """`columns` have a value for each item of X, or are None. A tuple in X holds views."""
-        if isinstance(X, str | Path) or len(X) == 0:
+        if isinstance(X, str | Path | Recording) or len(X) == 0:
             raise InputError("X must be a list with a path, an array or a recording for each take")
         texts = {
             name: np.asarray(values).astype(str).tolist()
@@ -78,4 +79,8 @@ def _source(item: Any, description: FileDescription) -> Path | Array | Recording
         return Path(item)
     if recording := recording_with(item, description.rate_hz):
         return recording
-    return item if isinstance(item, Recording) else as_array(item)
+    if isinstance(item, Recording):
+        return item
+    axes = description.axes or ()
+    time = axes.index("time") if "time" in axes else 0
+    return as_array(without_padding(as_array(item).values, time))

@@ -68,7 +68,8 @@ def rocket_features(
             continue
         arguments = {key: value for key, value in shape.items() if key in KernelShape._fields}
         size = max(1, round(count * shape["share"]))
-        fixed = fixed_kernels(series.shape[2], size, 100 * seed + number, KernelShape(**arguments))
+        own_seed = (100 * seed + number) % 2**32
+        fixed = fixed_kernels(series.shape[2], size, own_seed, KernelShape(**arguments))
         features[name] = np.round(PER_BYTE * pooled(fixed, series, pool)).astype(np.uint8)
     if levels:
         repeats = LEVEL_REPEATS if level_share is None else max(1, round(level_share * count))

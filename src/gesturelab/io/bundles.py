@@ -62,7 +62,7 @@ def read_bundle(path: Path, description: FileDescription, declared: Collection[s
         else np.moveaxis(values, axes.index("recording"), 0)
     )
     axes.remove("recording")
-    recordings = [_without_padding(one, axes.index("time")) for one in stack]
+    recordings = [without_padding(one, axes.index("time")) for one in stack]
     columns = {key: _column(one, len(recordings)) for key, one in variables.items()}
     own = description.model_copy(update={"axes": tuple(axes), "variable": None})
     return Bundle(
@@ -70,8 +70,8 @@ def read_bundle(path: Path, description: FileDescription, declared: Collection[s
     )
 
 
-def _without_padding(values: np.ndarray, time: int) -> np.ndarray:
-    """Recordings of different lengths are padded with zeros or NaN, to make one array."""
+def without_padding(values: np.ndarray, time: int) -> np.ndarray:
+    """Cut off the zeros or NaN with which recordings of different lengths make one array."""
     if values.dtype.kind not in NUMBERS or values.ndim <= time:
         return values
     rows = np.moveaxis(values, time, 0)

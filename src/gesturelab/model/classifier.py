@@ -105,6 +105,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         """Return performances × `classes_`."""
         check_is_fitted(self)
         model, classes = self.recognizer_, self.classes_.astype(str).tolist()
+        self._refuse_one_recording(X)
         extracted = extract(
             InMemory.of(X, self.description_),
             Extractors.of_trained(model.extractor),
@@ -131,6 +132,16 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
         """Write a model that `gesturelab.load` and the commands open. Its labels are text."""
         check_is_fitted(self)
         self.recognizer_.save(folder)
+
+    def _refuse_one_recording(self, X: Any) -> None:
+        """Its frames would pass for recordings. Only a model of single frames takes such rows."""
+        model = self.recognizer_
+        if not isinstance(X, np.ndarray) or X.dtype.kind not in "iufc":
+            return
+        shortest_s = min(shortest for shortest, *_ in model.seconds.values())
+        takes_frames = round(shortest_s * (model.description.rate_hz or 0)) <= 1
+        if model.sensor.is_one_frame(X.shape[1:], model.layouts) and not takes_frames:
+            raise InputError("X is one recording: put it in a list, as in predict([recording])")
 
     def _recipe(self) -> Recipe:
         given = {
