@@ -81,7 +81,7 @@ def osc_labels_until(label, receiver, room):
 
 
 def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
-    takes = {"up": (5, 6, 7, 5, 6), "down": (1, 2, 5, 6, 4)}
+    takes = {"up": (5, 6, 7, 5, 6), "down": (2, 5, 6, 4, 2)}  # a hand is in view at once
     with ExitStack() as stack:
         recorders = []
         for label, numbers in takes.items():
