@@ -12,8 +12,7 @@ from collections.abc import Sequence
 
 from gesturelab import __version__
 from gesturelab.cli import experiments, live, models, projects, recordings
-from gesturelab.cli.common import complain
-from gesturelab.core.errors import describe
+from gesturelab.core.errors import complain, describe
 
 INTERRUPTED, BROKEN_PIPE = 130, 141  # the shell's exit statuses for those signals
 GC_THRESHOLD = 100_000  # new objects between two searches for cycles

@@ -1,7 +1,6 @@
 """What several commands share."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -65,10 +64,6 @@ def check_output(path: Path, flag: str, *suffixes: str) -> None:
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{flag} {path}: the output's name must end in {suffixes[0]}")
     check_replaceable(path)
-
-
-def complain(message: str | None) -> None:
-    print(f"gesturelab: {message}", file=sys.stderr)
 
 
 def read_source(source: str, artifact: str, read: Callable[[Path], T]) -> T:

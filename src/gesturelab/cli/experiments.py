@@ -6,7 +6,8 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from gesturelab.cli.common import Commands, add_command, complain, read_source
+from gesturelab.cli.common import Commands, add_command, read_source
+from gesturelab.core.errors import complain
 
 
 def add_commands(commands: Commands) -> None:

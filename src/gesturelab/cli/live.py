@@ -15,12 +15,11 @@ from gesturelab.cli.common import (
     add_command,
     add_reading_flags,
     add_tracker_flags,
-    complain,
     file_keys,
     positive,
 )
 from gesturelab.cli.models import add_model, add_sensitivity, load_model
-from gesturelab.core.errors import InputError, error_context
+from gesturelab.core.errors import InputError, complain, error_context
 from gesturelab.core.files import standard_input
 
 if TYPE_CHECKING:

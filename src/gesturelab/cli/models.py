@@ -10,11 +10,10 @@ from gesturelab.cli.common import (
     Commands,
     add_command,
     add_reading_flags,
-    complain,
     file_keys,
     read_source,
 )
-from gesturelab.core.errors import InputError, describe, error_context
+from gesturelab.core.errors import InputError, complain, describe, error_context
 from gesturelab.core.files import read_json
 from gesturelab.core.outputs import MODEL_FILES, check_replaceable
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from gesturelab.cli.common import Commands, add_command, check_output, complain
-from gesturelab.core.errors import InputError
+from gesturelab.cli.common import Commands, add_command, check_output
+from gesturelab.core.errors import InputError, complain
 from gesturelab.core.project import find_root
 
 _STAGES = {"recordings": ["DATASET"], "features": ["DATASET"], "model": ["DATASET"], "report": []}

@@ -2,6 +2,7 @@
 
 import errno
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -102,3 +103,7 @@ class Unrecognised(InputError):
     def __init__(self, message: str, likely: bool = False) -> None:
         super().__init__(message)
         self.likely = likely  # whether this is the cause to give, if no sensor reads the file
+
+
+def complain(message: str | None) -> None:
+    print(f"gesturelab: {message}", file=sys.stderr, flush=True)

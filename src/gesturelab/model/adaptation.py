@@ -1,13 +1,12 @@
 """A personal model from a trained one and a few takes, without the training data."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, complain
 from gesturelab.data.index import Dataset
 from gesturelab.features.extraction import extract
 from gesturelab.features.extractor import Extractors
@@ -50,7 +49,7 @@ def adapt(
     extractors = Extractors.of_trained(model.extractor)
     extracted = extract(dataset, extractors, Wanted(), layouts=model.layouts)
     for name, cause in extracted.survey.unusable.items():
-        print(f"gesturelab: left out {name}: {cause}", file=sys.stderr)
+        complain(f"left out {name}: {cause}")
     return adapted(model, training_set(extracted, extracted.survey.everything))
 
 

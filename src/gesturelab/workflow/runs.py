@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from typing import Any
 from mlflow.entities import Run
 
 from gesturelab.core.cache import CommandCache
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, complain
 from gesturelab.core.files import digest_of, read_json
 from gesturelab.core.outputs import RUN_FILES, check_replaceable
 from gesturelab.core.project import from_root
@@ -76,7 +75,7 @@ def run(*arguments: str) -> Outcome:
 def name_idle_settings(arguments: Sequence[str], experiments: Sequence[Experiment]) -> None:
     for key in settings_of(arguments):
         if cause := why_idle(key, experiments):
-            print(f"gesturelab: {cause}", file=sys.stderr)
+            complain(str(cause))
 
 
 def why_idle(key: str, experiments: Sequence[Experiment]) -> str | None:
@@ -159,7 +158,7 @@ class Tracked:
         check_replaceable(*(folder / name for name in RUN_FILES))
         self._announce(dataset)
         if unsaveable := why_unsaveable(recipe):
-            print(f"gesturelab: {unsaveable}", file=sys.stderr)
+            complain(str(unsaveable))
         cache = self.sweep.cache if self.sweep and not recipe.is_built_in else experiment.cache
 
         with self._running(dataset) as log:

@@ -1,7 +1,6 @@
 """The stages of dvc.yaml. They call what `gesturelab run` calls, and keep each step's output."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from gesturelab.core.cache import MemoryCache
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, complain
 from gesturelab.core.files import (
     path_digest,
     read_json,
@@ -188,9 +187,7 @@ def _check_declared(experiment: Experiment, name: str) -> None:
                 "add that to the params of `features` and `model` in dvc.yaml"
             )
     if Path(VERSIONS).is_file() and Path(VERSIONS).read_text("utf-8") != versions_text():
-        print(
-            f"gesturelab: {VERSIONS} names other versions: run `gesturelab init .`", file=sys.stderr
-        )
+        complain(f"{VERSIONS} names other versions: run `gesturelab init .`")
 
 
 def _listed() -> Listed:

@@ -1,6 +1,5 @@
 """The studio's source: its recent past, its health, and copies of it for whoever listens."""
 
-import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gesturelab.core.errors import InputError, describe
+from gesturelab.core.errors import InputError, complain, describe
 from gesturelab.core.recording import Recording
 from gesturelab.core.timeline import resampled
 from gesturelab.live.feed import Arrival, Feed
@@ -102,7 +101,7 @@ class Signal:
             self._problem = f"{self.feed.source.name} has ended"
         except Exception as error:
             self._problem = describe(error) or repr(error)
-            print(f"gesturelab: {self._problem}", file=sys.stderr, flush=True)
+            complain(self._problem)
         with self._lock:
             self._has_ended = True
             for listener in self._listeners:

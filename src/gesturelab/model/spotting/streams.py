@@ -1,7 +1,6 @@
 """Finding and naming the gestures in a long recording or a pipe."""
 
 import codecs
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from gesturelab.core.description import FileDescription
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, complain
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.sources import recording_of
@@ -19,10 +18,6 @@ from gesturelab.model.spotting.events import DEFAULT_SENSITIVITY, Event, Rejecte
 from gesturelab.model.spotting.spotter import Spotter
 
 
-def _to_stderr(message: str) -> None:
-    print(f"gesturelab: {message}", file=sys.stderr, flush=True)
-
-
 def spot(
     model: Recognizer,
     source: str | Path | BinaryIO | Recording | Iterable[Any],
@@ -30,7 +25,7 @@ def spot(
     *,
     sensitivity: float = DEFAULT_SENSITIVITY,
     on_rejected: Callable[[Rejected], object] = lambda _: None,
-    on_notice: Callable[[str], object] = _to_stderr,
+    on_notice: Callable[[str], object] = complain,
     **keys: Any,
 ) -> Iterator[Event]:
     """Yield each gesture soon after it ends.
