@@ -79,3 +79,8 @@ def through(waypoints: np.ndarray, progress: np.ndarray) -> np.ndarray:
     """Return the positions of a hand that visits `waypoints` in equal times, stopping at each."""
     leg = np.clip(progress, 0, 1) * (len(waypoints) - 1)
     return sample_at(waypoints, np.floor(leg) + minimum_jerk(leg % 1))
+
+
+def filled_rows(values: np.ndarray) -> np.ndarray:
+    """Return the positions of the rows that hold any measurement."""
+    return np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))

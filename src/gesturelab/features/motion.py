@@ -6,6 +6,7 @@ import numpy as np
 
 from gesturelab.core.errors import NobodyInView
 from gesturelab.core.recording import Recording
+from gesturelab.core.timeline import filled_rows
 from gesturelab.features.bursts import SHORTEST_S, Segmenter
 
 WEAKEST_SHARE = 0.03  # of the clips, which may move too little to be noticed
@@ -44,7 +45,7 @@ def without_stillness(
     take: Recording, motion: Callable[[Recording], np.ndarray]
 ) -> tuple[Recording, np.ndarray]:
     """Return the part of a take in which somebody is in view and moves, and its motion."""
-    seen = np.flatnonzero(np.isfinite(take.values).reshape(len(take.values), -1).any(axis=1))
+    seen = filled_rows(take.values)
     if len(seen) == 0:
         raise NobodyInView("no frame is tracked")
     take = take.rows(slice(seen[0], seen[-1] + 1))

@@ -10,6 +10,7 @@ from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.handed_out import source_of
 from gesturelab.core.recording import Recording
+from gesturelab.core.timeline import filled_rows
 from gesturelab.data.sources import as_array, for_values
 from gesturelab.io.arrays import Array
 from gesturelab.model.recognizer import Recognizer
@@ -47,8 +48,8 @@ class FrameReader:
             return
         rows = self._lost_frame if frames is None else self._rows_of(frames)
         if self._read is None and len(rows):
-            is_filled = np.isfinite(rows).reshape(len(rows), -1).any(axis=1)
-            first = int(is_filled.argmax()) if is_filled.any() else len(rows)
+            filled = filled_rows(rows)
+            first = int(filled[0]) if len(filled) else len(rows)
             self.absent, rows = self.absent + first, rows[first:]
             if len(rows) == 0:
                 return

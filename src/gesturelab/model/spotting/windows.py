@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.timeline import overlap
+from gesturelab.core.timeline import filled_rows, overlap
 from gesturelab.features.takes import LADDER_S
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.buffer import STEP_S, Past
@@ -138,8 +138,7 @@ class WindowFinder:
 
 def _last_stay(past: Past) -> tuple[float, float]:
     """Return when somebody last came into view, and when they were last seen."""
-    values, rate = past.recording.values, past.recording.rate
-    seen = np.flatnonzero(np.isfinite(values).reshape(len(values), -1).any(axis=1))
+    seen, rate = filled_rows(past.recording.values), past.recording.rate
     if len(seen) == 0:
         return -math.inf, -math.inf
     returns = seen[1:][np.diff(seen) - 1 > LONGEST_LOSS_S * rate]
