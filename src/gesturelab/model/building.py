@@ -97,7 +97,7 @@ def _instantiate(config: Config, key: str) -> Any:
     if "_target_" not in config:
         raise InputError(f"{key}: it needs a _target_, the dotted name of a class or function")
     try:
-        return instantiate(_prepared(config), _convert_="all")
+        return instantiate(map_sections(config, _with_unbuilt_parts), _convert_="all")
     except InstantiationException as error:
         cause: BaseException = error
         if passed_through_user_code(error):
@@ -108,18 +108,22 @@ def _instantiate(config: Config, key: str) -> Any:
         raise InputError(f"{key}: {first_line}: {cause}") from None
 
 
-def _prepared(config: Any) -> Any:
-    """Leave unbuilt the parts that a Network builds itself."""
+def map_sections(config: Any, change: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
+    """Return a copy in which each mapping has gone through `change`, the innermost first."""
     if isinstance(config, list):
-        return [_prepared(item) for item in config]
+        return [map_sections(item, change) for item in config]
     if not isinstance(config, Mapping):
         return config
-    inner = {name: _prepared(value) for name, value in config.items()}
-    is_network = str(inner.get("_target_")).endswith(".Network")
+    return change({name: map_sections(value, change) for name, value in config.items()})
+
+
+def _with_unbuilt_parts(section: dict[str, Any]) -> dict[str, Any]:
+    """Leave unbuilt the parts that a Network builds itself."""
+    is_network = str(section.get("_target_")).endswith(".Network")
     for part in ("module", "loss", "optimizer") if is_network else ():
-        if isinstance(inner.get(part), dict):
-            inner[part] |= {"_partial_": True}
-    return inner
+        if isinstance(section.get(part), dict):
+            section[part] |= {"_partial_": True}
+    return section
 
 
 def _check_arguments(function: Any, key: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gesturelab.model.building import map_sections
 from gesturelab.model.legacy.names import current_name
 
 STORED_RIDGE = "gesturelab.model.legacy.ridge.BankRidge"
@@ -13,15 +14,11 @@ USUAL_COUNT = 1000
 
 def upgraded_model(model: Mapping[str, Any]) -> dict[str, Any]:
     """Name today's steps, and leave out the second classifier that 0.3.0 had for spotting."""
-    return _upgraded({key: value for key, value in model.items() if key != "spotter"})
+    kept = {key: value for key, value in model.items() if key != "spotter"}
+    return map_sections(kept, _upgraded)
 
 
-def _upgraded(config: Any) -> Any:
-    if isinstance(config, list):
-        return [_upgraded(item) for item in config]
-    if not isinstance(config, Mapping):
-        return config
-    config = {key: _upgraded(value) for key, value in config.items()}
+def _upgraded(config: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(config.get("_target_"), str):
         return config
     target = current_name(config["_target_"])
