@@ -1,7 +1,7 @@
 """From params.yaml and the files of conf/ to an untrained model."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from copy import deepcopy
 from difflib import get_close_matches
 from os.path import relpath
@@ -157,3 +157,8 @@ def idle_key(key: str, subject: str) -> str:
 def no_such_key(key: str, keys: Collection[str]) -> str:
     hints = "".join(f"; did you mean {close}?" for close in get_close_matches(key, keys, 1))
     return f"{key}: no such key{hints}"
+
+
+def has_key(names: Iterable[str], key: str) -> bool:
+    """Say whether a dotted key is one of the names, or a section that holds one."""
+    return any(f"{name}.".startswith(f"{key}.") for name in names)

@@ -34,8 +34,7 @@ def packaged_recipe(
         values = _declared(sensor, model, root)
     known = config.flat(OmegaConf.to_container(values))  # type: ignore[arg-type]
     for key, value in settings.items():
-        is_known = any(f"{name}.".startswith(f"{key}.") for name in known)
-        if not (is_known or key.startswith(("model.", "dataset."))):
+        if not (config.has_key(known, key) or key.startswith(("model.", "dataset."))):
             raise InputError(config.no_such_key(key, known))
         OmegaConf.update(values, key, value)
 

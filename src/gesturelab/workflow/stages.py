@@ -26,7 +26,7 @@ from gesturelab.evaluation.validation import checked_split, wanted_for
 from gesturelab.features.extraction import extract
 from gesturelab.features.folder import read_features, write_features
 from gesturelab.features.requests import Wanted
-from gesturelab.model.config import flat, read_params
+from gesturelab.model.config import flat, has_key, read_params
 from gesturelab.report.outputs import table
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment, Listed
@@ -167,7 +167,7 @@ def _check_params_file(keys: Iterable[str]) -> None:
     """DVC reads the project's params.yaml alone, without gesturelab's defaults."""
     given = flat(yaml.safe_load(Path("params.yaml").read_bytes()) or {})
     for key in keys:
-        if not any(f"{name}.".startswith(f"{key}.") for name in given):
+        if not has_key(given, key):
             raise InputError(f"dvc.yaml tracks {key}, so params.yaml must have it, if only as null")
 
 
