@@ -9,6 +9,7 @@ import numpy as np
 from gesturelab.core.steps import HasParameters, step
 from gesturelab.estimators import calibration
 from gesturelab.estimators.calibration import Probe, softmax
+from gesturelab.estimators.likeness import evenly
 from gesturelab.estimators.ridge import fit_dual, fit_primal, solve_dual
 from gesturelab.estimators.views import first_rows, mean_of_views
 
@@ -240,7 +241,7 @@ def standard_scale(
     X: np.ndarray, banks: Banks, most_rows: int = SCALING_ROWS
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the means and scales that give rows a squared length of about 1."""
-    sample = X[np.linspace(0, len(X) - 1, min(len(X), most_rows)).astype(int)].astype(np.float32)
+    sample = evenly(X, most_rows).astype(np.float32)
     mean = sample.mean(axis=0)
     sample -= mean
     spread = np.sqrt(np.einsum("ij,ij->j", sample, sample) / len(sample))
@@ -276,7 +277,7 @@ def _probe_rows(groups: np.ndarray, recordings: np.ndarray) -> np.ndarray:
         sizes = np.bincount(groups[chosen])
         count = min(len(sizes), max(PROBE_GROUPS, int(PROBE_RECORDINGS / sizes.mean())))
         chosen = chosen[np.isin(groups[chosen], np.linspace(0, len(sizes) - 1, count).astype(int))]
-        chosen = chosen[np.linspace(0, len(chosen) - 1, PROBE_RECORDINGS).astype(int)]
+        chosen = evenly(chosen, PROBE_RECORDINGS)
     return np.flatnonzero(np.isin(recordings, recordings[chosen]))
 
 
