@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -105,3 +106,33 @@ def test_listed_files_are_left_out(project, simulated, text):
     Path("bad.txt").write_text("p1_swing_1.dat\np1_swign_2.dat")
     with pytest.raises(gesturelab.InputError, match="line 2: p1_swign_2"):
         gesturelab.read_experiment(*keys).open_dataset()
+
+
+@pytest.mark.parametrize("name", ["hn_gestures", "ultra_digits", "shrec17"])
+def test_a_wrong_label_is_found_among_one_persons_few_takes(name, public, scratch):
+    dataset, rng = public(name), np.random.default_rng(0)
+    sensor = {"hn_gestures": "wifi", "ultra_digits": "acoustic"}.get(name, "skeleton")
+    found, accused = 0, 0
+    for _ in range(10):
+        own = dataset.where({"person": rng.choice(dataset.rows)["person"]}).rows
+        labels = rng.permutation(sorted({row["label"] for row in own}))[:3].tolist()
+        rows = [row for label in labels for row in [r for r in own if r["label"] == label][:7]]
+        rows[0] = rows[0] | {"label": labels[1]}
+        findings = audit_dataset(replace(dataset, rows=rows), recipe(sensor), scratch)
+        files = {finding.file for finding in findings if finding.kind == "label"}
+        found += rows[0]["file"] in files
+        accused += len(files - {rows[0]["file"]})
+    assert found >= 9 and accused <= 1
+
+
+def test_the_page_draws_the_proposed_gesture_and_does_not_clear_a_tiny_set(project, simulated, cli):
+    dataset = simulated("wifi")
+    for number, row in enumerate(dataset.rows):
+        label = dataset.rows[-1]["label"] if number == 0 else row["label"]
+        for folder in ["takes", *["few"] * (row["take"] == "2" and row["person"] == "1")]:
+            Path(folder, label).mkdir(parents=True, exist_ok=True)
+            shutil.copy(dataset.source(row), Path(folder, label, f"{number}.dat"))
+    assert "Look at it" in cli("audit", "takes", "--out", "takes.html").out
+    assert f"A typical {dataset.rows[0]['label']}" in Path("takes.html").read_text()
+    cli("audit", "few", "--out", "few.html")
+    assert "too few to judge" in Path("few.html").read_text()

@@ -56,7 +56,7 @@ def inspect(args: argparse.Namespace) -> int:
 
 
 def audit(args: argparse.Namespace) -> int:
-    from gesturelab.evaluation.audit.outliers import FEWEST_TAKES
+    from gesturelab.evaluation.audit.audit import too_few_note
     from gesturelab.workflow.audit import audit_folder
 
     if args.out:
@@ -69,8 +69,7 @@ def audit(args: argparse.Namespace) -> int:
     summary = f"{len(findings)} findings, in {len(files)} of {len(dataset.rows)} recordings."
     if files:
         summary += " To leave some out, list them in a file, and give dataset.exclude=FILE."
-    if len(dataset.rows) < FEWEST_TAKES:
-        summary += f" With fewer than {FEWEST_TAKES}, takes cannot be compared with each other."
+    summary = f"{summary} {too_few_note(dataset)}".strip()
     print(*dataset.notes, summary, sep="\n", file=sys.stderr if args.json else None)
     if args.out:
         from gesturelab.report.audit_page import write_audit

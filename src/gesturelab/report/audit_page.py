@@ -8,6 +8,7 @@ from pathlib import Path
 from gesturelab.core.files import write_text
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Dataset, Row, data_title, name_of
+from gesturelab.evaluation.audit.audit import too_few_note
 from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.report.mistakes import picture_of
 from gesturelab.report.pages import render
@@ -25,14 +26,19 @@ def write_audit(findings: Sequence[Finding], dataset: Dataset, sensor: Sensor, p
 
     shown = []
     for number, finding in enumerate(findings):
-        names = []
+        captions = {}
         if finding.file and finding.kind != "unreadable" and number < MOST_DRAWN:
             row = rows[finding.file]
-            others = [finding.twin] if finding.twin else _typical(sound[row["label"]], row)
-            names = [finding.file, *others]
-        shown.append(finding.as_json() | {"pictures": [picture(name) for name in names]})
+            captions[finding.file] = "This take"
+            if finding.twin:
+                captions[finding.twin] = "The other"
+            for label in [] if finding.twin else filter(None, (row["label"], finding.proposed)):
+                captions |= dict.fromkeys(_typical(sound[label], row), f"A typical {label}")
+        pictures = [picture(name) | {"caption": caption} for name, caption in captions.items()]
+        shown.append(finding.as_json() | {"pictures": pictures})
     title = data_title(dataset.name, dataset.simulated)
-    write_text(path, render("audit.html", title=title, count=len(rows), findings=shown))
+    note = too_few_note(dataset)
+    write_text(path, render("audit.html", title=title, count=len(rows), findings=shown, note=note))
 
 
 def _typical(sound: list[Row], suspect: Row) -> list[str]:

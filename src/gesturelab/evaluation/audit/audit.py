@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from gesturelab.core.cache import Cache
-from gesturelab.data.index import Dataset
+from gesturelab.data.index import Dataset, listed
 from gesturelab.evaluation.audit.design import giveaways, missing_gestures
 from gesturelab.evaluation.audit.findings import Finding, ranked
-from gesturelab.evaluation.audit.labels import held_out_opinions, strangeness_of, wrong_labels
-from gesturelab.evaluation.audit.measures import Takes, measured
+from gesturelab.evaluation.audit.labels import wrong_labels
+from gesturelab.evaluation.audit.measures import FEWEST_PEERS, Takes, measured
 from gesturelab.evaluation.audit.motion import cut_takes, still_takes
-from gesturelab.evaluation.audit.outliers import mirror_images, odd_traits, strangers
+from gesturelab.evaluation.audit.outliers import FEWEST_TAKES, mirror_images, odd_traits, strangers
 from gesturelab.evaluation.audit.signals import signal_findings
+from gesturelab.evaluation.audit.strangeness import strangeness_of
 from gesturelab.evaluation.controls import controls
 from gesturelab.evaluation.splitters import Fold, RandomSplitter
 from gesturelab.features.extraction import Extracted, extract
@@ -31,10 +32,11 @@ EXPLAINS = {
 
 def audit_dataset(dataset: Dataset, recipe: Recipe, cache: Cache | None = None) -> list[Finding]:
     """Return all findings, the worst first. Each view is judged by itself."""
-    wanted = Wanted(fuse=False, windows=False, measure=measured)
-    extracted = extract(
-        dataset, recipe.extractors(), wanted, recipe.safe_cache(cache), usable="any"
+    extractors = recipe.extractors()
+    wanted = Wanted(
+        fuse=False, windows=False, series=not extractors.use.has_banks, measure=measured
     )
+    extracted = extract(dataset, extractors, wanted, recipe.safe_cache(cache), usable="any")
     survey = extracted.survey
     folds = _folds(survey)
     return _without_echoes(
@@ -45,6 +47,16 @@ def audit_dataset(dataset: Dataset, recipe: Recipe, cache: Cache | None = None) 
             *_findings_in_takes(recipe, extracted, folds),
         ]
     )
+
+
+def too_few_note(dataset: Dataset) -> str:
+    """Say what an audit of so few takes cannot judge, or nothing."""
+    counts = Counter(row["label"] for row in dataset.rows if row["label"] != dataset.background)
+    if counts.total() < FEWEST_TAKES:
+        return f"With fewer than {FEWEST_TAKES}, takes cannot be compared with each other."
+    if rare := [label for label, count in counts.items() if count < FEWEST_PEERS]:
+        return f"With fewer than {FEWEST_PEERS} takes, those of {listed(rare)} cannot be judged."
+    return ""
 
 
 def free_findings(survey: Survey, metrics: Mapping[str, Any]) -> list[Finding]:
@@ -75,9 +87,8 @@ def _findings_in_takes(
     takes = Takes.of(extracted)
     if not takes.names:
         return
-    opinions = held_out_opinions(recipe, extracted, folds)
-    strangeness = strangeness_of(takes, opinions)
-    yield from wrong_labels(takes, opinions)
+    strangeness = strangeness_of(takes, recipe, extracted, folds)
+    yield from wrong_labels(extracted)
     yield from still_takes(takes)
     yield from cut_takes(takes, strangeness)
     yield from odd_traits(takes)

@@ -8,7 +8,7 @@ ADVICE = {
     "blocks": "Record the gestures in a mixed order, and hold out whole people, days or rooms.",
     "length": "Cut all takes by one rule.",
     "unreadable": "Record it again, or leave it out.",
-    "label": "Look at it, and correct its label.",
+    "label": "Look at it: its label may be wrong.",
     "copy": "Keep one of them.",
     "no_motion": "Record it again, or label it as background.",
     "cut_off": "Record it again, with some stillness before and after.",
@@ -26,6 +26,7 @@ class Finding(NamedTuple):
     evidence: str
     strength: float = 1.0  # orders the findings of one kind
     twin: str | None = None  # of a copy
+    proposed: str | None = None  # the label that it seems to have
 
     @property
     def detail(self) -> str:

@@ -1,75 +1,82 @@
-"""What a model of the other takes says of each take."""
+"""Find takes whose label a ridge of all the other takes plainly contradicts."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
+from gesturelab.data.index import name_of
+from gesturelab.estimators.bank_ridge import standard_scale
 from gesturelab.evaluation.audit.findings import Finding
-from gesturelab.evaluation.audit.measures import Takes, in_spreads, usual
-from gesturelab.evaluation.splitters import Fold
+from gesturelab.evaluation.audit.measures import FEWEST_PEERS, in_spreads
+from gesturelab.evaluation.clusters import embedding
 from gesturelab.features.extraction import Extracted
-from gesturelab.model.estimating import assess, fitted
-from gesturelab.model.recipe import Recipe
 
-ODDS = 80  # of another gesture against the label
-LEAST_CONFIDENCE = 0.65
-
-
-class Opinion(NamedTuple):
-    of_label: float  # the probability of the take's own label
-    other: str  # the likeliest other gesture
-    of_other: float
-    familiarity: float
+RIDGE = 0.1
+MOST_ROWS = 2500  # that are judged together
+MOST_WRONG = 0.1  # as a share of the takes
+# A margin is the score of a take's label less that of the best other gesture. A suspect's lies
+# below zero by this share of the usual margin, and so many deviations below the usual one.
+LEAST_SHARE, LEAST_DEVIATIONS = 0.45, 3
+LEAST_SPREAD = 0.05  # of the margins
 
 
-def held_out_opinions(
-    recipe: Recipe, extracted: Extracted, folds: Sequence[Fold]
-) -> dict[int, Opinion]:
-    """Judge each recording by a model of the other takes, which is calibrated on takes."""
-    survey, opinions = extracted.survey, {}
-    for _, train, test, *_ in folds:
-        labels = np.unique(survey.labels[train])
-        test = np.sort(test[np.isin(survey.labels[test], labels)])
-        if len(test) == 0:
+def wrong_labels(extracted: Extracted) -> Iterator[Finding]:
+    """Judge each take. Of the copies of one take, the first stands for all."""
+    survey = extracted.survey
+    recordings, X, banks = _features(extracted)
+    is_first = survey.families[recordings] == recordings
+    recordings, X = recordings[is_first], X[is_first]
+    order = np.argsort(survey.labels[recordings], kind="stable")
+    count = 1 + len(order) // MOST_ROWS
+    for part in (order[start::count] for start in range(count)):
+        labels, codes = np.unique(survey.labels[recordings[part]], return_inverse=True)
+        if len(labels) < 2:
             continue
-        features = extracted.features.of(train)
-        recordings = features.table["recording"]
-        model = fitted(
-            recipe.build(),
-            features.X,
-            np.searchsorted(labels, survey.labels[recordings]),
-            survey.families[recordings],
-            recordings=features.recordings,
-            banks=features.banks,
-        )
-        query = extracted.query(test)
-        answers = assess(model, query.X, query.recordings, len(labels))
-        for i, chances, familiarity in zip(test.tolist(), *answers, strict=True):
-            is_own = labels == survey.labels[i]
-            other = np.where(is_own, -1, chances).argmax()
-            opinions[i] = Opinion(
-                chances[is_own].item(), labels[other], chances[other], familiarity
-            )
-    return opinions
-
-
-def wrong_labels(takes: Takes, opinions: dict[int, Opinion]) -> Iterator[Finding]:
-    for position, name, label in zip(takes.positions, takes.names, takes.labels, strict=True):
-        opinion = opinions.get(position)
-        if opinion and opinion.of_other > max(LEAST_CONFIDENCE, ODDS * opinion.of_label):
+        mean, scale = standard_scale(X[part], banks)
+        for row, other, share in _suspects((X[part] - mean) / scale, codes):
+            take = survey.rows[recordings[part[row]]]
             evidence = (
-                f"A model of the other takes gives {opinion.other} {opinion.of_other:.0%}, "
-                f"and its label {label} {opinion.of_label:.1%}"
+                f"A model of the other takes names it {labels[other]}, and not {take['label']}, "
+                f"{share:.0%} as clearly as it names a usual take"
             )
-            yield Finding("label", name, evidence, opinion.of_other)
+            yield Finding("label", name_of(take), evidence, share, proposed=str(labels[other]))
 
 
-def strangeness_of(takes: Takes, opinions: dict[int, Opinion]) -> np.ndarray:
-    """Return each take's deviations from its label's usual familiarity, or 0 if it had no test."""
-    is_tested = np.isin(takes.positions, list(opinions))
-    strangeness = np.zeros(len(is_tested))
-    if is_tested.any():
-        found = np.array([opinions[i].familiarity for i in takes.positions if i in opinions])
-        strangeness[is_tested] = in_spreads(usual(found, takes.labels[is_tested]) - found, 0.1)
-    return strangeness
+def _features(extracted: Extracted) -> tuple[np.ndarray, np.ndarray, dict[str, slice]]:
+    """Return the gestures' numbers, a row for each, and the banks of its columns."""
+    gestures = np.flatnonzero(extracted.survey.is_gesture)
+    if not extracted.features.banks:
+        return gestures, embedding(extracted)[gestures], {"": slice(None)}
+    features = extracted.features.of(gestures, with_copies=False)
+    return features.recordings, features.X, dict(features.banks)
+
+
+def _suspects(rows: np.ndarray, codes: np.ndarray) -> Iterator[tuple[int, int, float]]:
+    """Yield each suspect's row, its likely gesture, and how clear that is.
+
+    The worst is corrected before the next is judged, so that it casts no doubt on sound takes.
+    """
+    inverse = np.linalg.inv(rows @ rows.T + 1 + RIDGE * np.eye(len(rows)))
+    classes = codes.max() + 1
+    is_judged = np.bincount(codes)[codes] >= FEWEST_PEERS
+    for _ in range(max(1, int(MOST_WRONG * len(codes)))):
+        margins, others = _margins(inverse, codes, classes)
+        worst = np.where(is_judged, margins, np.inf).argmin()
+        codes = np.where(np.arange(len(codes)) == worst, others, codes)
+        corrected, _ = _margins(inverse, codes, classes)
+        usual = np.median(corrected)
+        deviations = -in_spreads(np.append(corrected, margins[worst]), LEAST_SPREAD)[-1]
+        is_clear = 0 < LEAST_SHARE * usual < -margins[worst] and deviations > LEAST_DEVIATIONS
+        if not (is_judged[worst] and is_clear):
+            return
+        is_judged[worst] = False
+        yield int(worst), int(others[worst]), float(-margins[worst] / usual)
+
+
+def _margins(inverse: np.ndarray, codes: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each take's margin when it is left out of the ridge, and its best other gesture."""
+    is_own = np.eye(classes, dtype=bool)[codes]
+    targets = is_own - 1 / classes
+    scores = targets - inverse @ targets / inverse.diagonal()[:, None]
+    of_others = np.where(is_own, -np.inf, scores)
+    return scores[is_own] - of_others.max(axis=1), of_others.argmax(axis=1)
