@@ -6,8 +6,8 @@ x: [split.takes]
 series: split.people
 labels: {split.takes: share of the takes, split.people: share of the people}
 claims:
-  - {says: Twice the people help, better: split.people=1.0 split.takes=1.0, worse: split.people=0.5 split.takes=1.0}
-  - {says: Twice the takes help, better: split.people=1.0 split.takes=1.0, worse: split.people=1.0 split.takes=0.5}
-  - says: For the same number of recordings, more people are better than more takes
+  - {says: More people help, better: split.people=1.0 split.takes=1.0, worse: split.people=0.5 split.takes=1.0}
+  - {says: More takes help, better: split.people=1.0 split.takes=1.0, worse: split.people=1.0 split.takes=0.5}
+  - says: More people with fewer takes beat fewer people with more takes
     better: split.people=1.0 split.takes=0.5
     worse: split.people=0.5 split.takes=1.0

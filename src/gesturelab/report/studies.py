@@ -73,7 +73,7 @@ def claims_in_words(root: Path, name: str) -> Iterator[str]:
     for one in results.found["claims"] if results else ():
         yield (
             f"{one['says']} ({one['data']}): {one['verdict']}; {one['better']:.1%} against "
-            f"{one['worse']:.1%}, p = {one['p_value']:g}"
+            f"{one['worse']:.1%}, p = {one['p_value']:g} ({one['mean_over']})"
         )
 
 

@@ -29,7 +29,10 @@ def findings(study: Study, rows: pd.DataFrame, store: Store) -> Findings:
             better, worse = _picked(runs, claim.better), _picked(runs, claim.worse)
             if len(better) and len(worse):
                 better, worse = _like_for_like(better, worse, keys)
-                context = context_of(data, [better, worse], _mean_over(study, better))
+                mean_over = _mean_over(study, better)
+                if {"split.people", "split.takes"} & keys.keys():
+                    mean_over += _sizes(better, worse)
+                context = context_of(data, [better, worse], mean_over)
                 found["claims"].append(
                     {"says": claim.says} | _verdict(claim, better, worse) | context
                 )
@@ -62,6 +65,16 @@ def _mean_over(study: Study, runs: pd.DataFrame) -> str:
         name = study.label(key).partition(",")[0]  # without its unit
         parts.append(f"{count} {key}s" if key in ("model", "seed") else f"{count} values of {name}")
     return ", ".join(parts) or "one run"
+
+
+def _sizes(*sides: pd.DataFrame) -> str:
+    """Say on how much each side trained. Shares are rounded to whole people and takes."""
+    parts = ""
+    for name in ("people", "recordings"):
+        if f"metrics.train_{name}" in sides[0]:
+            counts = (f"{round(runs[f'metrics.train_{name}'].mean(), 1):g}" for runs in sides)
+            parts += f"; {' against '.join(counts)} {name}"
+    return parts
 
 
 def _like_for_like(
