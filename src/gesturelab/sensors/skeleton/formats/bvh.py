@@ -10,6 +10,7 @@ import numpy as np
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import read_text
 from gesturelab.io.arrays import Array
+from gesturelab.sensors.skeleton.formats.bvh_moves import shifts_of, without_moves
 from gesturelab.sensors.skeleton.layouts import joint_key
 
 # Most rigs name a joint after the bone that starts there: the forearm's is the elbow.
@@ -34,9 +35,11 @@ def read_bvh(path: Path) -> tuple[Array, dict[str, Any]]:
     try:
         with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
             plain = Path(folder, "plain.bvh")  # pybvh takes only a file in the system's encoding
+            text, joints = without_moves(text)
             plain.write_text(text, "ascii", "backslashreplace", newline="")
             motion = pybvh.read_bvh_file(plain)
             places, up = motion.node_positions(), motion.world_up.lstrip("+")
+            places = places + shifts_of(motion, joints) if joints else places
             names, edges = [node.name for node in motion.nodes], motion.node_edges
             rate_hz = 1 / motion.frame_time
     except Exception as error:  # pybvh raises many kinds on a damaged file
