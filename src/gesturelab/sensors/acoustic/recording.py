@@ -16,7 +16,10 @@ from gesturelab.core.timeline import quantile
 LOWEST_TONE_HZ = 15_000
 SYNTHETIC_TONE_HZ = 19_000
 TONE_MARGIN_DB = 15  # over the spectrum around it
+LINE_MARGIN_DB = 10  # likewise, of a further line
+DB = 10 / np.log(10)  # in one unit of a power's natural logarithm
 AROUND_HZ = 400
+COMB_HZ, COMB_DB, COMB_LINES = 1000, 12, 6  # so many lines, so near and as strong, are a sweep's
 SILENT_BLOCK = 64  # samples
 FULL_SCALE = 0.999
 
@@ -102,11 +105,18 @@ class Clip(Recording):
         peak = np.where((low <= hz) & (hz <= min(high, hz[-2])), power, -np.inf).argmax()
         around = np.median(power[np.abs(hz - hz[peak]) < AROUND_HZ])
         before, top, after = power[peak - 1 : peak + 2]
-        if (top - around) * 10 / np.log(10) < TONE_MARGIN_DB or top < np.log(1e-6):
+        if (top - around) * DB < TONE_MARGIN_DB or top < np.log(1e-6):
             where = f"at {given_hz:g} Hz" if given_hz else f"above {LOWEST_TONE_HZ} Hz"
             raise InputError(
                 f"no tone {where}: a phone's noise suppression or a lossy codec removes it. "
-                "Turn that off, and record as WAV"
+                "Turn that off, and record as WAV. A sweep (FMCW) is no tone either"
+            )
+        is_strong = power > max(top - COMB_DB / DB, around + LINE_MARGIN_DB / DB)
+        is_line = is_strong & (np.abs(hz - hz[peak]) < COMB_HZ)
+        if not given_hz and np.sum(is_line[1:] & ~is_line[:-1]) >= COMB_LINES:
+            raise InputError(
+                "its spectrum has many lines, as that of a sweep (FMCW) has, and only a steady "
+                "tone is read. If it holds several tones, choose one with acoustic.tone_hz"
             )
         offset = (before - after) / (2 * min(before - 2 * top + after, -1e-9))
         return float(hz[peak] + np.clip(offset, -1, 1) * self.rate / length)
