@@ -7,18 +7,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import printable
+from gesturelab.io.columns import (
+    ID_ENDING,
+    LABEL_WORDS,
+    PERSON_WORDS,
+    PLACE_WORDS,
+    SESSION_WORDS,
+    TAKE_WORDS,
+)
 
 Row = dict[str, str]  # `file`, `label`, and where known `person`, `take`, `recording`, `view`, …
-
-PERSON_WORDS = (
-    "person|people|subject|subj|sub|participant|user|usr|signer|performer|volunteer|actor|"
-    "speaker|individual|human|patient|student|tester|pid|uid"
-)
-LABEL_WORDS = "label|gesture|class|activity|action|sign|target|category|gloss"
-TAKE_WORDS = "take|trial|repetition|repeat|rep|instance|attempt"
-# Recordings that share one of these share a room's state, so a default split holds it out.
-SESSION_WORDS = "session|sess|day|date|week|visit|sitting"
-PLACE_WORDS = "room|place|environment|env|location|loc|scene|scenario|site"
 
 _PARTS = {
     "test": "test(ing)?|eval(uation)?|hold.?out",
@@ -26,7 +24,6 @@ _PARTS = {
     "train": "train(ing)?",
 }
 _PART_FILLER = r"(?:[\W_]*(?:set|data(?:set)?|split|part|files|samples|\d+))*"
-_ID_ENDING = r"(?:_?(?:id|name|no|nr|num|number|idx|index|code))?"
 # These columns take the standard name.
 _RENAMED = {"filename": "file", "file_name": "file", "path": "file", "gesture": "label"}
 _RENAMED |= dict.fromkeys(("subject", "participant", "user"), "person")
@@ -34,9 +31,9 @@ _RENAMED |= {"start": "start_s", "end": "end_s"}  # as `spot` prints them
 # These keep their own name too, since `split.by` and `dataset.where` may use it.
 _COPIED = {
     "file": "(file|recording)_?(path|name)|fname",
-    "label": f"({LABEL_WORDS})s?{_ID_ENDING}|y",
-    "person": f"({PERSON_WORDS})s?{_ID_ENDING}|who",
-    "take": f"({TAKE_WORDS})s?{_ID_ENDING}",
+    "label": f"({LABEL_WORDS})s?{ID_ENDING}|y",
+    "person": f"({PERSON_WORDS})s?{ID_ENDING}|who",
+    "take": f"({TAKE_WORDS})s?{ID_ENDING}",
 }
 # In a column of people. With a capital, "Na" and "Nan" are names.
 _NOBODY = re.compile(
@@ -159,7 +156,7 @@ def _one_spelling(column: str, values: Sequence[str]) -> list[str]:
 
 
 def is_session_or_place(column: str) -> bool:
-    return bool(re.fullmatch(f"({SESSION_WORDS}|{PLACE_WORDS}){_ID_ENDING}", column))
+    return bool(re.fullmatch(f"({SESSION_WORDS}|{PLACE_WORDS}){ID_ENDING}", column))
 
 
 def default_group(rows: Sequence[Row]) -> str | None:

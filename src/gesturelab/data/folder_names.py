@@ -5,10 +5,11 @@ Any other word can only raise a doubt, which stops the run.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from gesturelab.data.columns import LABEL_WORDS, PERSON_WORDS, PLACE_WORDS, SESSION_WORDS, part_of
+from gesturelab.data.columns import part_of
+from gesturelab.io.columns import LABEL_WORDS, PERSON_WORDS, PLACE_WORDS, SESSION_WORDS
 
 _NUMBERED = re.compile(r"([a-z]+)[\W_]*(?:\d+|(?<=[\W_])[a-z])")  # session2, room_a
 _DATE = re.compile(r"(19|20)\d\d\D?[01]?\d\D?[0-3]?\d(\D.*)?|\d\d?[-._]\d\d?[-._]\d{2,4}")
@@ -116,6 +117,20 @@ def shares_a_stem(names: Collection[str]) -> bool:
         if len(tokens) > 1 and len(tokens[-1]) > 1 and tokens[-1].isalpha():
             lasts[tokens[-1]] += 1
     return max([*firsts.values(), *lasts.values()]) > 1
+
+
+def share_their_names(files: Collection[str]) -> bool:
+    """Say whether most folders hold the same few file names, which differ in more than a number."""
+    folders_of = defaultdict(set)
+    for file in files:
+        folder, _, name = file.rpartition("/")
+        stem = name.rpartition(".")[0].casefold()
+        is_numbered_gesture = re.fullmatch(rf"({LABEL_WORDS})[\W_]*\d+", stem)
+        folders_of[stem if is_numbered_gesture else re.sub(r"[\W\d_]", "", stem)].add(folder)
+    folders_of.pop("", None)
+    count = len({file.rpartition("/")[0] for file in files})
+    shared = sum(len(folders) > max(1, count / 2) for folders in folders_of.values())
+    return shared > max(1, len(folders_of) / 2)
 
 
 def _are_gestures(names: Collection[str]) -> bool:

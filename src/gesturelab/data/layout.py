@@ -4,15 +4,16 @@ A wrong reading would flatter the score, so any doubt ends in a question.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from gesturelab.core.errors import InputError
 from gesturelab.data import folder_names
-from gesturelab.data.columns import PERSON_WORDS, Row
+from gesturelab.data.columns import Row
 from gesturelab.data.index import listed
 from gesturelab.data.pattern import rows_from_pattern
+from gesturelab.io.columns import PERSON_WORDS
 
 MOST_NAMED = 4  # values of a column, in a question
 # What one, two or three levels of folders can be, where their names declare nothing.
@@ -28,6 +29,12 @@ _READINGS = {
         "label person session",
     ],
 }
+# Likewise, with the files' names last.
+_READINGS_WITH_NAMES = {
+    1: ["person label", "label person", "label *"],
+    2: ["person session label", "session person label", "session label person", "person label *"],
+}
+_TAKE_NUMBER = re.compile(r"([ _-]?)[0-9]+$")
 _STEMS = (
     "{person}_{session}",
     "{person}-{session}",
@@ -91,25 +98,50 @@ def _columns(files: Sequence[str]) -> list[str]:
         or (len(undeclared) == 2 and folder_names.may_be_no_people(*undeclared))
     ):
         raise _question(files, levels, columns)
+    if folder_names.share_their_names(files):
+        raise _question_of_names(files, columns)
     roles = iter(["person", "label"][-len(undeclared) :])
     return [column or next(roles) for column in columns]
 
 
 def _question(files: Sequence[str], levels: Levels, columns: Sequence[str | None]) -> InputError:
-    """Ask which pattern is meant. Offer those that read every path, each with what it gives."""
+    return InputError(
+        f"in paths such as {files[0]}, are the folders people, gestures or something else? "
+        "Say so with dataset.pattern, which names each part in braces."
+        f"{_offers(files, _patterns(levels, columns))}"
+    )
+
+
+def _question_of_names(files: Sequence[str], columns: Sequence[str | None]) -> InputError:
+    """Ask what the files' names are, since every folder has the same."""
+    suffixes = {PurePosixPath(file).suffix for file in files}
+    ending = suffixes.pop() if len(suffixes) == 1 else ""
+    if all(numbered := [_TAKE_NUMBER.search(PurePosixPath(file).stem) for file in files]):
+        ending = f"{numbered[0] and numbered[0][1]}{{take:[0-9]+}}{ending}"
+    patterns = []
+    for *roles, last in map(str.split, _READINGS_WITH_NAMES[columns.count(None)]):
+        remaining = iter(roles)
+        names = [column or next(remaining) for column in columns]
+        folders = "".join(f"{{{name}}}/" for name in names)
+        if len({*names, last}) > len(names):
+            patterns.append(folders + ("*" if last == "*" else f"{{{last}}}{ending}"))
+    return InputError(
+        f"every folder holds files of the same names, as in {files[0]}. Are those gestures, people "
+        f"or takes? Say so with dataset.pattern.{_offers(files, patterns)}"
+    )
+
+
+def _offers(files: Sequence[str], patterns: Iterable[str]) -> str:
+    """List the patterns that read every path, each on a line with what it gives."""
     offers: dict[str, str] = {}
-    for pattern in _patterns(levels, columns):
+    for pattern in patterns:
         with suppress(InputError):
             rows = rows_from_pattern(pattern, files)
             is_whole = len(rows) == len(files) and any(row.get("session", True) for row in rows)
             if is_whole and len({row["label"] for row in rows}) > 1:
                 offers.setdefault(_described(rows), pattern)
-    lines = "".join(
+    return "".join(
         f"\n  dataset.pattern='{pattern}'  ({gives})" for gives, pattern in offers.items()
-    )
-    return InputError(
-        f"in paths such as {files[0]}, are the folders people, gestures or something else? "
-        f"Say so with dataset.pattern, which names each part in braces.{lines}"
     )
 
 
