@@ -20,6 +20,10 @@ dataset:
   variable: null      # which array of a .mat, .npz, .h5 or .json file
   axes: null          # of that array, as in [receive,subcarrier,time]
   units: null         # linear or db; m, cm or mm
+  use_columns: null   # those that hold measurements, as in 0-83 or [ax,ay,az]
+  coordinates: null   # what each value of a joint is, as in [y,x,score]
+  card: null          # nexmon or esp32, if a plain table holds that card's values
+  mirrored: null      # true if the recorder mirrored the picture before it was tracked
   time_column: null   # its name, its number from 0, or none
   time_unit: null     # s, ms, us, 100ns or ns
   up: null            # a skeleton's vertical axis, as in z or -y

@@ -55,8 +55,12 @@ def test_a_clock_in_any_unit_and_a_label_under_numpys_header(unit, tmp_path):
     np.testing.assert_allclose(np.diff(array.times), 0.04, atol=1e-5)
 
 
-def test_a_short_row_is_named(tmp_path):
+def test_a_short_row_is_counted_and_many_are_named(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN + "1,2,3\n")
+    array = read_array(tmp_path / "a.csv")
+    np.testing.assert_array_equal(array.values, TABLE)
+    assert array.skipped == {"rows of another length": 1}
+    (tmp_path / "a.csv").write_text(CLEAN + 9 * "1,2,3\n")
     with pytest.raises(InputError, match="line 21 has 3 values"):
         read_array(tmp_path / "a.csv")
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from matplotlib import cbook, image
 
 import gesturelab
 from gesturelab.io.video import frames_in
+from gesturelab.sensors.skeleton.video.tracker import Tracker
 
 
 def write(path, pictures, times, codec="h264", rotation=0, pixel_aspect=1):
@@ -98,3 +100,47 @@ def test_what_is_missing_or_damaged_is_named(clips, cli, tmp_path, monkeypatch):
         assert "no whole video" in cli("inspect", tmp_path / name).err
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     assert "gesturelab fetch hand_landmarker" in cli("inspect", clips / "up/5.mp4").err
+
+
+def grey(count):
+    return [np.full((48, 64, 3), 2 * i % 200, np.uint8) for i in range(count)]
+
+
+def test_an_avi_keeps_the_time_of_dropped_frames(tmp_path):
+    times = np.r_[0:10, 20:30] / 15
+    write(tmp_path / "a.avi", grey(20), times, codec="mpeg4")
+    assert [frame.seconds for frame in frames_in(tmp_path / "a.avi")] == pytest.approx(times)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.avi"])
+def test_a_video_that_is_cut_short_is_refused(name, clips, tmp_path):
+    pictures = [frame.pixels() for frame in frames_in(clips / "up" / "5.mp4")] * 2
+    write(tmp_path / name, pictures, np.arange(len(pictures)) / 15, codec="mpeg4")
+    whole = (tmp_path / name).read_bytes()
+    (tmp_path / name).write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(gesturelab.InputError, match="cut short"):
+        gesturelab.read(tmp_path / name)
+
+
+def test_what_needs_no_tracking_is_refused_before_it(project, tracker_models, cli, monkeypatch):
+    monkeypatch.setattr(Tracker, "__enter__", lambda _: pytest.fail("it was tracked"))
+    for take in ("one/up/1", "one/up/2", "long/up/1", "long/up/2", "long/down/1", "long/down/2"):
+        Path(take).parent.mkdir(parents=True, exist_ok=True)
+        write(Path(f"{take}.mp4"), grey(3), [0, 1, 130 if "long" in take else 2])
+    for folder, cause in (("one", "only up"), ("long", "past the limit")):
+        data = ["dataset=folder", "dataset.sensor=skeleton", f"dataset.path={folder}"]
+        assert cause in cli("run", *data).err
+
+
+def test_a_model_of_mirrored_landmarks_mirrors_the_video(project, clips, cli):
+    for label, numbers in {"left": "2356", "right": "3568"}.items():
+        Path("takes", label).mkdir(parents=True)
+        for number in numbers:
+            frames = list(frames_in(clips / label / f"{number}.mp4"))
+            write(Path("a.mp4"), [f.pixels()[:, ::-1] for f in frames], [f.seconds for f in frames])
+            with suppress(gesturelab.InputError):
+                np.save(f"takes/{label}/{number}.npy", gesturelab.read("a.mp4").values * [1, -1, 1])
+    data = ["dataset=folder", "dataset.sensor=skeleton", "dataset.path=takes"]
+    assert cli("run", *data, "dataset.mirrored=true", "out=out").status == 0
+    assert cli("predict", "out", clips / "right/7.mp4").out.split()[1] == "right"
+    assert cli("predict", "out", clips / "right/7.mp4", "--no-mirrored").out.split()[1] == "left"

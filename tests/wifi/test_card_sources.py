@@ -100,11 +100,13 @@ def radar_row(number, text, rssi=-60, gain=30):
     return f"{before},{10_000 * number},0,100,0,{gain},8,104,0,{text}"
 
 
-def test_esp32_amplitudes_follow_the_rssi_and_not_the_gain(read):
+def test_esp32_values_stay_as_they_are_where_no_gain_is_logged(read):
     packets = [(-60, PAIRS), (-60, 2 * PAIRS), (-66, PAIRS), (-66, PAIRS // 2), (-60, PAIRS)]
     log = "\n".join(csi_tool_row(i, *packet) for i, packet in enumerate(packets))
     for capture in (read(log), *stream_log(log.encode())):
-        assert_allclose(np.abs(capture.values[:, 9, 0, 0]), [20, 20, 10, 10, 20], rtol=0.01)
+        assert_allclose(np.abs(capture.values[:, 9, 0, 0]), [20, 40, 20, 10, 20], rtol=0.01)
+    as_learnt = read(log, readers="0.3").values
+    assert_allclose(np.abs(as_learnt[:, 9, 0, 0]), [20, 20, 10, 10, 20], rtol=0.01)
     assert_allclose(np.abs(read(log, readers="0.2").values[:, 9, 0, 0]), [20, 40, 20, 10, 20])
 
 

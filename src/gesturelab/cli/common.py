@@ -27,6 +27,9 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--variable", help="which array of a .mat, .npz or .h5 file")
     group.add_argument("--axes", type=_names, help="as in receive,subcarrier,time")
     group.add_argument("--units", help="linear or db; m, cm or mm")
+    group.add_argument("--use-columns", help="those that hold measurements: 0-83, or ax,ay,az")
+    group.add_argument("--coordinates", help="what each value of a joint is, as in y,x,score")
+    group.add_argument("--card", help="nexmon or esp32, if a table holds that card's values")
     group.add_argument("--time-column", help="its name or number, or none")
     group.add_argument("--time-unit", help="s, ms, us, 100ns or ns")
     group.add_argument("--up", help="a skeleton's vertical axis, as in z or --up=-y")
@@ -41,12 +44,18 @@ def add_tracker_flags(parser: argparse.ArgumentParser) -> None:
         "--tracker", choices=["hands", "pose", "holistic"], help="what to find in it (hands)"
     )
     group.add_argument("--tracker-model", metavar="FILE", help="in place of the fetched one")
+    group.add_argument(
+        "--mirrored",
+        action=argparse.BooleanOptionalAction,
+        help="mirror the picture before it is tracked, as the training set's recorder did",
+    )
 
 
 def file_keys(args: argparse.Namespace) -> dict[str, Any]:
-    """The values of the flags that `add_reading_flags` adds."""
-    keys = ("rate_hz", "variable", "axes", "units", "time_column", "time_unit", "up", "joints")
-    return {key: getattr(args, key) for key in (*keys, "aspect", "tracker", "tracker_model")}
+    """Return the keys that describe the files, as the command's flags give them."""
+    from gesturelab.core.description import FileDescription
+
+    return {key: getattr(args, key) for key in FileDescription.model_fields if key in args}
 
 
 def _names(text: str) -> list[str]:

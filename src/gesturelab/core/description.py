@@ -19,6 +19,7 @@ Axis = Literal[
 ]
 Units = Literal["linear", "db", "m", "cm", "mm"]
 TimeUnit = Literal["s", "ms", "us", "100ns", "ns"]
+Coordinate = Literal["x", "y", "z", "score", "other"]
 
 
 class FileDescription(Section):
@@ -29,6 +30,10 @@ class FileDescription(Section):
         variable: which array of a .mat, .npz or .h5 file.
         axes: the array's axes, in their order.
         units: of the values.
+        use_columns: the columns that hold measurements: names, numbers from 0, or ranges as 0-83.
+        coordinates: what each value of a joint is.
+        card: the WiFi card whose values a plain table holds.
+        mirrored: whether the landmarks or videos show a mirror image of the person.
         time_column: the column that holds the time, by name or by number from 0; or "none".
         time_unit: of that column.
         up: the axis of a skeleton that points up, such as "z" or "-y".
@@ -38,13 +43,17 @@ class FileDescription(Section):
         tracker_model: the file of its model, in place of the fetched one.
         tracker_digest: of the model that made a training set's landmarks.
         settled: what the sensor found a data set's files to hold. The keys above overrule it.
-        readers: "0.2" reads files as that release did, for the models that it saved.
+        readers: "0.2" or "0.3" reads files as that release did, for the models that it saved.
     """
 
     rate_hz: float | None = Field(default=None, gt=0, le=1e6)
     variable: str | None = None
     axes: tuple[Axis, ...] | None = None
     units: Units | None = None
+    use_columns: tuple[str, ...] | None = Field(default=None, min_length=1)
+    coordinates: tuple[Coordinate, ...] | None = None
+    card: Literal["nexmon", "esp32"] | None = None
+    mirrored: bool | None = None
     time_column: str | int | None = None
     time_unit: TimeUnit | None = None
     up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
@@ -54,12 +63,31 @@ class FileDescription(Section):
     tracker_model: str | None = None
     tracker_digest: str | None = None
     settled: dict[str, Any] | None = None
-    readers: Literal["0.2"] | None = None
+    readers: Literal["0.2", "0.3"] | None = None
 
-    @field_validator("units", "time_unit", "up", "tracker", mode="before")
+    @field_validator("units", "time_unit", "up", "tracker", "card", mode="before")
     @classmethod
     def _in_lower_case(cls, value: Any) -> Any:
         return value.lower().replace("µ", "u") if isinstance(value, str) else value
+
+    @field_validator("use_columns", "coordinates", mode="before")
+    @classmethod
+    def _as_texts(cls, value: Any) -> Any:
+        if isinstance(value, str | int):
+            value = str(value).strip("[]").split(",")
+        if not isinstance(value, list | tuple | range):
+            return value
+        return tuple(str(item).strip().lower() for item in value)
+
+    @field_validator("coordinates")
+    @classmethod
+    def _x_and_y_once(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if names is None:
+            return None
+        read = [name for name in names if name != "other"]
+        if len(set(read)) < len(read) or not {"x", "y"} <= set(read):
+            raise ValueError("name x and y, and nothing but `other` twice, as in [y,x,score]")
+        return names
 
     @field_validator("axes")
     @classmethod

@@ -200,3 +200,11 @@ def read_csv(path: Path) -> list[dict[str, str]]:
     reader = csv.reader(io.StringIO(path.read_text("utf-8-sig"), newline=""))
     header, *lines = [[unguarded(cell) for cell in line] for line in reader] or [[]]
     return [dict(zip(header, line, strict=False)) for line in lines if line]
+
+
+def check_clip_length(seconds: float) -> None:
+    if seconds > MAX_CLIP_S:
+        raise InputError(
+            f"{seconds:.0f} s is past the limit of {MAX_CLIP_S} s for one gesture: "
+            "cut it with start_s and end_s in the manifest, or use `spot`"
+        )

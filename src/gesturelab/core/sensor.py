@@ -50,6 +50,7 @@ class Sensor:
         check: `check(recording)` says why a stretch of a stream is of no use, or returns None.
         stream: `stream(binary_file, description)` yields short Recordings as they arrive.
         from_array: `from_array(array, description)` returns one Recording of a bundle.
+        optional_values: how many last values a table's row may lack, as those of a second hand.
         piece_reader: `piece_reader(description)` returns a function from an array of a few
             frames to a Recording, for `Spotter.push`. Without it, `from_array` serves.
         is_one_frame: `is_one_frame(shape, layouts)` says whether a pushed array is one frame.
@@ -91,6 +92,7 @@ class Sensor:
     check: Callable[[Any], str | None] | None = None
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
     from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
+    optional_values: tuple[int, ...] = ()
     piece_reader: Callable[[FileDescription], Callable[[Any], Any]] | None = None
     is_one_frame: Callable[[tuple[int, ...], Layouts], bool] = defaults.is_one_frame
     settle: Callable[[Sequence[Any], FileDescription], FileDescription] = defaults.settle

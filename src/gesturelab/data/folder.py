@@ -56,10 +56,12 @@ def open_folder(
     if not path.exists():
         raise InputError(f"{path}: no such folder")
     description = UNDESCRIBED.updated(rate_hz=rate_hz, **keys)
+    named, dataset = get_sensor(sensor), None
     with error_context(path):
-        dataset = _open_bundle(path, description, columns) if is_bundle(path, columns) else None
-    dataset = dataset or _open_files(path, get_sensor(sensor), description, pattern, columns)
-    return settled(_with_noted_tracker(dataset), get_sensor(sensor))
+        if is_bundle(path, columns):
+            dataset = _open_bundle(path, named, description, columns)
+    dataset = dataset or _open_files(path, named, description, pattern, columns)
+    return settled(_with_noted_tracker(dataset), named)
 
 
 def _with_noted_tracker(dataset: Dataset) -> Dataset:
@@ -84,9 +86,10 @@ def settled(dataset: Dataset, sensor: Sensor) -> Dataset:
 def is_bundle(path: Path, columns: Mapping[str, str]) -> bool:
     if not path.is_file():
         return False
+    kind = kind_of(path)
     if path.suffix.lower() in manifest.SUFFIXES:
         return not manifest.is_manifest(path, columns)
-    return kind_of(path) in (*CONTAINERS, "parquet")
+    return kind in (*CONTAINERS, "parquet")
 
 
 def _open_files(
@@ -134,8 +137,10 @@ def _open_files(
     )
 
 
-def _open_bundle(path: Path, description: FileDescription, columns: Mapping[str, str]) -> Dataset:
-    bundle = read_bundle(path, description, list(columns.values()))
+def _open_bundle(
+    path: Path, sensor: Sensor, description: FileDescription, columns: Mapping[str, str]
+) -> Dataset:
+    bundle = read_bundle(path, description, list(columns.values()), sensor.optional_values)
     table = {column_name(name): values for name, values in bundle.columns.items()}
     count, is_table = len(bundle.recordings), bundle.format in ("csv", "parquet")
     rows = [{name: values[i] for name, values in table.items()} for i in range(count)]
@@ -157,7 +162,13 @@ def _open_bundle(path: Path, description: FileDescription, columns: Mapping[str,
     axes = ROW_BY_ROW if is_table else list(description.axes or ())
     keys = _given(axes=axes, variable=description.variable, columns=dict(columns))
     return Dataset(
-        printable(path.stem), path.parent, rows, bundle.description, bundle=bundle, index_keys=keys
+        printable(path.stem),
+        path.parent,
+        rows,
+        bundle.description,
+        bundle=bundle,
+        index_keys=keys,
+        notes=tuple(bundle.notes),
     )
 
 
@@ -185,15 +196,16 @@ def sources_at(
     bundle = None
     if "recording" in (description.axes or ()):
         with error_context(path):
-            bundle = read_bundle(Path(path), description, declared)
+            bundle = read_bundle(Path(path), description, declared, sensor.optional_values)
     elif "recording" in index_keys.get("axes", ()):
         as_trained = description.updated(
             axes=index_keys["axes"], variable=index_keys.get("variable")
         )
-        was_table = description.axes is None  # an array's recordings keep their other axes
+        was_table = list(index_keys["axes"]) == ROW_BY_ROW and not index_keys.get("variable")
+        was_table &= description.axes != ("time",)  # as an array's recordings have
         with suppress(InputError, OSError):
             if was_table != (kind_of(Path(path)) in CONTAINERS):
-                bundle = read_bundle(Path(path), as_trained, declared)
+                bundle = read_bundle(Path(path), as_trained, declared, sensor.optional_values)
     if bundle is None:
         return [(path, Path(path), description)]
     items = range(len(bundle.recordings))

@@ -8,11 +8,14 @@ import numpy as np
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
+from gesturelab.core.files import VIDEO_SUFFIXES, check_clip_length, check_size
 from gesturelab.core.handed_out import recording_with
 from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.data.index import Row, range_of
-from gesturelab.io.arrays import Array
+from gesturelab.io.arrays import Array, with_used_columns
+from gesturelab.io.kinds import VIDEOS, kind_of
+from gesturelab.io.video import seconds_of
 from gesturelab.sensors import BUILT_IN
 
 END_SLACK_S = 0.5  # by which a labelled range may pass the end of its file
@@ -30,7 +33,17 @@ def recording_of(sensor: Sensor, source: Any, description: FileDescription) -> R
         description, source = for_values(source, description), source.values
     if recording := recording_with(source, description.rate_hz):
         return recording
-    return sensor.load(source if isinstance(source, Array) else as_array(source), description)
+    if not isinstance(source, Array):
+        source = with_used_columns(as_array(source), description)
+    return sensor.load(source, description)
+
+
+def check_if_long_video(source: Any) -> None:
+    """Refuse a video that is too long for one gesture, before the slow work of tracking it."""
+    if isinstance(source, str | Path) and str(source).lower().endswith(VIDEO_SUFFIXES):
+        check_size(Path(source))
+        if kind_of(Path(source)) in VIDEOS:
+            check_clip_length(seconds_of(Path(source)))
 
 
 def is_bare(sensor: Sensor, source: Any) -> bool:
@@ -40,7 +53,8 @@ def is_bare(sensor: Sensor, source: Any) -> bool:
 
 
 def for_values(recording: Recording, description: FileDescription) -> FileDescription:
-    """A recording's first axis is time, whatever the axes of the model's files were."""
+    """Describe a recording's values, which have time first and only measurements, x before y."""
+    description = description.model_copy(update={"use_columns": None, "coordinates": None})
     axes = description.axes or ()
     if axes[:1] != ("time",) or len(axes) != recording.values.ndim:
         description = description.model_copy(update={"axes": None})

@@ -17,7 +17,7 @@ from gesturelab.core.recording import Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.steps import Features
 from gesturelab.data.index import Dataset, Row, file_of, name_of, range_of
-from gesturelab.data.sources import clip_of, recording_of
+from gesturelab.data.sources import check_if_long_video, clip_of, recording_of
 
 Name = TypeVar("Name")
 Answer = Features | InputError  # where a recording cannot be used, the answer says why
@@ -83,7 +83,12 @@ def _computed(
 
     def job(wanted: dict[str, Request]) -> _Job:
         row = next(iter(wanted.values())).row
-        return _Job(sensor, dataset.source(row), dataset.description_of(row), wanted)
+        is_one_gesture = all(
+            request.row["label"] != dataset.background and range_of(request.row) is None
+            for request in wanted.values()
+        )
+        source, description = dataset.source(row), dataset.description_of(row)
+        return _Job(sensor, source, description, wanted, is_one_gesture)
 
     answers: dict[str, Answer] = {}
     results = on_all_cores(_Job.run, map(job, by_source.values()), len(by_source))
@@ -103,9 +108,12 @@ class _Job:
     source: Any
     description: FileDescription
     requests: dict[str, Request]
+    is_one_gesture: bool
 
     def run(self) -> dict[str, Answer]:
         try:
+            if self.is_one_gesture:
+                check_if_long_video(self.source)
             recording = recording_of(self.sensor, self.source, self.description)
         except InputError as error:
             return dict.fromkeys(self.requests, error.with_traceback(None))

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from gesturelab.core.errors import InputError
-from gesturelab.core.files import MAX_CLIP_S
+from gesturelab.core.files import check_clip_length
 from gesturelab.core.recording import Layouts, Recording
 from gesturelab.core.sensor import Sensor
 from gesturelab.core.steps import VALUES, Features
@@ -43,11 +43,7 @@ class Extractor:
         """Return the features. `changes` are the arguments of the sensor's `convert`."""
         if len(recording.values) == 0:
             raise InputError("the clip is empty")
-        if recording.seconds > MAX_CLIP_S:
-            raise InputError(
-                f"{recording.seconds:.0f} s is past the limit of {MAX_CLIP_S} s for one gesture: "
-                "cut it with start_s and end_s in the manifest, or use `spot`"
-            )
+        check_clip_length(recording.seconds)
         if changes:
             recording = self.sensor.convert(recording, **changes)
         for step in self.augment:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,32 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_size, read_text
 from gesturelab.io import tables
 from gesturelab.io.clocks import CLOCK_NAME, TICKS_PER_S, seconds_of_dates, with_gaps_filled
-from gesturelab.io.columns import Columns, choose_columns
+from gesturelab.io.columns import ANY_WIDTH, Columns, Widths, choose_columns, declared_columns
 from gesturelab.io.containers import NUMBERS, main_variable, read_variables
 from gesturelab.io.kinds import CONTAINERS, kind_of
 from gesturelab.io.parquet import read_parquet
 
 SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".csv", ".tsv", ".txt", ".parquet")
 MOST_NAMED = 6  # columns in a remark
+ODD_ROWS = "rows of another length"
+
+
+class Table(NamedTuple):
+    """Holds a table as it was parsed.
+
+    Attributes:
+        names: of all its columns, or none.
+        numbers: rows × columns, NaN where a cell holds no number.
+        words: the columns of text, by their places.
+        lines: the number of each row's line, if the file is text.
+        skipped: the rows that were left out, counted by their cause.
+    """
+
+    names: list[str]
+    numbers: np.ndarray
+    words: dict[int, np.ndarray]
+    lines: Sequence[int] = ()
+    skipped: Mapping[str, int] = {}
 
 
 @dataclass(frozen=True)
@@ -64,36 +84,44 @@ class Array:
 
 
 def read_array(
-    path: Path, description: FileDescription = UNDESCRIBED, widths: Collection[int] = ()
+    path: Path, description: FileDescription = UNDESCRIBED, widths: Widths = ANY_WIDTH
 ) -> Array:
-    """`widths` are the numbers of measurements that are usual in a row, for the sensor."""
+    """Read the one array or table in a file."""
     check_size(path)
     if (kind := kind_of(path)) in CONTAINERS:
         variables = read_variables(path, kind)
         name = main_variable(variables, description.variable)
-        array = from_values(variables[name], kind.removesuffix("73"), description, widths)
+        array = from_values(variables[name], kind.removesuffix("73"), description, widths.usual)
         return replace(array, variable=name)
     if path.suffix.lower() in (".npy", ".npz", ".mat", ".h5", ".hdf5"):
         raise InputError(f"it does not begin as a {path.suffix.lower()} file does")
-    names, table, words = read_table(path, kind)
+    table = read_table(path, kind, optional=widths.optional)
     format = "parquet" if kind == "parquet" else "csv"
     if description.axes and description.axes[0] != "time":
-        return Array(table[:, ~np.isnan(table).all(axis=0)], format)
-    columns = columns_of(table, names, words, widths, description)
-    return array_of(table, names, words, columns, format)
+        is_filled = ~np.isnan(table.numbers).all(axis=0)
+        if table.skipped:  # its rows are channels, of which none may be lost
+            raise InputError("its rows differ in length, and are no moments that could be skipped")
+        return with_used_columns(Array(table.numbers[:, is_filled], format), description)
+    columns = columns_of(table, widths.usual, description)
+    return array_of(table, columns, format)
 
 
 def read_table(
-    path: Path, kind: str, is_text: Callable[[str], bool] | None = None
-) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
-    """The names, the numbers, and the columns of text, of a Parquet file or of text.
+    path: Path,
+    kind: str,
+    is_text: Callable[[str], bool] | None = None,
+    optional: Collection[int] = (),
+) -> Table:
+    """Parse a Parquet file or text.
 
-    `is_text` chooses columns to keep as text, by their names or else by their numbers.
+    Args:
+        is_text: chooses columns to keep as text, by their names or else by their numbers.
+        optional: the numbers of last values that a row may lack.
     """
     if kind == "parquet":
-        return read_parquet(path, is_text)
+        return Table(*read_parquet(path, is_text))
     text = tables.find_table(tables.lines_of(read_text(path)))
-    return numbers_of(text, is_text)
+    return numbers_of(text, is_text, optional)
 
 
 def from_values(
@@ -105,9 +133,27 @@ def from_values(
     if values.size == 0:
         raise InputError("the array is empty")
     if values.ndim != 2 or (description.axes and description.time_column is None):
-        return Array(values, format)
+        if description.use_columns and values.ndim != 2:
+            raise InputError(f"dataset.use_columns needs a table, not the shape {values.shape}")
+        return with_used_columns(Array(values, format), description)
     table = values if values.dtype.kind in "fc" else values.astype(float)
-    return array_of(table, [], {}, choose_columns(table, [], widths, description), format)
+    return array_of(Table([], table, {}), choose_columns(table, [], widths, description), format)
+
+
+def with_used_columns(array: Array, description: FileDescription) -> Array:
+    """Keep the columns of `dataset.use_columns`, unless the array holds just those already."""
+    items, values = description.use_columns, array.values
+    if not items or values.ndim != 2 or array.names:
+        return array
+    if not all(item.replace("-", "").isdecimal() for item in items):
+        return array  # a file's names say nothing about an array that has none
+    axes = description.axes or ("time",)
+    across = 1 if axes[0] == "time" else 0
+    ends = [[int(end) for end in item.split("-") if end] for item in items]
+    if values.shape[across] == sum(pair[-1] - pair[0] + 1 for pair in ends):
+        return array
+    used = declared_columns(items, (), values.shape[across])
+    return replace(array, values=values.take(used, axis=across))
 
 
 def in_order(values: np.ndarray, axes: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
@@ -126,12 +172,16 @@ def in_order(values: np.ndarray, axes: Sequence[str], wanted: Sequence[str]) -> 
 
 
 def numbers_of(
-    text: tables.TextTable, is_text: Callable[[str], bool] | None = None
-) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
-    """The names, the numbers, and the columns of text. Dates have become seconds."""
-    table = None if is_text else text.plain_numbers()
-    if table is not None:
-        return _fitted(text.names, ~np.isnan(table).all(axis=0)), table, {}
+    text: tables.TextTable,
+    is_text: Callable[[str], bool] | None = None,
+    optional: Collection[int] = (),
+) -> Table:
+    """Parse the rows. Dates become seconds."""
+    numbers = None if is_text else text.plain_numbers()
+    if numbers is not None:
+        return Table(_fitted(text.names, ~np.isnan(numbers).all(axis=0)), numbers, {})
+    count, text = len(text.rows), text.without_odd_rows(optional)
+    skipped = {ODD_ROWS: count - len(text.rows)} if len(text.rows) < count else {}
     frame = text.parsed()
     names = _fitted(text.names, frame.notna().any().to_numpy())
     words = {}
@@ -141,8 +191,8 @@ def numbers_of(
         words[i], frame[i] = np.array([row[i] if i < len(row) else "" for row in rows]), np.nan
     for i in frame.select_dtypes(exclude=["number", "bool"]):
         cells = frame[i].fillna("").astype(str)
-        numbers = {cell: tables.number(cell) for cell in cells.unique()}
-        values = [numbers[cell] for cell in cells.tolist()]
+        parsed = {cell: tables.number(cell) for cell in cells.unique()}
+        values = [parsed[cell] for cell in cells.tolist()]
         is_word = np.array([value is None for value in values])
         if (seconds := seconds_of_dates(cells.tolist()) if is_word.all() else None) is not None:
             words[i], frame[i] = cells.to_numpy(str), seconds
@@ -154,7 +204,8 @@ def numbers_of(
         else:
             frame[i] = np.array(values)
     is_complex = any(dtype.kind == "c" for dtype in frame.dtypes)
-    return names, np.ascontiguousarray(frame.to_numpy(complex if is_complex else float)), words
+    numbers = np.ascontiguousarray(frame.to_numpy(complex if is_complex else float))
+    return Table(names, numbers, words, frame.index.tolist(), skipped)
 
 
 def _fitted(names: list[str], is_filled: np.ndarray) -> list[str]:
@@ -167,14 +218,9 @@ def _fitted(names: list[str], is_filled: np.ndarray) -> list[str]:
     return (names + [""] * width)[:width] if names else []
 
 
-def columns_of(
-    table: np.ndarray,
-    names: Sequence[str],
-    words: Mapping[int, np.ndarray],
-    widths: Collection[int],
-    description: FileDescription,
-) -> Columns:
-    """A column of dates is the clock, unless another is declared."""
+def columns_of(parsed: Table, widths: Collection[int], description: FileDescription) -> Columns:
+    """Choose the columns. A column of dates is the clock, unless another is declared."""
+    names, table, words, *_ = parsed
     dates = [i for i in words if not np.isnan(table[0, i])]
     named_clocks = [
         i for i, name in enumerate(names) if CLOCK_NAME.fullmatch(name) and i not in words
@@ -192,13 +238,9 @@ def columns_of(
     return replace(columns, measured=[i for i in columns.measured if i not in words])
 
 
-def array_of(
-    table: np.ndarray,
-    names: Sequence[str],
-    words: Mapping[int, np.ndarray],
-    columns: Columns,
-    format: str,
-) -> Array:
+def array_of(parsed: Table, columns: Columns, format: str) -> Array:
+    names, table, words, *_ = parsed
+
     def title(i: int) -> str:
         return names[i] if names and names[i] else f"column {i}"
 
@@ -225,7 +267,9 @@ def array_of(
         if i not in taken and (i in words or not np.isnan(table[:, i]).all())
     ]
     return Array(
-        table if len(columns.measured) == table.shape[1] else table.take(columns.measured, axis=1),
+        table
+        if columns.measured == list(range(table.shape[1]))
+        else table.take(columns.measured, axis=1),
         format,
         names=[names[i] for i in columns.measured] if names else (),
         times=times,
@@ -234,4 +278,5 @@ def array_of(
         bookkeeping={title(i): table[:, i].real for i in aside if i not in words},
         set_aside=[title(i) for i in aside],
         clock=clock,
+        skipped=parsed.skipped,
     )

@@ -9,7 +9,7 @@ import numpy as np
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_size
-from gesturelab.io.arrays import Array
+from gesturelab.io.arrays import Array, with_used_columns
 from gesturelab.io.containers import NUMBERS, main_variable, read_variables
 from gesturelab.io.kinds import CONTAINERS, OTHER, kind_of
 from gesturelab.io.labelled_tables import read_labelled_table
@@ -24,22 +24,35 @@ class Bundle:
     format: str
     description: FileDescription  # of one of the recordings
     names: Sequence[str] = ()  # of a table's measurements
+    notes: Sequence[str] = ()
 
     def array(self, item: int) -> Array:
-        return Array(self.recordings[item], self.format, self.names)
+        array = Array(self.recordings[item], self.format, self.names)
+        return with_used_columns(array, self.description)
 
 
-def read_bundle(path: Path, description: FileDescription, declared: Collection[str] = ()) -> Bundle:
-    """The axis `recording` of the main variable is taken apart. A MATLAB cell array is one.
+def read_bundle(
+    path: Path,
+    description: FileDescription,
+    declared: Collection[str] = (),
+    optional: Collection[int] = (),
+) -> Bundle:
+    """Take apart the axis `recording` of the main variable, a MATLAB cell array, or a table.
 
-    A table is taken apart by its rows. `declared` are its columns that `dataset.columns` names.
+    Args:
+        declared: a table's columns that `dataset.columns` names.
+        optional: the numbers of last values that a table's row may lack.
     """
     check_size(path, MAX_BUNDLE_BYTES)
     kind = kind_of(path)
     if kind in (OTHER, "parquet"):
-        recordings, names, texts = read_labelled_table(path, kind, declared)
-        own = description.model_copy(update={"axes": None})
-        return Bundle(recordings, texts, "csv" if kind == OTHER else kind, own, names)
+        table = read_labelled_table(path, kind, description, declared, optional)
+        axes_of_a_row = tuple(axis for axis in description.axes or () if axis != "recording")
+        own = description.model_copy(
+            update={"axes": axes_of_a_row if len(axes_of_a_row) > 1 else None}
+        )
+        format = "csv" if kind == OTHER else kind
+        return Bundle(table.recordings, table.columns, format, own, table.names, table.notes)
     if kind not in CONTAINERS:
         raise InputError("a bundle must be an .npz, .mat or .h5 file, or a table")
     variables = read_variables(path, kind, MAX_BUNDLE_VALUES)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,32 @@ _REMARK_NAME = re.compile(
     r"(label|class|gesture|activity|action|target|person|subject|participant|user|take|trial|"
     r"session|room|rssi|noise|mac|channel_?(no|number)|note|comment)s?([_ ]?(id|name|\d+|[abc]))?"
 )
+PERSON_WORDS = (
+    "person|people|subject|subj|sub|participant|user|usr|signer|performer|volunteer|actor|"
+    "speaker|individual|human|patient|student|tester|pid|uid"
+)
+LABEL_WORDS = "label|gesture|class|activity|action|sign|target|category|gloss"
+TAKE_WORDS = "take|trial|repetition|repeat|rep|instance|attempt"
+# Recordings that share one of these share a room's state, so a default split holds it out.
+SESSION_WORDS = "session|sess|day|date|week|visit|sitting"
+PLACE_WORDS = "room|place|environment|env|location|loc|scene|scenario|site"
+ID_ENDING = r"(?:_?(?:id|name|no|nr|num|number|idx|index|code))?"
 SURE_ROWS = 9  # no noisy measurement only ever rises over so many
+
+
+class Widths(NamedTuple):
+    """Says how many measurements a sensor expects in a row.
+
+    Attributes:
+        usual: of a whole row.
+        optional: of a second half that some rows may lack, as they do a second hand.
+    """
+
+    usual: Collection[int] = ()
+    optional: Collection[int] = ()
+
+
+ANY_WIDTH = Widths()
 
 
 @dataclass(frozen=True)
@@ -61,15 +87,40 @@ def choose_columns(
         [i for i in used if i not in {*counters, *clocks, *remarks}],
         counter=next(iter(counters), None),
     )
+    if description.use_columns:
+        declared = declared_columns(description.use_columns, names, table.shape[1])
+        if description.time_column is None:
+            clocks = [i for i in clocks if i not in declared]
+        counter = None if columns.counter in declared else columns.counter
+        columns = Columns([i for i in declared if i not in clocks], counter=counter)
     for clock in clocks:
         if unit := clock_unit(names[clock] if names else "", table[:, clock].real, description):
             return replace(columns, clock=clock, time_unit=unit)
     is_unnamed = all(re.fullmatch(r"-?[\d.]*", name) for name in names)
-    if is_unnamed and description.time_column is None:
+    if is_unnamed and description.time_column is None and not description.use_columns:
         return _without_leading_clocks(
             table, _without_constants(table, columns, widths), widths, description
         )
     return replace(columns, clock=next(iter(clocks), None))
+
+
+def declared_columns(items: Sequence[str], names: Sequence[str], width: int) -> list[int]:
+    """Return the places that `dataset.use_columns` names. A number always counts from 0."""
+    places = {name.lower(): i for i, name in reversed(list(enumerate(names)))}
+    places |= {str(i): i for i in range(width)}
+    chosen = []
+    for item in items:
+        first, _, last = (end.strip() for end in item.partition("-"))
+        if item in places:
+            chosen.append(places[item])
+        elif first in places and last in places and places[first] <= places[last]:
+            chosen += range(places[first], places[last] + 1)
+        else:
+            ends = f", from {names[0]} to {names[-1]}" if names else ""
+            raise InputError(
+                f"dataset.use_columns names {item}, but it has the columns 0-{width - 1}{ends}"
+            )
+    return list(dict.fromkeys(chosen))
 
 
 def _unnamed(filled: list[int], width: int, widths: Collection[int]) -> list[int]:
@@ -77,7 +128,8 @@ def _unnamed(filled: list[int], width: int, widths: Collection[int]) -> list[int
 
     Those, and empty ones between others, are null subcarriers or joints that were never seen.
     """
-    has_stray_separator = filled[-1:] == [width - 2]
+    is_whole = width in widths and width - 1 not in widths
+    has_stray_separator = filled[-1:] == [width - 2] and not is_whole
     if not has_stray_separator and (width in widths or (width - 1 in widths and 0 in filled)):
         return list(range(width))
     if not filled:
@@ -136,7 +188,8 @@ def _without_leading_clocks(
             ):
                 raise InputError(
                     f"its column {i} only rises. If that is the time, give dataset.time_column={i} "
-                    f"or --time-column {i}; if it is a measurement, give none there"
+                    f"or --time-column {i}; if it is a measurement, give none there, or name the "
+                    "measurements with dataset.use_columns"
                 )
         columns = replace(columns, measured=used[position + 1 :])
         if is_whole and not description.time_unit:

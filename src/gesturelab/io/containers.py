@@ -20,7 +20,8 @@ NUMBERS = "biufc"  # NumPy's kinds
 # Variables that show a file to hold something else than measurements.
 _NOT_READ = {
     "velocity_spectrum_ro": "it is one of Widar's velocity profiles (BVP), which are computed "
-    "features: use the .dat captures of Widar's CSI folder",
+    "features: use the .dat captures of Widar's CSI folder, or give dataset.sensor=channels and "
+    "dataset.variable=velocity_spectrum_ro",
     "df_with_missing/table": "DeepLabCut's .h5 keeps its column names in a pickle: use its .csv, "
     "from save_as_csv=True",
 }

@@ -25,6 +25,10 @@ _TIME_SERIES = (
     "it is a .ts set of time series, as aeon and sktime write: load it with "
     "aeon.datasets.load_from_ts_file, and save X and y as a bundle with numpy.savez"
 )
+_GRT = (
+    "it is a set of the Gesture Recognition Toolkit (GRT), which is not read. Save it as a table "
+    "with a header, a row for each frame, and the columns `take` and `label`"
+)
 
 
 class _Kind(NamedTuple):
@@ -58,6 +62,7 @@ _KINDS = (
     _Kind("amr", rb"#!AMR", refusal=f"AMR files are not read: {TO_WAV}"),
     _Kind("pcm", suffixes=(".pcm", ".raw"), refusal=_PCM),
     _Kind("ts", rb"(?i)([#%][^\n]*\n|\s)*@problemname", (".ts",), _TIME_SERIES),
+    _Kind("grt", rb"GRT_\w+_FILE_V", (".grt",), _GRT),
     _Kind(
         "pickle",
         rb"\x80[\x04\x05]\x95|\x80[\x02\x03](c[a-z_]{4,}[.\n]|[\]}]q\x00)",

@@ -2,15 +2,28 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.io.arrays import read_table
-from gesturelab.io.columns import is_counter_or_clock, is_measurement
+from gesturelab.io.clocks import CLOCK_NAME
+from gesturelab.io.columns import (
+    ID_ENDING,
+    LABEL_WORDS,
+    PERSON_WORDS,
+    PLACE_WORDS,
+    SESSION_WORDS,
+    TAKE_WORDS,
+    declared_columns,
+    is_counter_or_clock,
+    is_measurement,
+)
 
 # The name of a measurement has a number or an axis beside another word: sc12, x0, wrist_x.
 _IN_A_SERIES = re.compile(r"\d|[\W_][xyz]$|^[xyz][\W_]|(?-i:[a-z][XYZ]$)", re.IGNORECASE)
@@ -20,16 +33,32 @@ _TAKE = re.compile(
     re.IGNORECASE,
 )
 _FRAME = re.compile(r"frames?[_ ]?(id|no|nr|num|number|index|idx)?", re.IGNORECASE)
+_OF_A_TAKE = re.compile(
+    f"({LABEL_WORDS}|{PERSON_WORDS}|{TAKE_WORDS}|{SESSION_WORDS}|{PLACE_WORDS}|view|part|split)"
+    f"s?{ID_ENDING}"
+)
 Columns = dict[str, list[str]]  # a value for each recording
 
 
+class LabelledTable(NamedTuple):
+    recordings: list[np.ndarray]  # each frames × measurements
+    names: list[str]  # of the measurements
+    columns: Columns
+    notes: list[str]
+
+
 def read_labelled_table(
-    path: Path, kind: str, declared: Collection[str]
-) -> tuple[list[np.ndarray], list[str], Columns]:
-    """Each recording as frames × measurements, the measurements' names, and the other columns.
+    path: Path,
+    kind: str,
+    description: FileDescription,
+    declared: Collection[str],
+    optional: Collection[int],
+) -> LabelledTable:
+    """Take a table apart into its recordings.
 
     Args:
         declared: the columns that `dataset.columns` names; by number from 0, with no header.
+        optional: the numbers of last values that a row may lack.
     """
     wanted = {_plain(name) for name in declared}
 
@@ -38,24 +67,48 @@ def read_labelled_table(
             return True
         return not (is_measurement(name) or is_counter_or_clock(name))
 
-    names, numbers, words = read_table(path, kind, describes)
+    names, numbers, words, lines, skipped = read_table(path, kind, describes, optional)
     titles = names or [str(i) for i in range(numbers.shape[1])]
-    measured = _measured(names, numbers, words)
+    if description.use_columns:
+        measured = declared_columns(description.use_columns, names, numbers.shape[1])
+        if texts_among := [titles[i] for i in measured if i in words]:
+            raise InputError(f"dataset.use_columns names {texts_among[0]}, which is no measurement")
+    else:
+        measured = _measured(names, numbers, words)
     texts = {titles[i]: cells.tolist() for i, cells in words.items() if np.isnan(numbers[0, i])}
     for i, name in enumerate(names):
         if i not in measured and i not in words and not is_counter_or_clock(name):
             texts[name] = _as_text(numbers[:, i])
     if not declared and all(title.isdecimal() or not title for title in titles):
-        measured, texts = _with_unnamed_label(numbers, measured, texts)
+        candidates = list(range(len(titles))) if description.use_columns else measured
+        others, texts = _with_unnamed_label(numbers, candidates, texts)
+        measured = [i for i in measured if i in others]
 
-    frames = next((numbers[:, i] for i, name in enumerate(names) if _FRAME.fullmatch(name)), None)
-    starts = _starts_of_takes(texts, frames, len(numbers))
-    columns = {name: [cells[start] for start in starts] for name, cells in texts.items()}
+    identifying = {
+        name: cells
+        for name, cells in texts.items()
+        if _plain(name) in wanted or _TAKE.fullmatch(name) or _OF_A_TAKE.fullmatch(_plain(name))
+    }
+    starts = _starts_of_takes(identifying, names, numbers, lines)
+    ranges = list(pairwise([*starts, len(numbers)]))
+    varying = [
+        name
+        for name, cells in texts.items()
+        if any(len(set(cells[start:end])) > 1 for start, end in ranges)
+    ]
+    columns = {name: [texts[name][i] for i in starts] for name in texts if name not in varying}
+    notes = [f"{count} {cause} are left out." for cause, count in skipped.items()]
+    if varying:
+        notes.append(
+            f"These columns change within takes, and are set aside: {', '.join(varying)}. If one "
+            "tells takes apart, say what it is, as in dataset.columns.person=NAME."
+        )
+
     values, names = numbers[:, measured], [names[i] for i in measured] if names else []
     if by_time := _by_time(names):
         first_frame = [_TIME_IN_NAME.sub("", names[i], 1).strip("_ .") for i in by_time[0]]
-        return list(values[starts][:, by_time]), first_frame, columns
-    return [values[start:end] for start, end in pairwise([*starts, len(values)])], names, columns
+        return LabelledTable(list(values[starts][:, by_time]), first_frame, columns, notes)
+    return LabelledTable([values[start:end] for start, end in ranges], names, columns, notes)
 
 
 def _plain(name: str) -> str:
@@ -99,18 +152,39 @@ def _with_unnamed_label(
 
 
 def _starts_of_takes(
-    texts: Mapping[str, list[str]], frames: np.ndarray | None, count: int
+    identifying: Columns, names: Sequence[str], numbers: np.ndarray, lines: Sequence[int]
 ) -> list[int]:
-    """Each row is a recording, unless rows share a take's name or their frames count anew."""
-    restarts = np.zeros(count - 1, bool) if frames is None else np.diff(frames.real) < 0
-    takes = [name for name in texts if _TAKE.fullmatch(name)]
-    if not takes and not restarts.any():
-        return list(range(count))
-    for name, cells in texts.items():
-        changes = np.array(cells[1:]) != np.array(cells[:-1])
-        varies_within_takes = is_measurement(name) and name not in takes and changes.mean() > 0.5
-        restarts |= False if varies_within_takes else changes
-    return [0, *(np.flatnonzero(restarts) + 1).tolist()]
+    """Return the first row of each recording.
+
+    Each row is one, unless a column names the takes, frames count anew, or blank lines part them.
+    """
+    changes = np.zeros(len(numbers) - 1, bool)
+    for cells in map(np.array, identifying.values()):
+        changes |= cells[1:] != cells[:-1]
+    restarts = _runs_backward(numbers, names, _FRAME)
+    if restarts.any() or any(map(_TAKE.fullmatch, identifying)):
+        restarts |= _runs_backward(numbers, names, CLOCK_NAME)
+    else:
+        restarts = np.diff(lines) > 1 if lines else restarts
+        if not _are_takes_between(restarts, changes, identifying):
+            return list(range(len(numbers)))
+    return [0, *(np.flatnonzero(restarts | changes) + 1).tolist()]
+
+
+def _runs_backward(numbers: np.ndarray, names: Sequence[str], kind: re.Pattern) -> np.ndarray:
+    """Mark the steps between rows at which the first column of this kind falls."""
+    for i, name in enumerate(names):
+        if kind.fullmatch(name):
+            return np.diff(numbers[:, i].real) < 0
+    return np.zeros(len(numbers) - 1, bool)
+
+
+def _are_takes_between(blanks: np.ndarray, changes: np.ndarray, identifying: Columns) -> bool:
+    """Return whether blank lines part takes, and are not stray or only between the labels."""
+    blocks = blanks.sum() + 1
+    kinds = len(set(zip(*identifying.values(), strict=True)))
+    are_at_changes = 2 * np.sum(blanks & changes) > changes.sum()
+    return bool(are_at_changes and kinds < blocks <= len(blanks) / 2)
 
 
 def _by_time(names: Sequence[str]) -> list[list[int]] | None:

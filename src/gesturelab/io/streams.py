@@ -11,8 +11,9 @@ import numpy as np
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.io import tables
-from gesturelab.io.arrays import Array, array_of, columns_of, numbers_of
+from gesturelab.io.arrays import Array, Table, array_of, columns_of, numbers_of
 from gesturelab.io.clocks import TICKS_PER_S, seconds_of_dates
+from gesturelab.io.columns import ANY_WIDTH, Widths
 
 SETTLING_ROWS = 16  # from which the columns are chosen
 BATCH_ROWS = 3  # in each piece
@@ -20,7 +21,7 @@ LONGEST_STEP_S = 60  # of a clock; a longer one is a leap
 
 
 def stream_table(
-    file: BinaryIO, description: FileDescription = UNDESCRIBED, widths: Collection[int] = ()
+    file: BinaryIO, description: FileDescription = UNDESCRIBED, widths: Widths = ANY_WIDTH
 ) -> Iterator[Array]:
     """A few rows at a time, with the columns that the first rows settle."""
     lines = (
@@ -30,15 +31,24 @@ def stream_table(
     full_rows = [row for row in text.rows if not text.is_bare(row[1])] or text.rows
     sizes = [len(tables.split_cells(line, text.separator)) for _, line in full_rows]
     width = Counter(sizes).most_common(1)[0][0]
-    whole_rows = [row for row, size in zip(full_rows, sizes, strict=True) if size == width]
-    names, first, words = numbers_of(replace(text, rows=whole_rows))
+    halves = {width}  # the sizes of the rows that are filled up to `width`
+    for size in [len(text.names), *sizes]:
+        if tables.differ_by_half(size, width, widths.optional):
+            halves.add(size)
+    width = max(halves)
+    whole_rows = [row for row, size in zip(full_rows, sizes, strict=True) if size in halves]
+    names, first, words, *_ = numbers_of(replace(text, rows=whole_rows), None, widths.optional)
+    if first.shape[1] < width:  # only the header has shown the second half so far
+        names, first = text.names, np.c_[first, np.full((len(first), width - len(names)), np.nan)]
     width = first.shape[1] if text.is_bare(whole_rows[0][1]) else width
-    columns = columns_of(first, names, words, widths, description)
+    columns = columns_of(Table(names, first, words), widths.usual, description)
     dates = [i for i in words if not np.isnan(first[0, i])]
     clock = _Clock(first[:, columns.clock].real, columns.time_unit) if columns.time_unit else None
 
     rows, skipped = chain(text.rows, lines), Counter[str]()
-    while batch := [_cells(text, line, width) for _, line in islice(rows, BATCH_ROWS)]:
+    while batch := [
+        _cells(text, line, width, widths.optional) for _, line in islice(rows, BATCH_ROWS)
+    ]:
         cells = [
             (one + [""] * width)[: first.shape[1]] for one in batch if _is_row(one, width, words)
         ]
@@ -54,7 +64,7 @@ def stream_table(
         skipped["damaged"] += len(batch) - len(table)
         if len(table):
             own_words = {i: np.array([one[i] for one in cells]) for i in words}
-            yield replace(array_of(table, names, own_words, columns, "csv"), skipped=+skipped)
+            yield array_of(Table(names, table, own_words, skipped=+skipped), columns, "csv")
             skipped.clear()
 
 
@@ -71,11 +81,15 @@ def _first_rows(lines: Iterator[tables.Line]) -> tables.TextTable:
     return tables.find_table(first)
 
 
-def _cells(text: tables.TextTable, line: str, width: int) -> list[str]:
-    """Under a header, a bare row is a whole one with no measurements."""
+def _cells(text: tables.TextTable, line: str, width: int, optional: Collection[int]) -> list[str]:
+    """Split a line. A bare row under a header is filled up, and so is one with no second half.
+
+    A second half for which the first rows left no room is cut off.
+    """
     cells = tables.split_cells(line, text.separator)
-    if len(cells) < width and text.names and text.is_bare(line):
-        return cells + [""] * (width - len(cells))
+    is_bare = len(cells) < width and text.names and text.is_bare(line)
+    if is_bare or tables.differ_by_half(len(cells), width, optional):
+        return (cells + [""] * width)[:width]
     return cells
 
 

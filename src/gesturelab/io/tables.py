@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -22,6 +22,7 @@ Line = tuple[int, str]  # with its number in the file
 TITLE_LINES = 100  # at most, above the first row
 LONGEST_LINE = 2**20
 MOST_BARE_CELLS = 8  # of numbers, times and labels before a row's measurements
+MOST_ODD_ROWS = 0.25  # as a share of the rows, that may have another length
 LEVEL = " > "  # joins the rows of a header that has several, as in `nose > x`
 _UNIT = re.compile(r"[(\[]?([mcµu]?[ms]|px|pixels?|deg|rad|hz|%|-)[)\]]?", re.IGNORECASE)
 _COMPLEX = re.compile(r"\d[ij]")
@@ -100,7 +101,9 @@ class TextTable:
         """Columns are numbered from 0, and the index holds the lines' numbers."""
         import pandas as pd
 
-        width = self._width()
+        width = max(self._count_cells(line) for _, line in self.rows)
+        if all(self.is_bare(line) for _, line in self.rows):
+            width = max(width, len(self.names))
         check_count(width * len(self.rows))
         text = "\n".join(line for _, line in self.rows).replace("−", "-")
         has_decimal_commas = self.separator != "," and "," in text
@@ -128,8 +131,11 @@ class TextTable:
         is_measured = any(cell and is_measurement(name) for cell, name in named)
         return not is_measured and not any(cells[len(self.names) :])
 
-    def _width(self) -> int:
-        """Rows may differ in their trailing separators, or be bare, and in nothing else."""
+    def without_odd_rows(self, optional: Collection[int]) -> "TextTable":
+        """Leave out a few rows of another length, or refuse the table if they are many.
+
+        A row may have further separators at its end, be bare, or lack an `optional` second half.
+        """
         sizes: dict[int, tuple[int, int]] = {}  # of each line: all its cells, and up to the last
         for line_number, line in self.rows:
             trimmed = line.rstrip(f" {self.separator}") if self.separator else line
@@ -137,21 +143,32 @@ class TextTable:
             if last > MOST_BARE_CELLS or not self.is_bare(line):
                 sizes[line_number] = self._count_cells(line), last
         if not sizes:
-            return max(len(self.names), *(self._count_cells(line) for _, line in self.rows))
+            return self
         usual = Counter(width for width, _ in sizes.values()).most_common(1)[0][0]
         needed = max(last for width, last in sizes.values() if width == usual)
-        for line_number, (width, last) in sizes.items():
-            if width < needed or last > usual:
-                raise InputError(
-                    f"line {line_number} has {width} values, where most have {usual}: "
-                    "mend or remove that line"
-                )
-        return max(self._count_cells(line) for _, line in self.rows)
+        odd = {
+            line_number: width
+            for line_number, (width, last) in sizes.items()
+            if (width < needed or last > usual) and not differ_by_half(last, needed, optional)
+        }
+        if len(odd) > MOST_ODD_ROWS * len(sizes):
+            line_number, width = next(iter(odd.items()))
+            raise InputError(
+                f"line {line_number} has {width} values, where most have {usual}, and {len(odd)} "
+                f"of its {len(sizes)} rows differ so: mend or remove those lines"
+            )
+        return replace(self, rows=[row for row in self.rows if row[0] not in odd])
 
     def _count_cells(self, line: str) -> int:
         if self.separator and '"' not in line:
             return line.count(self.separator) + 1
         return len(split_cells(line, self.separator))
+
+
+def differ_by_half(first: int, second: int, optional: Collection[int]) -> bool:
+    """Return whether rows of these sizes are alike, but that one lacks its second half."""
+    half = abs(first - second)
+    return half in optional and 0 <= min(first, second) - half <= MOST_BARE_CELLS
 
 
 def find_table(lines: Sequence[Line]) -> TextTable:

@@ -64,7 +64,9 @@ class Source:
         check_size(path)
         if (kind := kind_of(path)) in VIDEOS:
             frames = devices.newest(devices.at_their_pace(frames_in(path), stop))
-            return links.of_frames(frames, self.description)
+            is_mirrored = (self.description.settled or {}).get("mirrored_videos")
+            description = self.description.updated(mirrored=False if is_mirrored else None)
+            return links.of_frames(frames, description)
         if kind == OTHER:
             sensor = self.sensor or identify(path, None, self.description)[0]
             link = links.of_pipe(resources.enter_context(path.open("rb")), sensor, self.description)

@@ -7,6 +7,8 @@ from typing import Any
 from gesturelab.model.legacy.ridge import find_columns, takes_banks, unwrapped
 from gesturelab.model.legacy.spotting import converted_spotting
 
+READERS = {2: "0.2", 3: "0.3"}  # the release whose readers made each format's training data
+
 
 def upgraded(saved: Mapping[str, Any], steps: Mapping[str, Any]) -> tuple[dict, dict]:
     """Convert a model's model.json, and its decoded steps."""
@@ -21,7 +23,7 @@ def upgraded(saved: Mapping[str, Any], steps: Mapping[str, Any]) -> tuple[dict, 
             "since it was saved. Train it again to get that check.",
             file=sys.stderr,
         )
-    files = saved["files"] | ({"readers": "0.2"} if saved["format"] == 2 else {})
+    files = {"readers": READERS[saved["format"]]} | saved["files"]
     return (
         {**saved, "files": files, "has_banks": takes_banks(classifier)},
         {**steps, "classifier": classifier, "spotting": spotting},

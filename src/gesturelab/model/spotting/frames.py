@@ -12,7 +12,7 @@ from gesturelab.core.handed_out import source_of
 from gesturelab.core.recording import Recording
 from gesturelab.core.timeline import filled_rows
 from gesturelab.data.sources import as_array, for_values
-from gesturelab.io.arrays import Array
+from gesturelab.io.arrays import Array, with_used_columns
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.buffer import rows_in_step
 
@@ -110,9 +110,12 @@ class FrameReader:
             self._read = lambda values: source.with_values(values, self.rate)
         elif sensor.piece_reader:
             read = sensor.piece_reader(self.description)
-            self._read = lambda values: read(Array(values, "array"))
+            self._read = lambda values: read(self._array(values))
         else:
-            self._read = lambda values: sensor.load(Array(values, "array"), self.description)
+            self._read = lambda values: sensor.load(self._array(values), self.description)
+
+    def _array(self, values: np.ndarray) -> Array:
+        return with_used_columns(Array(values, "array"), self.description)
 
 
 def _joined(pieces: list[np.ndarray]) -> np.ndarray:

@@ -19,6 +19,9 @@ _PARTS = {
     "face+irises": (478, 3),
     "left": (HAND_JOINTS, 3),
     "right": (HAND_JOINTS, 3),
+    "face+visibility": (468, 4),
+    "left+visibility": (HAND_JOINTS, 4),
+    "right+visibility": (HAND_JOINTS, 4),
 }
 _ORDERS = (
     "pose+visibility face left right",
@@ -28,11 +31,17 @@ _ORDERS = (
     "face left pose right",
     "left right pose+visibility",
     "left right pose",
+    "pose+visibility face+visibility left+visibility right+visibility",
+    "face+visibility left+visibility pose+visibility right+visibility",
 )
 # The values in a row, for each order of its parts. `pose left right` is the layout's own order.
 WIDTHS = {
     order: sum(_PARTS[part][0] * _PARTS[part][1] for part in order.split()) for order in _ORDERS
 }
+
+
+def values_per_joint(order: str) -> int:
+    return min(_PARTS[part][1] for part in order.split())
 
 
 def unpacked(rows: np.ndarray, order: str) -> np.ndarray:
@@ -44,7 +53,10 @@ def unpacked(rows: np.ndarray, order: str) -> np.ndarray:
         values[..., :size] = rows[:, start : start + joints * size].reshape(-1, joints, size)
         parts[part.partition("+")[0]] = values
         start += joints * size
-    return np.concatenate([parts["pose"], parts["left"], parts["right"]], axis=1)
+    frames = np.concatenate([parts["pose"], parts["left"], parts["right"]], axis=1)
+    frames[:, BODY_JOINTS:, 3] = 1  # MediaPipe gives a hand no visibility
+    frames[np.isfinite(frames[..., 0]) & np.isnan(frames[..., 2]), 2] = 0  # saved without depth
+    return frames
 
 
 def places_of(names: Sequence[str], is_expected: bool) -> list[int] | None:

@@ -145,6 +145,20 @@ _OPENXR_HAND = [
         little=(3.3, 5.1, 3.1, 2.0, 2.1),
     ),
 ]
+_WEBXR_HAND = [
+    ("wrist", "wrist", 0),
+    *_fingers(
+        "wrist", "metacarpal phalanx_proximal phalanx_distal tip", thumb=(4.2, 3.4, 3.3, 2.5)
+    ),
+    *_fingers(
+        "wrist",
+        "metacarpal phalanx_proximal phalanx_intermediate phalanx_distal tip",
+        index_finger=(3.2, 6.4, 3.8, 2.4, 2.2),
+        middle_finger=(3.0, 6.3, 4.3, 2.7, 2.4),
+        ring_finger=(3.0, 5.7, 3.9, 2.6, 2.3),
+        pinky_finger=(3.3, 5.1, 3.1, 2.0, 2.1),
+    ),
+]
 _HOLISTIC = _MEDIAPIPE_POSE + [
     (f"{side}_hand_{name}", f"{side}_hand_{parent}" if cm else f"{side}_wrist", cm)
     for side in ("left", "right")
@@ -162,5 +176,6 @@ KNOWN: dict[str, dict[str, Any]] = {
     "shrec17": {"joints": _SHREC17, "kind": "hand", "up": "y", "camera": True},
     "leap": {"joints": _LEAP, "kind": "hand", "up": "y", "camera": True},
     "openxr_hand": {"joints": _OPENXR_HAND, "kind": "hand", "up": "y", "camera": True},
+    "webxr_hand": {"joints": _WEBXR_HAND, "kind": "hand", "up": "y", "camera": True},
     "mediapipe_holistic": {"joints": _HOLISTIC, "kind": "body", "up": "-y", "sizing": 33},
 }

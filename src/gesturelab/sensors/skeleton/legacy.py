@@ -1,4 +1,4 @@
-"""Read skeletons and compute features as releases 0.1 and 0.2 did, for their stored models."""
+"""Read skeletons and compute features as earlier releases did, for their stored models."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +12,7 @@ from gesturelab.sensors.skeleton.features.default import body_banks, standard_bo
 from gesturelab.sensors.skeleton.formats.arrangement import Arrangement, Arranger, Ranking
 from gesturelab.sensors.skeleton.formats.bones import bone_misfit
 from gesturelab.sensors.skeleton.formats.coordinates import Coordinates
+from gesturelab.sensors.skeleton.formats.following import TWO_IN_TURN, alternation
 from gesturelab.sensors.skeleton.formats.frames import Framer, interpolated
 from gesturelab.sensors.skeleton.formats.settled import Settled
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
@@ -24,7 +25,31 @@ def extract(view: SkeletonRecording, landmarks: Sequence[int]) -> Features:
     return {name: in_half_precision(values.T[None]) for name, values in banks.items()}
 
 
-class _OldArranger(Arranger):
+class _GuessingArranger(Arranger):
+    """Guesses the size of points from a table's width, and the hands of a take on one line."""
+
+    def size_of_points(self, settled: Settled | None) -> int:
+        sizes = [size for size in (2, 3) if self.values.shape[1] % size == 0]
+        return sizes[0] if len(sizes) == 1 else super().size_of_points(settled)
+
+    def are_pairs(self, hands: np.ndarray) -> bool:
+        return len(hands) % 2 == 0 and alternation(hands) > TWO_IN_TURN
+
+    def check_hands_are_clear(self, reading: Arrangement) -> None:
+        pass
+
+    def check_joint_by_joint(self, error: float, reading: Arrangement) -> None:
+        pass
+
+
+class GuessingFramer(Framer):
+    """Reads as 0.3 did, which needed two points in a header to heed it."""
+
+    arranger = _GuessingArranger
+    reads_one_point = False
+
+
+class _OldArranger(_GuessingArranger):
     """Judges a layout by all of its bones, whatever their scores, and never doubts the best."""
 
     def misfit_of(self, reading: Arrangement) -> float:
@@ -59,8 +84,8 @@ class _OldCoordinates(Coordinates):
         pass
 
 
-class OldFramer(Framer):
-    """Reads each file by itself, ignores the rate of its clock, and bridges its gaps."""
+class OldFramer(GuessingFramer):
+    """Reads as 0.2 did: each file by itself, ignoring its clock's rate and bridging its gaps."""
 
     arranger = _OldArranger
     coordinates = _OldCoordinates

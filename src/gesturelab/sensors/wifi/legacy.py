@@ -1,4 +1,4 @@
-"""Read captures and compute features as releases 0.1 and 0.2 did, for their stored models."""
+"""Read captures and compute features as earlier releases did, for their stored models."""
 
 from typing import BinaryIO
 
@@ -9,7 +9,10 @@ from gesturelab.core.steps import Features, step
 from gesturelab.io.arrays import Array
 from gesturelab.sensors.wifi.features import default
 from gesturelab.sensors.wifi.formats import Packet, Packets, captures, esp32, nexmon, picoscenes
+from gesturelab.sensors.wifi.formats.esp32_gain import Gain
 from gesturelab.sensors.wifi.recording import Capture
+
+GAIN_TOLERANCE_DB = 1.5
 
 
 @step(version=1)
@@ -27,7 +30,22 @@ def with_all_columns(array: Array, description: FileDescription) -> Array:
     return array
 
 
-def packets_in(format: str, file: BinaryIO) -> Packets:
+class _GuessedGain(Gain):
+    """Takes any gap between a packet's power and its RSSI as a step, where no gain is logged."""
+
+    def has_stepped(self, change_db: float, logged: tuple[str, ...]) -> bool:
+        if logged:
+            return super().has_stepped(change_db, logged)
+        return abs(change_db) > GAIN_TOLERANCE_DB
+
+
+def packets_as_in_0_3(format: str, file: BinaryIO) -> Packets:
+    if format == "esp32":
+        return esp32.packets_of(esp32.rows_in(file), _GuessedGain)
+    return captures.packets_in(format, file)
+
+
+def packets_as_in_0_2(format: str, file: BinaryIO) -> Packets:
     if format == "nexmon":  # every frame was taken to fill the capture's band
         return nexmon.packets(file, occupied=lambda csi: (0, len(csi)))
     if format == "esp32":

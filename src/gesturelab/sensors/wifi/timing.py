@@ -3,6 +3,8 @@
 import numpy as np
 
 USUAL_SHARE = 0.95  # of the steps of even traffic; the longer ones span lost packets
+LOST_FACTOR = 1.9  # times the longest usual step, from which a step spans a lost packet
+FEW_STEPS = 10
 GAP_FACTOR = 4  # a gap is this many times longer than the third longest step, so it is rare
 MIN_TRAFFIC = 0.1  # of a gap's length; with less traffic around them, two gaps divide bursts
 PAUSE_FACTOR = 1.5  # a pause is this many times longer than the mean step
@@ -22,6 +24,8 @@ def packet_rate(stamps: np.ndarray) -> float | None:
     if _in_bursts(recurring):
         return float(1 / recurring.mean())
     usual = steps[steps <= np.quantile(steps, USUAL_SHARE)]
+    if len(usual) > FEW_STEPS:  # in a short capture, that share may still hold two lost packets
+        usual = usual[: max(len(usual) - 2, np.searchsorted(usual, LOST_FACTOR * usual[-3]))]
     return float(1 / usual.mean()) if usual.any() else None
 
 

@@ -8,21 +8,23 @@ import numpy as np
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, NobodyInView, Unrecognised
-from gesturelab.io.arrays import in_order
+from gesturelab.io.columns import Widths
 from gesturelab.sensors.skeleton import holistic
+from gesturelab.sensors.skeleton.formats import refusals
+from gesturelab.sensors.skeleton.formats.axes import VALUES_PER_JOINT
 from gesturelab.sensors.skeleton.formats.bones import misfit
-from gesturelab.sensors.skeleton.formats.following import MOST_BODIES, are_two_in_turn
+from gesturelab.sensors.skeleton.formats.following import TWO_IN_TURN, alternation
 from gesturelab.sensors.skeleton.formats.settled import Settled, settled_in
 from gesturelab.sensors.skeleton.known_layouts import KNOWN
 from gesturelab.sensors.skeleton.layouts import JointLayout, known_layout, own_layout, points
 
-AXES = ("time", "body", "joint", "coordinate")
-VALUES_PER_JOINT = (3, 4, 2, 7)  # x, y, z; and a score; x, y; x, y, z and a quaternion
-WITH_QUATERNIONS = ("kinect_v1", "kinect_v2", "leap", "openxr_hand")
+HAND_VALUES = (42, 63, 84)  # of MediaPipe's second hand, which a row may lack
+ONE_IN_A_ROW = 1.3  # the `alternation` up to which a take in one row is surely of one hand
+WITH_QUATERNIONS = ("kinect_v1", "kinect_v2", "leap", "openxr_hand", "webxr_hand")
+BY_NAME_ONLY = ("webxr_hand",)  # whose bones are so alike that noise would confirm them
 PIXELS = 20  # image coordinates that reach this are no lengths in metres
 LEAST_LEAD = 0.15  # in misfit, by which the best reading must beat another that fits
 PLAINLY_WRONG, PLAINLY_RIGHT = 1.3, 0.7  # misfits, at which the bones overrule dataset.joints
-_ADVICE = f"Give dataset.joints or --joints: {', '.join(KNOWN)}, or points for any others"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Arrangement:
         values = values.transpose(self.order)
         if self.parts:
             values = holistic.unpacked(values.reshape(-1, holistic.WIDTHS[self.parts]), self.parts)
+        elif lacking := -values.size % math.prod(self.shape):  # the last frame's second hand
+            values = np.append(values, np.full(lacking, np.nan))
         return values.reshape(-1, *self.shape)
 
     def split(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
@@ -63,7 +67,7 @@ def candidate_layouts(description: FileDescription) -> list[JointLayout]:
     return [known_layout(name) for name in names if name != "points"]
 
 
-def usual_widths(description: FileDescription) -> set[int]:
+def usual_widths(description: FileDescription) -> Widths:
     """Return how many values a row of a table may have."""
     widths = set()
     for layout in candidate_layouts(description):
@@ -72,40 +76,12 @@ def usual_widths(description: FileDescription) -> set[int]:
             sizes.remove(2)
         if not description.joints and layout.name not in WITH_QUATERNIONS:
             sizes.remove(7)
+        if description.coordinates:
+            sizes = {len(description.coordinates)}
         widths |= {count * len(layout) * size for count in _counts(layout) for size in sizes}
         if layout.name == holistic.NAME:
             widths.update(holistic.WIDTHS.values())
-    return widths
-
-
-def on_axes(values: np.ndarray, description: FileDescription) -> np.ndarray:
-    """Put time first. With `dataset.axes`, return frames × skeletons × joints × values."""
-    axes = description.axes
-    if not axes:
-        return _time_first(values) if values.ndim == len(AXES) else values
-    if set(axes) - set(AXES):
-        raise Unrecognised(f"dataset.axes: a skeleton has only {', '.join(AXES)}")
-    if values.ndim == 2 and axes[1:] == ("coordinate", "joint"):  # all x, then all y, then all z
-        counts = [len(layout) for layout in candidate_layouts(description)]
-        size = next((size for size in VALUES_PER_JOINT if values.shape[1] / size in counts), 3)
-        values = values[:, : values.shape[1] // size * size].reshape(len(values), size, -1)
-    if values.ndim == 2 and "time" in (axes[0], axes[-1]):
-        return values if axes[0] == "time" else values.T
-    return in_order(values, axes, AXES)
-
-
-def _time_first(values: np.ndarray) -> np.ndarray:
-    """Put the frames before the people. There are few people, and many frames."""
-    first, second = values.shape[:2]
-    if second <= max(first, 2) or values.shape[-1] not in VALUES_PER_JOINT:
-        return values
-    if first <= MOST_BODIES < second:
-        return values.swapaxes(0, 1)
-    raise Unrecognised(
-        f"its shape {values.shape} does not show which axis is the time. Give "
-        "dataset.axes=[time,body,joint,coordinate] or [body,time,joint,coordinate]",
-        likely=True,
-    )
+    return Widths(widths, HAND_VALUES)
 
 
 @dataclass(frozen=True)
@@ -114,15 +90,20 @@ class Arranger:
 
     values: np.ndarray
     description: FileDescription
-    dimensions: int | None = None  # given if a header has shown what each value of a joint is
+    dimensions: int | None = None  # given if a header or a key says what each value of a joint is
 
     def arrangement(self) -> Arrangement:
         """Return the settled reading of the values, or else the one that their bones confirm."""
+        reading = self._best_reading()
+        self.check_hands_are_clear(reading)
+        return reading
+
+    def _best_reading(self) -> Arrangement:
         if np.iscomplexobj(self.values):
             raise Unrecognised("joints cannot be complex numbers")
         settled, layouts = settled_in(self.description), candidate_layouts(self.description)
         if self.description.joints == "points":
-            return self._with_dimensions(_as_points(self.values), settled)
+            return self._with_dimensions(self._as_points(settled), settled)
         if settled:
             own = [layout for layout in layouts if layout.name == settled.joints]
             readings = self._readings(own, settled)
@@ -130,12 +111,16 @@ class Arranger:
                 readings = [reading for reading in readings if reading.form == settled.form]
             if readings and _is_as_settled(self.values, readings[0], settled):
                 return readings[0]
+        if not self.description.joints:
+            layouts = [layout for layout in layouts if layout.name not in BY_NAME_ONLY]
         ranked = self._ranked(self._readings(layouts))
         if not ranked:
-            _refuse_shape(self.values, self.description, is_joints=self.dimensions is not None)
+            is_joints = self.dimensions is not None
+            raise refusals.unknown_shape(self.values, self.description, is_joints)
         least, best = ranked[0]
         if self.description.joints:
             self.check_declared(least, best)
+            self.check_joint_by_joint(least, best)
         else:
             self._check_confirmed(ranked)
             self.check_no_rival(ranked)
@@ -147,9 +132,51 @@ class Arranger:
         """Return all the readings that the shape allows."""
         values = self.values
         found = [reading for layout in layouts for reading in _by_shape(values, layout)]
-        if not found and values.ndim == 2 and len(values) == 1:
-            found = [reading for layout in layouts for reading in _in_one_row(values, layout)]
+        if not found and len(values) == 1 and (values.ndim == 2 or self.description.coordinates):
+            found = [reading for layout in layouts for reading in self._in_one_row(layout)]
         return [self._with_dimensions(reading, settled) for reading in found]
+
+    def _in_one_row(self, layout: JointLayout) -> Iterator[Arrangement]:
+        """Yield the readings of a row that holds a whole take, frame after frame."""
+        for width, reading in _forms(layout, tuple(range(self.values.ndim)), 1):
+            has_size = self.values.ndim == 2 or self.values.shape[-1] == reading.shape[2]
+            if has_size and self.values.size % width == 0:
+                is_pair = layout.kind == "hand" and self.are_pairs(self.values.reshape(-1, width))
+                yield replace(reading, shape=(2, *reading.shape[1:])) if is_pair else reading
+
+    def are_pairs(self, hands: np.ndarray) -> bool:
+        """Return whether each frame of a take in one row has two of these hands."""
+        if self.description.axes:
+            return "body" in self.description.axes
+        return alternation(hands) > TWO_IN_TURN
+
+    def check_hands_are_clear(self, reading: Arrangement) -> None:
+        """Refuse a take in one row, if its hands could be one or two."""
+        is_one_hand = reading.skeleton.kind == "hand" and reading.shape[0] == 1
+        if not is_one_hand or len(self.values) > 1 or self.description.axes:
+            return
+        if alternation(reading.frames(self.values)) > ONE_IN_A_ROW:
+            raise InputError(
+                "it is a take on one line, and may hold one hand or two. Give "
+                "dataset.axes=[time,joint,coordinate] for one, or [time,body,joint,coordinate]"
+            )
+
+    def _as_points(self, settled: Settled | None) -> Arrangement:
+        values = self.values
+        if values.ndim == 2:
+            size = values.shape[1] if self.dimensions else self.size_of_points(settled)
+            shape = (1, values.shape[1] // size, size)
+        elif values.ndim > 2 and values.shape[-1] in VALUES_PER_JOINT:
+            shape = (1, math.prod(values.shape[1:-1]), values.shape[-1])
+        else:
+            raise refusals.unknown_shape(values, self.description, is_joints=True)
+        return Arrangement(points(shape[1]), tuple(range(values.ndim)), shape)
+
+    def size_of_points(self, settled: Settled | None) -> int:
+        """Return the number of a point's values in a plain table, if a model has settled it."""
+        if not settled or self.values.shape[1] % int(settled.form):
+            raise refusals.undescribed_points(self.values)
+        return int(settled.form)
 
     def _with_dimensions(self, reading: Arrangement, settled: Settled | None) -> Arrangement:
         return replace(reading, dimensions=self.dimensions or self.dimensions_of(reading, settled))
@@ -193,6 +220,21 @@ class Arranger:
                         f"proportions of {other.skeleton.name}"
                     )
 
+    def check_joint_by_joint(self, error: float, reading: Arrangement) -> None:
+        """Refuse a table whose bones fit only if all its x come first, and then all its y."""
+        if self.values.ndim != 2 or reading.parts or not error > 1:
+            return
+        count, joints, size = reading.shape
+        rows = reading.frames(self.values)
+        by_skeleton = rows.reshape(-1, count, size, joints).swapaxes(2, 3)
+        by_row = rows.reshape(-1, size, count, joints).transpose(0, 2, 3, 1)
+        for frames in (by_skeleton, by_row):
+            if misfit(frames[..., :3], None, reading.skeleton) < min(1, error - LEAST_LEAD):
+                raise InputError(
+                    f"the bones of {reading.skeleton.name} fit only if all x come first, and then "
+                    f"all y. Give {refusals.ALL_X_FIRST} or --axes time,coordinate,joint"
+                )
+
     def _check_confirmed(self, ranked: Ranking) -> None:
         is_joints = self.dimensions is not None or self.values.ndim > 2
         if not (np.abs(self.values) > 0).any():
@@ -200,11 +242,7 @@ class Arranger:
         least, _ = ranked[0]
         if not least <= 1:
             names = " or ".join(dict.fromkeys(reading.skeleton.name for _, reading in ranked))
-            raise Unrecognised(
-                f"its shape {self.values.shape} would suit {names}, but the bones' proportions "
-                f"do not. {_ADVICE}",
-                likely=is_joints or bool(np.nanmin(self.values) < 0),
-            )
+            raise refusals.other_bones(self.values, names, is_joints)
 
     def check_no_rival(self, ranked: Ranking) -> None:
         """Refuse the values if a second layout suits them about as well as the best."""
@@ -256,7 +294,9 @@ def _by_shape(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
         frame = tuple(values.shape[axis] for axis in order[1:])
         for count in [frame[0]] if len(frame) == 3 else _counts(layout):
             for width, reading in _forms(layout, order, count):
-                size = 3 if reading.parts else reading.shape[2]
+                size = (
+                    holistic.values_per_joint(reading.parts) if reading.parts else reading.shape[2]
+                )
                 shapes = [
                     (width,),
                     (width / size, size),
@@ -267,45 +307,3 @@ def _by_shape(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
     sizes = VALUES_PER_JOINT[:3]
     if values.shape in [(len(layout), size) for size in sizes]:  # a single frame
         yield Arrangement(layout, forward, (1, len(layout), values.shape[1]))
-
-
-def _in_one_row(values: np.ndarray, layout: JointLayout) -> Iterator[Arrangement]:
-    """Yield the readings of a row that holds a whole take, frame after frame."""
-    for width, reading in _forms(layout, (0, 1), 1):
-        if values.size % width == 0:
-            rows = values.reshape(-1, width)
-            is_pair = layout.kind == "hand" and len(rows) % 2 == 0 and are_two_in_turn(rows)
-            yield replace(reading, shape=(2, *reading.shape[1:])) if is_pair else reading
-
-
-def _as_points(values: np.ndarray) -> Arrangement:
-    if values.ndim == 2:
-        sizes = [size for size in (2, 3) if values.shape[1] % size == 0]
-        if len(sizes) != 1:
-            raise InputError(
-                f"its {values.shape[1]} columns do not show whether the points are 2D or 3D: "
-                "add a header such as x0,y0,z0,…"
-            )
-        shape = (1, values.shape[1] // sizes[0], sizes[0])
-    elif values.ndim > 2 and values.shape[-1] in VALUES_PER_JOINT:
-        shape = (1, int(np.prod(values.shape[1:-1])), values.shape[-1])
-    else:
-        raise InputError(
-            f"its shape {values.shape} is not frames × points × 2 or 3: give dataset.axes"
-        )
-    return Arrangement(points(shape[1]), tuple(range(values.ndim)), shape)
-
-
-def _refuse_shape(values: np.ndarray, description: FileDescription, is_joints: bool) -> None:
-    if description.joints:
-        (layout,) = candidate_layouts(description)
-        raise InputError(
-            f"its shape {values.shape} is not frames × the {len(layout)} joints of {layout.name} "
-            "× 2, 3 or 4. For another order give dataset.axes"
-        )
-    has_coordinates = values.ndim > 2 and values.shape[-1] in (2, 3)
-    raise Unrecognised(
-        f"its shape {values.shape} is not frames × the joints of a known layout "
-        f"× 2, 3 or 4. {_ADVICE}",
-        likely=is_joints or has_coordinates,
-    )

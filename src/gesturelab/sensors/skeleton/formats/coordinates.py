@@ -15,6 +15,7 @@ from gesturelab.sensors.skeleton.layouts import JointLayout
 FARTHEST = 1e6  # a larger coordinate is a tracker's mark for none
 SURE_SCORE = 0.5  # above which a joint counts as tracked, and not as inferred
 SURE_IN_IMAGE = 0.2  # pose estimators score lower, for joints that are fine
+ALONG, ALWAYS = 0.9, 0.9  # a trunk's cosine with an axis, and the share of the frames with it
 STATES = (0, 1, 2, 3)  # of tracking
 _AXES = {"y": [0, 1, 2], "z": [0, 2, 1], "x": [1, 0, 2]}  # the vertical axis trades places with y
 
@@ -139,17 +140,36 @@ def tracked_joints(
 
 def wrong_way_up(joints: np.ndarray, skeleton: JointLayout) -> str | None:
     """Return a message if a body's trunk (frames × joints × 3) always points down or along z."""
-    if skeleton.kind != "body":
-        return None
-    neck = joints[:, skeleton.centre("shoulder")].mean(axis=1)
-    trunk = neck - joints[:, skeleton.centre("hip")].mean(axis=1)
-    trunk = trunk[np.isfinite(trunk).all(axis=1) & trunk.any(axis=1)]
-    direction = trunk / np.linalg.norm(trunk, axis=1, keepdims=True)
+    direction = _trunk_directions(joints, skeleton)
     down = "y" if skeleton.up == "-y" else "-y"
     for axis, along in (("z", direction[:, 2]), ("-z", -direction[:, 2]), (down, -direction[:, 1])):
-        if len(along) and np.mean(along > 0.9) > 0.9:
+        if _is_always(along):
             return (
                 f"the body's trunk points along {axis}. If that is up, give dataset.up={axis} or "
                 f"--up={axis}; if the person is lying, give {skeleton.up} there"
             )
     return None
+
+
+def check_upright(joints: np.ndarray, skeleton: JointLayout) -> None:
+    """Refuse a body that lies on its side throughout, as it does if x and y are swapped."""
+    if _is_always(np.abs(_trunk_directions(joints, skeleton)[:, 0])):
+        raise InputError(
+            "the trunk points along x. If y comes before x, as in MoveNet's output, give "
+            "dataset.coordinates=[y,x,score] or --coordinates y,x,score; if the person is lying, "
+            f"give dataset.up={skeleton.up}"
+        )
+
+
+def _trunk_directions(joints: np.ndarray, skeleton: JointLayout) -> np.ndarray:
+    """Return a unit vector for each frame that shows a trunk."""
+    if skeleton.kind != "body":
+        return np.empty((0, 3))
+    neck = joints[:, skeleton.centre("shoulder")].mean(axis=1)
+    trunk = neck - joints[:, skeleton.centre("hip")].mean(axis=1)
+    trunk = trunk[np.isfinite(trunk).all(axis=1) & trunk.any(axis=1)]
+    return trunk / np.linalg.norm(trunk, axis=1, keepdims=True)
+
+
+def _is_always(cosines: np.ndarray) -> bool:
+    return bool(len(cosines) and np.mean(cosines > ALONG) > ALWAYS)

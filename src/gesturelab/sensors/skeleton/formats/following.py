@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 MOST_BODIES = 6  # in one frame
+TWO_IN_TURN = 2  # the `alternation` from which rows are surely two skeletons'
 STEADY_FRAMES = 5  # a median over so many takes out a tracker's jitter
 
 
@@ -24,20 +25,22 @@ def by_frame(
     return grid, firsts
 
 
-def are_two_in_turn(rows: np.ndarray, firsts: np.ndarray | None = None) -> bool:
-    """Return whether rows lie much further from the next row than from the one after that.
+def alternation(rows: np.ndarray, firsts: np.ndarray | None = None) -> float:
+    """Return how many times as far rows lie from the next row as from the one after that.
+
+    It is 0.5 for one skeleton that moves, 1 for one at rest, and large for two in turn.
 
     Args:
         firsts: the rows that may be the first of a pair; by default, every second one.
     """
     firsts = np.arange(0, len(rows) - 2, 2) if firsts is None else firsts
     if len(firsts) == 0:
-        return False
-    joints = np.nan_to_num(rows).reshape(len(rows), -1)
-    near, far = (
+        return 0.0
+    joints = np.nan_to_num(rows).reshape(len(rows), -1).astype(float)
+    second_next, following = (
         np.median(np.linalg.norm(joints[firsts + gap] - joints[firsts], axis=1)) for gap in (2, 1)
     )
-    return bool(far > 2 * near)
+    return float(following / (second_next + 1e-30))
 
 
 def followed(people: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from gesturelab.core.files import check_count, check_size
 from gesturelab.io.arrays import Array
 from gesturelab.io.containers import NUMBERS, read_variables
 from gesturelab.sensors.skeleton.formats import openpose
+from gesturelab.sensors.skeleton.formats.refusals import YOLO
 from gesturelab.sensors.skeleton.formats.set_files import read_json
 from gesturelab.sensors.skeleton.known_layouts import KNOWN
 
@@ -59,7 +60,10 @@ def _in_order(folder: Path) -> list[Path]:
         key=lambda name: int(name[2]),
     )
     if not numbered:
-        raise InputError("it is a folder, and holds no numbered .npy or .json file for each frame")
+        advice = f". {YOLO}" if any(folder.glob("*[0-9].txt")) else ""
+        raise InputError(
+            f"it is a folder, and holds no numbered .npy or .json file for each frame{advice}"
+        )
     series = {(name[1], name[3].lower()): name[0] for name in numbered}
     if len(series) > 1:
         first, second, *_ = sorted(series.values())

@@ -10,11 +10,13 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_count
 from gesturelab.core.timeline import sample_at
 from gesturelab.io.arrays import Array
-from gesturelab.sensors.skeleton.formats.arrangement import Arrangement, Arranger, on_axes
+from gesturelab.sensors.skeleton.formats.arrangement import Arrangement, Arranger, candidate_layouts
+from gesturelab.sensors.skeleton.formats.axes import declared_dimensions, on_axes
 from gesturelab.sensors.skeleton.formats.coordinates import Coordinates, tracked_joints
 from gesturelab.sensors.skeleton.formats.following import (
     MOST_BODIES,
-    are_two_in_turn,
+    TWO_IN_TURN,
+    alternation,
     by_frame,
     hand_order,
     most_moving,
@@ -42,6 +44,7 @@ class Framer:
     coordinates = Coordinates
     slack = 0.25  # of a frame, since times are often rounded
     settles_data_sets = True
+    reads_one_point = True
 
     def __init__(self, description: FileDescription) -> None:
         self.description = description
@@ -139,11 +142,18 @@ class Framer:
         self, array: Array
     ) -> tuple[np.ndarray, np.ndarray | None, JointLayout, tuple[str, ...]]:
         """Return rows × skeletons × joints × 2 or 3, their scores and layout, and the remarks."""
-        named = named_joints(array, self.description) if array.names else None
+        description = self.description
+        named = named_joints(array, description, self.reads_one_point) if array.names else None
         if named and named.skeleton:
             return named.values, named.scores, named.skeleton, array.remarks(named.used)
-        values = named.values if named else on_axes(array.values, self.description)
-        arranger = self.arranger(values, self.description, values.shape[-1] if named else None)
+        dimensions: int | None
+        if named:
+            values, dimensions = named.values, named.values.shape[-1]
+        else:
+            counts = [len(layout) for layout in candidate_layouts(description)]
+            values = on_axes(array.values, description, counts)
+            dimensions = declared_dimensions(description)
+        arranger = self.arranger(values, description, dimensions)
         arrangement = self._arrangement or arranger.arrangement()
         frames, scores = arrangement.split(values)
         self._arrangement = arrangement if (np.abs(frames) > 0).any() else self._arrangement
@@ -234,4 +244,6 @@ def _one_row_a_frame(
 def _rows_alternate(rows: np.ndarray, frames: np.ndarray) -> bool:
     """Return whether rows that share a time lie much further apart than every second row does."""
     shared = np.flatnonzero(np.diff(frames)[:-1] == 0)
-    return len(shared) >= LEAST_SHARED * len(rows) and are_two_in_turn(rows[..., :3], shared)
+    return (
+        len(shared) >= LEAST_SHARED * len(rows) and alternation(rows[..., :3], shared) > TWO_IN_TURN
+    )

@@ -78,7 +78,9 @@ class _Plan(NamedTuple):
     used: list[int]
 
 
-def named_joints(array: Array, description: FileDescription) -> NamedJoints | None:
+def named_joints(
+    array: Array, description: FileDescription, reads_one_point: bool
+) -> NamedJoints | None:
     """Return the joints that the header names, or None if it names no joint's x and y."""
     layouts = candidate_layouts(description)
     if layouts and isinstance(description.joints, str):  # a header may state another layout
@@ -89,6 +91,7 @@ def named_joints(array: Array, description: FileDescription) -> NamedJoints | No
         tuple(layouts),
         is_declared=description.joints not in (None, "points"),
         expects_holistic=expected == holistic.NAME,
+        may_be_one=reads_one_point and description.joints == "points",
     )
     if plan is None:
         return None
@@ -106,11 +109,14 @@ def _plan(
     layouts: tuple[JointLayout, ...],
     is_declared: bool,
     expects_holistic: bool,
+    may_be_one: bool,
 ) -> _Plan | None:
     """Work out which columns hold what. It is cached, since a data set's files share a header."""
     is_tracker = any(LEVEL in name for name in names)  # its format says that these are joints
     individuals = _individuals(names)
-    if not individuals or (len(individuals[0]) < 2 and not is_tracker):
+    if may_be_one and not individuals:  # a bare x, y, z
+        individuals = _individuals([f"tip {name}" for name in names])
+    if not individuals or (len(individuals[0]) < 2 and not (is_tracker or may_be_one)):
         return None
     everyone = tuple(dict.fromkeys(words for joints in individuals for words in joints))
     skeleton, order = _in_order(everyone, layouts, expects_holistic, is_tracker)

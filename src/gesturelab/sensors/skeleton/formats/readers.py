@@ -18,11 +18,13 @@ from gesturelab.io.arrays import Array
 from gesturelab.io.kinds import VIDEOS, kind_of
 from gesturelab.io.streams import stream_table
 from gesturelab.sensors.skeleton.formats import long_tables, openpose
-from gesturelab.sensors.skeleton.formats.arrangement import AXES, usual_widths
+from gesturelab.sensors.skeleton.formats.arrangement import usual_widths
+from gesturelab.sensors.skeleton.formats.axes import AXES
 from gesturelab.sensors.skeleton.formats.bvh import read_bvh
-from gesturelab.sensors.skeleton.formats.coordinates import wrong_way_up
+from gesturelab.sensors.skeleton.formats.coordinates import check_upright, wrong_way_up
 from gesturelab.sensors.skeleton.formats.frame_files import read_frames
 from gesturelab.sensors.skeleton.formats.frames import Framer
+from gesturelab.sensors.skeleton.formats.landmark_objects import holds_landmarks, landmarks_in
 from gesturelab.sensors.skeleton.formats.set_files import array_in, read_json, read_ntu, read_pose
 from gesturelab.sensors.skeleton.formats.settled import most_usual
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
@@ -34,11 +36,11 @@ _UTD_ORDER = [3, 2, 1, 0, *range(4, 20)]  # its first four joints are reversed
 
 
 def _framer(description: FileDescription) -> Framer:
-    if description.readers == "0.2":
-        from gesturelab.sensors.skeleton.legacy import OldFramer
+    if description.readers is None:
+        return Framer(description)
+    from gesturelab.sensors.skeleton.legacy import GuessingFramer, OldFramer
 
-        return OldFramer(description)
-    return Framer(description)
+    return OldFramer(description) if description.readers == "0.2" else GuessingFramer(description)
 
 
 def read(path: Path, description: FileDescription = UNDESCRIBED) -> SkeletonRecording:
@@ -62,7 +64,7 @@ def _opened(path: Path, description: FileDescription) -> tuple[Array, FileDescri
     if kind == "folder":
         array = read_frames(path)
     elif kind == "json":
-        array = _from_json(read_json(path), description)
+        array, description = _from_json(read_json(path), description)
     else:
         array = _from_table(path, description)
     if array.variable == "d_skel" and array.values.shape[:2] == (20, 3):
@@ -94,13 +96,21 @@ def _from_table(path: Path, description: FileDescription) -> Array:
         raise Unrecognised(str(error)) from None
 
 
-def _from_json(content: Any, description: FileDescription) -> Array:
+def _from_json(content: Any, description: FileDescription) -> tuple[Array, FileDescription]:
     if openpose.is_frame(content):
-        return openpose.take_of([openpose.people_in(content)])
-    return array_in(content, description.variable)
+        return openpose.take_of([openpose.people_in(content)]), description
+    try:
+        return array_in(content, description.variable), description
+    except InputError:
+        if not holds_landmarks(content):
+            raise
+    array, coordinates = landmarks_in(content, description)
+    return array, description.updated(coordinates=coordinates, axes=AXES)
 
 
 def from_array(array: Array, description: FileDescription) -> SkeletonRecording:
+    if description.card:
+        raise Unrecognised("dataset.card describes WiFi, not skeletons")
     view = _framed(array, _framer(description))
     if description.up is None and (message := wrong_way_up(view.values, view.skeleton)):
         raise InputError(message)
@@ -115,7 +125,15 @@ def _framed(array: Array, framer: Framer) -> SkeletonRecording:
     view = framer.view(long_tables.widened(array) if long_tables.is_long(array) else array)
     if not view.tracked.any():
         raise NobodyInView("no frame is tracked")
+    _check_x_and_y(view, framer.description)
     return view
+
+
+def _check_x_and_y(view: SkeletonRecording, description: FileDescription) -> None:
+    """Where most of a data set's bodies are upright, one that is not is a person lying down."""
+    is_known = description.up or description.coordinates or description.settled
+    if not is_known and description.readers is None:
+        check_upright(view.values, view.skeleton)
 
 
 def settle(sources: Sequence[Path | Array], description: FileDescription) -> FileDescription:
@@ -172,6 +190,7 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
     else:
         raise NobodyInView("no frame is tracked")
     first = framer.view(piece)
+    _check_x_and_y(first, description)
     missed = rows if piece.times is None else round((piece.times[0] - origin) * framer.rate)
     absent = replace(first.rows(slice(1)), skipped={})
     absent = replace(absent, values=absent.values * np.nan, tracked=np.zeros_like(absent.tracked))

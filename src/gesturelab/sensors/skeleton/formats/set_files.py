@@ -15,6 +15,10 @@ from gesturelab.io.tables import LEVEL
 _NO_ARRAY = (
     "not JSON with one array of frames × joints × coordinates; dataset.variable names its key"
 )
+_KINETICS = (
+    "it is a file of Kinetics-Skeleton, which is not read. Save each frame's `pose` and `score` as "
+    "OpenPose's JSON, or one person's frames × 18 × 2 as .npy, with dataset.joints=points"
+)
 NTU_JOINTS = 25
 NTU_VALUES = 12  # of a joint: x, y, z, two places in images, a quaternion, the tracking state
 # The components that are read, where a file has any of them: Holistic's, or OpenPose's body.
@@ -42,9 +46,16 @@ def array_in(content: Any, variable: str | None) -> Array:
             (name,) = (key for key, value in content.items() if isinstance(value, list))
         values = np.array(content[name] if isinstance(content, dict) else content, float)
     except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
-        raise InputError(_NO_ARRAY) from None
+        raise InputError(_KINETICS if _is_kinetics(content) else _NO_ARRAY) from None
     is_ucla = name == "skeletons" and values.shape[1:] == (20, 3)
     return Array(values, "nw_ucla" if is_ucla else "json")
+
+
+def _is_kinetics(content: Any) -> bool:
+    match content:
+        case {"data": [{"frame_index": _, "skeleton": _}, *_]}:
+            return True
+    return False
 
 
 def read_ntu(text: str) -> np.ndarray:

@@ -25,6 +25,7 @@ class Settled(Section):
         dimensions: 2 or 3. It says whether a joint's third value is a score or a depth.
         units: of a depth camera's coordinates.
         aspect: of MediaPipe's image, if the bones show it.
+        mirrored_videos: whether the set is of videos that show a mirror image already.
     """
 
     joints: str
@@ -32,6 +33,7 @@ class Settled(Section):
     dimensions: Literal[2, 3] = 3
     units: Literal["m", "cm", "mm"] = "m"
     aspect: float | None = Field(default=None, gt=0)
+    mirrored_videos: bool | None = None
 
     def has_size_of(self, frames: np.ndarray, layout: JointLayout) -> bool:
         """Return False if frames × skeletons × joints × 2 or 3 plainly have another unit."""

@@ -13,7 +13,7 @@ from gesturelab.core.files import check_count, digest_of, file_digest
 from gesturelab.core.project import cache_folder, find_root
 from gesturelab.io import video
 from gesturelab.io.arrays import Array
-from gesturelab.sensors.skeleton.formats.arrangement import AXES
+from gesturelab.sensors.skeleton.formats.axes import AXES
 from gesturelab.sensors.skeleton.formats.frames import Framer
 from gesturelab.sensors.skeleton.layouts import known_layout
 from gesturelab.sensors.skeleton.recording import SkeletonRecording
@@ -42,12 +42,19 @@ def settled_for_video(description: FileDescription) -> FileDescription:
     name = tracker_of(description)
     files = model_files(name, description)
     named = description.tracker_model and str(Path(description.tracker_model).resolve())
+    found = {"joints": LAYOUTS[name]} | ({"mirrored_videos": True} if description.mirrored else {})
     return description.updated(
         tracker=name,
         tracker_model=named,
         tracker_digest=digest_of_models(files),
-        settled=description.settled or {"joints": LAYOUTS[name]},
+        settled=description.settled or found,
     )
+
+
+def mirrors_files(description: FileDescription) -> bool:
+    """Return whether a video must be mirrored to show a person as a model's training set does."""
+    settled = description.settled
+    return bool(description.mirrored and settled and not settled.get("mirrored_videos"))
 
 
 def of_landmarks(description: FileDescription) -> FileDescription:
@@ -65,10 +72,12 @@ def read_video(path: Path, description: FileDescription) -> Array:
     cache = DiskCache(folder) if folder.is_dir() else Cache()
     code = [file_digest(Path(str(module.__file__))) for module in (video, tracker)]
     libraries = [import_module(name).__version__ for name in ("av", "mediapipe")]
-    key = digest_of([file_digest(path), digest_of_models(files), code, libraries])
+    mirror = mirrors_files(description)
+    key = digest_of([file_digest(path), digest_of_models(files), code, libraries, mirror])
     found = cache.get(key)
     if not found:
-        found = _landmarks_in(path, files)
+        video.seconds_of(path)  # refuses one that is cut short
+        found = _landmarks_in(path, files, mirror)
         cache.put(key, found)
     times, landmarks = found["times"], found["landmarks"]
     seen_s = np.isfinite(landmarks).any(axis=(1, 2, 3)).mean() * times[-1]
@@ -80,9 +89,9 @@ def read_video(path: Path, description: FileDescription) -> Array:
     return Array(landmarks, "video", times=times)
 
 
-def _landmarks_in(path: Path, files: dict[str, Path]) -> dict[str, np.ndarray]:
+def _landmarks_in(path: Path, files: dict[str, Path], mirror: bool) -> dict[str, np.ndarray]:
     times, landmarks = [], []
-    with tracker.without_native_logs(), tracker.Tracker(files) as following:
+    with tracker.without_native_logs(), tracker.Tracker(files, mirror) as following:
         for frame in video.frames_in(path):
             times.append(frame.seconds)
             landmarks.append(following.landmarks(frame.seconds, frame.pixels()))
@@ -98,7 +107,7 @@ def followed(
     """Yield each frame of a stream, its landmarks, and the next piece of the recording."""
     files = model_files(tracker_of(description), description)
     framer = Framer(of_landmarks(description))
-    with tracker.Tracker(files) as following:
+    with tracker.Tracker(files, bool(description.mirrored)) as following:
         for frame in frames:
             landmarks = following.landmarks(frame.seconds, frame.pixels())
             array = Array(landmarks[None], "video", times=np.array([frame.seconds]))

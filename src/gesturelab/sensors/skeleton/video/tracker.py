@@ -24,10 +24,11 @@ class Tracker:
 
     Args:
         files: the models, by the names `hand_landmarker` and `pose_landmarker`.
+        mirror: whether each picture is mirrored first.
     """
 
-    def __init__(self, files: Mapping[str, Path]) -> None:
-        self._files, self._stack = files, ExitStack()
+    def __init__(self, files: Mapping[str, Path], mirror: bool = False) -> None:
+        self._files, self._mirror, self._stack = files, mirror, ExitStack()
         self._landmarkers: dict[str, Any] = {}
         self._last_ms = 0
 
@@ -44,6 +45,8 @@ class Tracker:
         """Return a picture's landmarks. x and z are scaled like y, which removes its aspect."""
         import mediapipe
 
+        if self._mirror:
+            pixels = np.ascontiguousarray(pixels[:, ::-1])
         image = mediapipe.Image(mediapipe.ImageFormat.SRGB, pixels)
         self._last_ms = max(self._last_ms + 1, round(1000 * seconds))  # it must rise
         found = {

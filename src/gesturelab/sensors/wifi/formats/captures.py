@@ -78,11 +78,13 @@ class Rules(NamedTuple):
 
 
 def rules_for(description: FileDescription) -> Rules:
-    if description.readers == "0.2":
-        from gesturelab.sensors.wifi import legacy
+    if description.readers is None:
+        return Rules(packets_in, phases.without_phases)
+    from gesturelab.sensors.wifi import legacy
 
-        return Rules(legacy.packets_in, legacy.with_all_columns)
-    return Rules(packets_in, phases.without_phases)
+    if description.readers == "0.2":
+        return Rules(legacy.packets_as_in_0_2, legacy.with_all_columns)
+    return Rules(legacy.packets_as_in_0_3, phases.without_phases)
 
 
 def read(format: str, file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Capture:

@@ -80,8 +80,8 @@ def packets(file: BinaryIO) -> Packets:
     return packets_of(rows_in(file))
 
 
-def packets_of(rows: Iterable[Row | str]) -> Packets:
-    gains: dict[Kind, Gain] = defaultdict(Gain)
+def packets_of(rows: Iterable[Row | str], gain: type[Gain] = Gain) -> Packets:
+    gains: dict[Kind, Gain] = defaultdict(gain)
     for row in rows:
         yield row if isinstance(row, str) else _packet(row, gains)
 

@@ -4,15 +4,14 @@ import math
 
 import numpy as np
 
-TOLERANCE_DB = 1.5  # the RSSI is rounded to whole decibels, so a smaller gap shows no change
-
 
 class Gain:
     """Follows the gain of one sender's packets: how far their power lies above their RSSI.
 
     It changes in steps. Between two steps the values keep their own level, which is finer than
     the RSSI. The logged gains say when it steps, but not by how much: some firmwares have undone
-    them already.
+    them already. A log that states no gain is left as it is, since its RSSI alone is too rough to
+    tell a step from noise.
     """
 
     def __init__(self) -> None:
@@ -34,8 +33,9 @@ class Gain:
     def _follow(self, gain_db: float, logged: tuple[str, ...]) -> None:
         if self._first_db is None:
             self._first_db = self._now_db = gain_db
-        is_far = abs(gain_db - self._now_db) > TOLERANCE_DB
-        has_stepped = logged != self._logged if logged else is_far
-        if has_stepped:
+        if self.has_stepped(gain_db - self._now_db, logged):
             self._now_db = gain_db
         self._logged = logged
+
+    def has_stepped(self, change_db: float, logged: tuple[str, ...]) -> bool:
+        return logged != self._logged

@@ -12,6 +12,7 @@ BASE64 = re.compile(r"[A-Za-z0-9+/]{64,}={0,2}")
 MIN_NUMBERS = 16  # in a row; fewer are the remains of one
 MAX_NUMBER = 2**15  # the firmwares print at most 16 bits
 LEGACY_SUBCARRIERS = 64  # ESP32-CSI-Tool can print only these, whatever `len` says
+HEADER_SUBCARRIERS = 2  # the first four bytes are no measurement, on the original ESP32
 MAX_AMPLITUDE = 181  # of two signed bytes
 MAX_PHASE = 3.15  # radians, with room for rounding
 C5_LEGACY_BYTES = 106  # 26 pairs of 12-bit words, and two bytes of padding
@@ -47,7 +48,7 @@ def from_list(text: str, length: int | None, csi_tool: bool, trimmed: bool) -> n
     else:
         csi = _paired(numbers)
     if not trimmed:
-        csi[:2] = 0  # the first four bytes are a header, not a measurement, on the original ESP32
+        csi[:HEADER_SUBCARRIERS] = 0
     return csi
 
 

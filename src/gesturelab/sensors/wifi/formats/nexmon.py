@@ -45,6 +45,7 @@ class _Band(NamedTuple):
 
 
 _BANDS = {64: _Band(20, 1, 28, 28), 128: _Band(40, 2, 58, 0), 256: _Band(80, 2, 122, 0)}
+WIDTHS = tuple(_BANDS)
 
 
 class _Measurement(NamedTuple):
@@ -56,7 +57,7 @@ class _Measurement(NamedTuple):
     link: tuple[int, int]
 
 
-def _occupied(csi: np.ndarray) -> tuple[int, int]:
+def occupied(csi: np.ndarray) -> tuple[int, int]:
     """Return the first subcarrier and the width of a frame, which may not fill the band."""
     power = (np.abs(csi).astype(float) ** 2).sum(axis=(1, 2))
     levels = np.median(power.reshape(-1, CHANNEL), axis=1)
@@ -65,7 +66,7 @@ def _occupied(csi: np.ndarray) -> tuple[int, int]:
     return int(strong[0] // width * width), width
 
 
-def packets(file: BinaryIO, occupied: Callable = _occupied) -> Packets:
+def packets(file: BinaryIO, occupied: Callable = occupied) -> Packets:
     """Join frames in a row that have one sequence number and different links into one packet."""
     links: dict[tuple[int, int], _Measurement] = {}
     source: tuple[bytes, int] | None = None
@@ -94,7 +95,7 @@ def _packet(links: dict[tuple[int, int], _Measurement], occupied: Callable) -> P
         return EMPTY
     start, width = occupied(csi)
     if width < len(csi):
-        csi[~np.pad(_carrying(width), (start, len(csi) - start - width))] = 0
+        csi[~carried_by(start, width, len(csi))] = 0
     first = next(iter(links.values()))
     kind = Kind(csi.shape, first.source[0], tuple(cores), f"{width} subcarriers from {start}")
     return Packet(csi, first.microseconds, kind)
@@ -139,9 +140,14 @@ def _decode(payload: bytes, size: int, subcarriers: int, microseconds: float) ->
     parser = csiread.Nexmon(None, _CHIPS[version], _BANDS[subcarriers].megahertz, if_report=False)
     parser.pmsg(_CSIREAD_HEADER + payload[size : size + VALUE_BYTES * subcarriers])
     csi = np.fft.fftshift(parser.csi[0]).astype(np.complex64)
-    csi[~_measured(subcarriers)] = 0
+    csi[~measured(subcarriers)] = 0
     link = (link | link >> 8) & 0x3F  # firmwares disagree on the byte
     return _Measurement(csi, microseconds, (sender, sequence), (link & 7, link >> 3))
+
+
+def carried_by(start: int, width: int, subcarriers: int) -> np.ndarray:
+    """Return which subcarriers of a band carry a frame that fills `width` of them."""
+    return np.pad(_carrying(width), (start, subcarriers - start - width))
 
 
 @cache
@@ -153,7 +159,7 @@ def _carrying(subcarriers: int) -> np.ndarray:
 
 
 @cache
-def _measured(subcarriers: int) -> np.ndarray:
+def measured(subcarriers: int) -> np.ndarray:
     """Return which subcarriers hold a measurement.
 
     Guard, centre and status ones hold arbitrary values.

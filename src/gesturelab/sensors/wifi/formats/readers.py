@@ -11,10 +11,16 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.core.files import check_size, peek, read_text
 from gesturelab.io import arrays
+from gesturelab.io.columns import Widths
 from gesturelab.io.kinds import OTHER, VIDEOS, kind_of
 from gesturelab.io.streams import stream_table
-from gesturelab.sensors.wifi.formats import DAMAGED, captures, phases
-from gesturelab.sensors.wifi.formats.tables import USUAL_WIDTHS, capture_of, check_not_transposed
+from gesturelab.sensors.wifi.formats import DAMAGED, captures, card_tables, phases
+from gesturelab.sensors.wifi.formats.tables import (
+    USUAL_WIDTHS,
+    capture_of,
+    check_no_velocity_profile,
+    check_not_transposed,
+)
 from gesturelab.sensors.wifi.recording import Capture
 
 SUFFIXES = (*captures.SUFFIXES, *arrays.SUFFIXES)
@@ -43,7 +49,7 @@ def card_format(path: Path) -> str | None:
 def read_plain(path: Path, description: FileDescription) -> arrays.Array:
     """Return the array or table in a file that is no card's log."""
     try:
-        return arrays.read_array(path, description, USUAL_WIDTHS)
+        return arrays.read_array(path, description, Widths(USUAL_WIDTHS))
     except InputError:
         if kind_of(path) != OTHER or path.suffix.lower() in arrays.SUFFIXES:
             raise
@@ -58,6 +64,8 @@ def _opened(path: Path) -> BinaryIO:
 
 
 def from_array(array: arrays.Array, description: FileDescription) -> Capture:
+    if description.readers is None:
+        check_no_velocity_profile(array)
     check_not_transposed(array, description)
     array = captures.rules_for(description).without_phases(array, description)
     capture = capture_of(array, description)
@@ -65,7 +73,13 @@ def from_array(array: arrays.Array, description: FileDescription) -> Capture:
     count = damaged + len(capture.values)
     if damaged > MOST_DAMAGED * count:
         raise InputError(f"{damaged} of its {count} packets are zero or not finite")
+    _check_all_measured(capture, description)
     return capture
+
+
+def _check_all_measured(capture: Capture, description: FileDescription) -> None:
+    if not (description.card or description.use_columns or description.readers):
+        card_tables.check_no_status_words(capture.values)
 
 
 def piece_reader(description: FileDescription) -> Callable[[arrays.Array], Capture]:
@@ -81,9 +95,11 @@ def stream(file: BinaryIO, description: FileDescription = UNDESCRIBED) -> Iterat
         return
     without_phases = captures.rules_for(description).without_phases
     has_phases = False
-    for number, rows in enumerate(stream_table(file, description, USUAL_WIDTHS)):
+    for number, rows in enumerate(stream_table(file, description, Widths(USUAL_WIDTHS))):
         if number == 0:
             has_phases = without_phases(rows, description) is not rows
         amplitudes = phases.first_half(rows) if has_phases else rows
         piece = capture_of(amplitudes, description, check_signs=number == 0)
+        if number == 0:
+            _check_all_measured(piece, description)
         yield piece if rows.times is not None else replace(piece, stamps=None)

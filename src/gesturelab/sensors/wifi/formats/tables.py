@@ -10,15 +10,17 @@ import numpy as np
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError, Unrecognised
 from gesturelab.io.arrays import Array, in_order
-from gesturelab.sensors.wifi.formats import DAMAGED
+from gesturelab.sensors.wifi.formats import DAMAGED, card_tables
 from gesturelab.sensors.wifi.recording import Capture
 
 AXES = ("time", "subcarrier", "receive", "transmit", "complex")
+ESP32_AXES = ("time", "subcarrier", "complex")
 MAX_SUBCARRIERS, MAX_ANTENNAS = 4096, 8
 # Subcarriers of the known cards, with and without the null ones, and times their antennas.
 USUAL_WIDTHS = frozenset(
     {30, 52, 56, 60, 64, 90, 108, 114, 128, 168, 180, 192, 234, 242, 256, 270, 342, 484, 996, 1992}
 )
+VELOCITY_CELLS = 20  # along each side of one of Widar's profiles
 MOST_NEGATIVE = 0.05  # of amplitudes, which a filter's ringing may leave below zero
 LARGEST = 1e15  # of a measurement; its square must fit in single precision
 _CSIKIT = re.compile(r"sub (\d+) rxtx (\d+)/(\d+)")  # its tables are in decibels
@@ -38,10 +40,24 @@ def is_stated_as_wifi(array: Array, description: FileDescription) -> bool:
     axes = set(description.axes or ())
     if description.units in ("linear", "db") or axes & {"subcarrier", "transmit"}:
         return True
-    if np.iscomplexobj(array.values) or "csi" in array.variable.lower():
+    if description.card or np.iscomplexobj(array.values) or "csi" in array.variable.lower():
         return True
     named = sum(bool(_SUBCARRIER_NAME.search(name)) for name in array.names)
     return 2 * named > len(array.names)
+
+
+def check_no_velocity_profile(array: Array) -> None:
+    """Refuse Widar's profiles, in which a few of 20 × 20 cells hold nearly everything."""
+    shape = array.values.shape
+    if VELOCITY_CELLS**2 not in shape and shape.count(VELOCITY_CELLS) < 2:
+        return
+    sizes = np.nan_to_num(np.abs(array.values))
+    is_channel = len(shape) == 2 and shape[1] in USUAL_WIDTHS
+    if not is_channel and np.quantile(sizes, 0.75) < 0.5 * sizes.mean():
+        raise InputError(
+            "it is one of Widar's velocity profiles (BVP), which are computed features and no CSI: "
+            "use the .dat captures of Widar's CSI folder, or give dataset.sensor=channels"
+        )
 
 
 def check_not_transposed(array: Array, description: FileDescription) -> None:
@@ -70,10 +86,18 @@ def _is_smoother_across(values: np.ndarray) -> bool:
 
 
 def capture_of(array: Array, description: FileDescription, check_signs: bool = True) -> Capture:
-    if description.joints or description.up or description.units not in (None, "linear", "db"):
-        raise Unrecognised("dataset.joints, dataset.up and lengths describe skeletons, not WiFi")
-    used, values = _by_names(array) if array.names else (None, array.values)
-    values = _on_axes(values, description.axes if values.ndim == array.values.ndim else None)
+    is_of_joints = description.joints or description.up or description.coordinates
+    if is_of_joints or description.units not in (None, "linear", "db"):
+        raise Unrecognised(
+            "dataset.joints, coordinates, up and lengths describe skeletons, not WiFi"
+        )
+    used, values = _by_names(array, description) if array.names else (None, array.values)
+    axes = description.axes if values.ndim == array.values.ndim else None
+    if description.card == "esp32" and _holds_pairs(values, axes, description):
+        paired = _on_axes(values, axes if "complex" in (axes or ()) else ESP32_AXES)
+        values = paired.imag + 1j * paired.real  # the card puts the imaginary part first
+    else:
+        values = _on_axes(values, axes)
     lowered = [array.names[i].lower() for i in used or ()]
     named_db = any(
         _CSIKIT.fullmatch(name) or re.search(r"(?<![a-z])dbm?(?![a-z])", name) for name in lowered
@@ -84,6 +108,8 @@ def capture_of(array: Array, description: FileDescription, check_signs: bool = T
         is_filled = np.nan_to_num(values).any(axis=(1, 2, 3))  # zeros are padding, in decibels too
         values = 10 ** (values / 20) if in_db else values
         values[:, ~np.isfinite(values).any(axis=0)] = 0  # a null subcarrier
+        if description.card:
+            values = card_tables.as_logged(values, description.card)
         whole = (
             (np.abs(values) < LARGEST).all(axis=(1, 2, 3)) & values.any(axis=(1, 2, 3)) & is_filled
         )
@@ -107,6 +133,16 @@ def capture_of(array: Array, description: FileDescription, check_signs: bool = T
     return Capture(values, rate, array.format, dict(+skipped), stamps=stamps, remarks=remarks)
 
 
+def _holds_pairs(
+    values: np.ndarray, axes: Sequence[str] | None, description: FileDescription
+) -> bool:
+    """Return whether an ESP32's table holds its signed bytes, and not amplitudes."""
+    if np.iscomplexobj(values) or description.units == "db":
+        return False
+    is_signed = values.ndim == 2 and np.mean(values < 0) > MOST_NEGATIVE
+    return bool(is_signed or "complex" in (axes or ()))
+
+
 def _check_signs(amplitudes: np.ndarray) -> None:
     share = float(np.mean(amplitudes < 0)) if amplitudes.size else 0
     if share > 0.8:
@@ -116,8 +152,8 @@ def _check_signs(amplitudes: np.ndarray) -> None:
     if share > MOST_NEGATIVE:
         raise Unrecognised(
             f"{share:.0%} of its values are negative, so they are no plain amplitudes. "
-            "For decibels "
-            "give dataset.units=db, and for real and imaginary parts in turn "
+            "For decibels give dataset.units=db, for an ESP32's numbers dataset.card=esp32, "
+            "and for other real and imaginary parts in turn "
             "dataset.axes=[time,subcarrier,complex]"
         )
 
@@ -157,7 +193,7 @@ def _with_pairs(values: np.ndarray, at: int) -> np.ndarray:
     return values.reshape(*values.shape[:axis], *sizes, *values.shape[axis + 1 :])
 
 
-def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
+def _by_names(array: Array, description: FileDescription) -> tuple[list[int], np.ndarray]:
     """Return the columns that are subcarriers, and their values.
 
     Subcarriers' names differ in numbers.
@@ -169,7 +205,7 @@ def _by_names(array: Array) -> tuple[list[int], np.ndarray]:
     kept = {
         name: columns
         for name, columns in families.items()
-        if largest < 4 or 2 * len(columns) > largest
+        if description.use_columns or largest < 4 or 2 * len(columns) > largest
     }
     by_part: dict[str | None, list] = defaultdict(list)
     for name, columns in kept.items():
