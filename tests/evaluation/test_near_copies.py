@@ -11,7 +11,6 @@ from gesturelab import InputError
 from gesturelab.core.timeline import sample_at, stretched
 from gesturelab.features.copies import copy_pairs, families_of
 from gesturelab.features.info import RecordingInfo, surveyed
-from gesturelab.sensors import get_sensor
 from gesturelab.sensors.skeleton.features.normalisation import turned
 
 rng = np.random.default_rng(0)
@@ -30,7 +29,10 @@ def late_window(recording):
 
 
 def families(sensor, recordings):
-    info = [RecordingInfo.of(surveyed(get_sensor(sensor), one)) for one in recordings]
+    info = [
+        RecordingInfo.of(surveyed(recipe(sensor).extractors().use, False, one))
+        for one in recordings
+    ]
     return families_of(len(info), copy_pairs(info, ["same"] * len(info))).tolist()
 
 

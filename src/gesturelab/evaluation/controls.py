@@ -21,6 +21,10 @@ _MEANINGS = {
         "and a model that senses length will do worse on clips that are cut otherwise."
     ),
 }
+_IN_MOTION = (
+    "The first tenth of a second alone scores {:.0%}. The clips already move then, so that may be "
+    "the gesture's own beginning. Only clips that begin at rest can show if the room gives it away."
+)
 
 
 def controls(survey: Survey, folds: Sequence[Fold], only_learnt: bool = False) -> dict[str, float]:
@@ -49,9 +53,10 @@ def gives_label_away(accuracy: float, metrics: Mapping[str, Any]) -> bool:
     return wilson(round(accuracy * count), count)[0] > metrics["majority"] + 0.1
 
 
-def control_notes(metrics: Mapping[str, Any]) -> list[str]:
+def control_notes(metrics: Mapping[str, Any], begins_in_motion: bool) -> list[str]:
+    meanings = _MEANINGS | ({"control_onset": _IN_MOTION} if begins_in_motion else {})
     return [
         meaning.format(metrics[name])
-        for name, meaning in _MEANINGS.items()
+        for name, meaning in meanings.items()
         if gives_label_away(metrics[name], metrics)
     ]

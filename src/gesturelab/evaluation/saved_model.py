@@ -59,12 +59,14 @@ def score_model(model: Recognizer, dataset: Dataset, sensitivity: float | None =
 
 
 def _was_trained_on(model: Recognizer, survey: Survey) -> np.ndarray:
-    """Mark the training recordings, also where they were saved again, and their copies."""
+    """Mark the training recordings, also where saved again or trimmed, and their copies."""
     if len(model.seen.contents) == 0 and model.trained_on.get("data_digest") == survey.digest:
         return np.ones(len(survey.rows), bool)
     owners = np.array([i for i, views in enumerate(survey.members) for _ in views])
     info = [survey.info[row] for views in survey.members for row in views]
     is_known = np.isin(short_digests(view.digest for view in info), model.seen.contents)
+    viewers = np.repeat(np.arange(len(info)), [len(view.runs) for view in info])
+    is_known[viewers[np.isin(np.concatenate([view.runs for view in info]), model.seen.runs)]] = True
     signatures = np.array([view.signature for view in info])
     is_known[alike_pairs(signatures, model.seen.signatures, SAME_TAKE)[:, 0]] = True
     return np.isin(survey.families, survey.families[owners[is_known]])

@@ -40,12 +40,22 @@ def score_split(survey: Survey, split: Split, results: Sequence[FoldResult]) -> 
     metrics |= {"split": split.title, "held_out": _held_out(survey, split, folds, predictions)}
     if "person" in split.columns and survey.dataset.other_reading:
         metrics["other_reading"] = survey.dataset.other_reading
+    metrics |= _training_sizes(survey, folds)
     notes = [
-        *control_notes(metrics),
+        *control_notes(metrics, survey.begins_in_motion),
         *metrics["notes"],
         *split_notes(survey, split, folds, predictions),
     ]
     return Scores(metrics | {"notes": notes}, predictions)
+
+
+def _training_sizes(survey: Survey, folds: Sequence[Fold]) -> dict[str, float]:
+    """Return on how many people and recordings a fold trains, on average."""
+    people = [{survey.rows[i].get("person") for i in fold.train} - {None, ""} for fold in folds]
+    return {
+        "train_people": float(np.mean(list(map(len, people)))),
+        "train_recordings": float(np.mean([len(fold.train) for fold in folds])),
+    }
 
 
 def _interval_units(survey: Survey, split: Split, folds: Sequence[Fold]) -> list[str]:

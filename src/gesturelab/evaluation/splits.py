@@ -1,7 +1,7 @@
 """The `split` section of the config, and the folds that it asks for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -40,6 +40,7 @@ class Split(Section):
     test: Values | None = None
     gestures: Values | None = None
     pairs: bool = False
+    allow_twins: bool = False
     people: float = Field(default=1, gt=0, le=1)
     takes: float = Field(default=1, gt=0, le=1)
 
@@ -182,6 +183,14 @@ class Split(Section):
         return ClusterSplitter(rows, families, embedding, self.folds)
 
 
+def check_gestures(gestures: Collection[str]) -> None:
+    if len(gestures) < 2:
+        raise InputError(
+            "a data set needs recordings of at least two gestures, "
+            f"but this has {f'only {min(gestures)}' if gestures else 'none'}"
+        )
+
+
 def make_folds(
     rows: Sequence[Row],
     split: Split,
@@ -198,8 +207,7 @@ def make_folds(
     """
     splitter = split.splitter(rows, families, seed, embedding)
     labels, gestures = splitter.labels, sorted(set(splitter.labels) - {background})
-    if len(gestures) < 2:
-        raise InputError("a data set needs recordings of at least two gestures")
+    check_gestures(gestures)
     takes = len(set(splitter.families))
     hint = f" (the {len(rows)} recordings are copies of {takes} takes)" if takes < len(rows) else ""
     rng, folds = np.random.default_rng(seed), []

@@ -35,7 +35,7 @@ class Fold(NamedTuple):
 
 
 class IndexSplitter(BaseCrossValidator):
-    """A gesture that has a single take only ever trains.
+    """A gesture that has a single take is never tested. It trains, unless its group is held out.
 
     Args:
         rows: the index, with a row for each example.
@@ -62,7 +62,8 @@ class IndexSplitter(BaseCrossValidator):
         for fold in self._proposed():
             test = fold.test[self.testable[fold.test]]
             if len(test):
-                train = np.union1d(fold.train, np.setdiff1d(fold.test, test))
+                untested = _NONE if self.by else np.setdiff1d(fold.test, test)
+                train = np.union1d(fold.train, untested)
                 train = train[~self._related(test)[train]]
                 shots, last_third = (
                     np.intersect1d(fold.shots, train),

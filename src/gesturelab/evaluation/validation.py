@@ -9,12 +9,13 @@ import numpy as np
 
 from gesturelab.core.cache import Cache
 from gesturelab.data.index import Dataset
-from gesturelab.evaluation.clusters import embedding
+from gesturelab.evaluation.clusters import courses, embedding, with_twins
+from gesturelab.evaluation.copied_groups import check_groups_are_no_copies
 from gesturelab.evaluation.folds import FoldResult, Trial, cross_validate
 from gesturelab.evaluation.notes import unmeasured_note
 from gesturelab.evaluation.pairs import check_pairs, pairs_matrix
 from gesturelab.evaluation.scoring import PredictionRow, score_split
-from gesturelab.evaluation.splits import Split, make_folds
+from gesturelab.evaluation.splits import Split, check_gestures, make_folds
 from gesturelab.evaluation.splitters import Fold
 from gesturelab.features.extraction import Extracted, extract
 from gesturelab.features.requests import Wanted
@@ -101,6 +102,9 @@ def checked_split(split: Split, dataset: Dataset) -> Split:
     """Resolve `auto`, and name any fault that shows in the index, before a file is read."""
     split = split.resolved(dataset.rows)
     split.check(dataset.rows)
+    check_gestures({row["label"] for row in dataset.rows} - {dataset.background})
+    if dataset.holds_video:  # which takes long to read
+        make_folds(dataset.rows, split, seed=0, background=dataset.background)
     if split.pairs:
         check_pairs(dataset.rows, split)
     return split
@@ -112,8 +116,14 @@ def wanted_for(dataset: Dataset, split: Split, windows: bool = True) -> Wanted:
         fuse="view" not in split.columns,
         windows=windows or has_background,
         clips=has_background,
-        series=split.by == "clusters" or split.pairs,
+        series=split.by == "clusters" or split.pairs or _may_hold_copies(dataset, split),
     )
+
+
+def _may_hold_copies(dataset: Dataset, split: Split) -> bool:
+    """Say whether the held-out groups need a check. Views are copies of a take by design."""
+    is_known = dataset.is_pinned or dataset.simulated or split.allow_twins
+    return len(split.columns) == 1 and split.columns != ["view"] and not is_known
 
 
 def _trial(
@@ -127,8 +137,14 @@ def _trial(
 def _folds(extracted: Extracted, split: Split, seed: int, whole_files: bool) -> list[Fold]:
     survey = extracted.survey
     families = survey.file_families if whole_files else survey.families
-    places = embedding(extracted) if split.by == "clusters" else None
-    return make_folds(survey.rows, split, seed, families, places, survey.dataset.background)
+    places = None
+    if split.by == "clusters":
+        places = embedding(extracted)
+        families = with_twins(families, courses(extracted), survey.labels)
+    folds = make_folds(survey.rows, split, seed, families, places, survey.dataset.background)
+    if _may_hold_copies(survey.dataset, split):
+        check_groups_are_no_copies(extracted, split.columns[0], folds)
+    return folds
 
 
 def _diagnosis(extracted: Extracted, model: Recognizer) -> dict[str, Any]:

@@ -35,6 +35,15 @@ def copy_pairs(info: Sequence[RecordingInfo], labels: Sequence[str]) -> Iterator
             yield members[a], members[b]
 
 
+def telling_runs(info: Sequence[RecordingInfo], labels: Sequence[str]) -> np.ndarray:
+    """Return the hashes of the recordings' runs of values, but for those that labels share."""
+    runs = np.concatenate([recording.runs for recording in info])
+    codes = np.unique(labels, return_inverse=True)[1].astype(np.uint64)
+    owners = np.repeat(codes, [len(recording.runs) for recording in info])
+    hashes, counts = np.unique(np.unique([runs, owners], axis=1)[0], return_counts=True)
+    return hashes[counts == 1]
+
+
 def equal_pairs(keys: Iterable[Hashable]) -> Iterator[Pair]:
     """Pair each position with the first one that has the same key."""
     firsts: dict[Hashable, int] = {}

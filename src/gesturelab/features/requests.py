@@ -20,6 +20,7 @@ WHOLE_FILE = (0, np.inf)
 SPARE = 2  # times as many takes as the spotter holds, since a fold trains on only some
 FEW_TAKES_EACH, FEW_TAKES = 40, 250  # up to which takes are rare, and worth further copies
 MOST_BACKGROUND_FILES = 200
+MOTION_SAMPLE = 15  # recordings, which show whether a set's clips begin at rest
 Part = tuple[str, int]  # what is computed, and for which row of the index
 Function = Callable[..., Features]  # of a recording, and of the `changes` that convert it
 
@@ -47,8 +48,10 @@ def requests_for(
 ) -> dict[Part, Request]:
     """List the computations. `changes` are those that convert a row to the model's layout."""
     use, requests = extractors.use, {}
+    sample = set(evenly(np.arange(len(dataset.rows)), MOTION_SAMPLE).tolist())
     for i, row in enumerate(dataset.rows):
-        requests["survey", i] = Request(row, "survey", partial(surveyed, use.sensor))
+        key = f"survey {use.preparation}" if i in sample else "survey"
+        requests["survey", i] = Request(row, key, partial(surveyed, use, i in sample))
         if wanted.measure:
             key = f"measures {use.preparation}"
             requests["measures", i] = Request(row, key, partial(wanted.measure, use))

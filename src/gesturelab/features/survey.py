@@ -1,5 +1,6 @@
 """A data set as it was read: its usable recordings, their views, and their copies."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -18,6 +19,9 @@ from gesturelab.features.performances import gather
 
 MOST_UNUSABLE = 0.05  # the share of the recordings that may be left out
 MOST_UNTRACKED = 0.25  # and of video, in which the tracker finds nobody
+IN_MOTION = 0.25  # of a clip's usual peak
+MOST_NAMED = 10  # files with one cause
+_NUMBER = re.compile(r"-?\d[\d.]*")
 Positions = Sequence[int] | np.ndarray
 
 
@@ -70,6 +74,13 @@ class Survey:
         """Return the share of the gestures that are video in which the tracker finds nobody."""
         gestures = sum(row["label"] != self.dataset.background for row in self.dataset.rows)
         return len(_untracked(self.dataset, self.faults)) / max(gestures, 1)
+
+    @property
+    def begins_in_motion(self) -> bool:
+        """Return whether the clips are cut so tightly that the gesture has begun at their start."""
+        gestures = self.first_views(np.flatnonzero(self.is_gesture))
+        found = [clip.first_motion for clip in gestures if clip.first_motion is not None]
+        return bool(found and np.median(found) > IN_MOTION)
 
     def layouts(self, chosen: Positions) -> Layouts:
         """Return the layouts of these recordings. `views` names those that keep their identity."""
@@ -154,12 +165,15 @@ def refuse(dataset: Dataset, faults: Mapping[int, object], why: str = "") -> Non
     if not causes:
         return
     root, count = dataset.root, len(dataset.rows)
-    if len(set(causes.values())) == 1 and len(causes) == count:
-        raise InputError(f"{root}: every file, such as {min(causes)}: {causes[min(causes)]}")
     by_cause = defaultdict(list)
     for name, cause in sorted(causes.items()):
-        by_cause[cause].append(name)
-    lines = "".join(f"\n  {', '.join(names)}: {cause}" for cause, names in by_cause.items())
+        by_cause[_NUMBER.sub("", cause)].append(name)  # one cause may give each file's own figures
+    if len(by_cause) == 1 and len(causes) == count:
+        raise InputError(f"{root}: every file, such as {min(causes)}: {causes[min(causes)]}")
+    lines = ""
+    for first, *others in by_cause.values():
+        likewise = f"\n    Likewise: {listed(others, MOST_NAMED)}" if others else ""
+        lines += f"\n  {first}: {causes[first]}{likewise}"
     head = f"{len(causes)} of the {count} files in {root} cannot be used"
     raise InputError(f"{head}, {why}:{lines}" if why else f"{head}:{lines}")
 

@@ -20,6 +20,7 @@ from gesturelab.data.columns import comparable, default_group
 from gesturelab.data.index import Dataset
 from gesturelab.estimators.calibration import QUANTILES
 from gesturelab.estimators.likeness import Likeness
+from gesturelab.features.copies import telling_runs
 from gesturelab.features.extraction import Extracted, extract
 from gesturelab.features.extractor import Extractor
 from gesturelab.features.feature_set import FeatureSet
@@ -175,6 +176,7 @@ def _seen(survey: Survey, chosen: np.ndarray) -> Seen:
         short_digests(view.digest for view in views),
         np.array([view.signature for view in views]),
         person_digests(sorted(people)),
+        telling_runs(views, [survey.labels[i] for i in chosen for _ in survey.members[i]]),
     )
 
 

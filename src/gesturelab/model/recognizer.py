@@ -19,7 +19,7 @@ from gesturelab.core.sensor import Sensor
 from gesturelab.core.signatures import SIGNATURE_SIZE
 from gesturelab.core.steps import Features
 from gesturelab.core.user_code import is_user_module
-from gesturelab.data.sources import recording_of
+from gesturelab.data.sources import check_if_long_video, recording_of
 from gesturelab.estimators.views import first_rows
 from gesturelab.features.extractor import Extractor
 from gesturelab.features.rows import Query, joined_views, stacked
@@ -47,6 +47,7 @@ class Seen(NamedTuple):
     contents: np.ndarray = np.empty(0, np.uint64)  # a short digest of each recording
     signatures: np.ndarray = np.empty((0, SIGNATURE_SIZE), np.int8)  # of their noise
     people: np.ndarray = np.empty(0, np.uint64)  # a short digest of each name
+    runs: np.ndarray = np.empty(0, np.uint64)  # hashes, which a trimmed take shares
 
     def joined(self, other: "Seen") -> "Seen":
         return Seen(*map(np.concatenate, zip(self, other, strict=True)))
@@ -245,6 +246,7 @@ def _recordings(
     for view in views:
         name = str(view) if isinstance(view, str | Path) else "the recording"
         with error_context(name):
+            check_if_long_video(view)
             recordings.append((name, recording_of(sensor, view, description)))
     return recordings
 

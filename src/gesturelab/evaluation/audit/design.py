@@ -14,7 +14,7 @@ def giveaways(survey: Survey, metrics: Mapping[str, float]) -> Iterator[Finding]
     """Find what gives the label away. `metrics` hold the controls, `majority` and `tested`."""
     rows = _gestures(survey)
     guess = f"where guessing gives {metrics['majority']:.0%}"
-    if gives_label_away(metrics["control_onset"], metrics):
+    if gives_label_away(metrics["control_onset"], metrics) and not survey.begins_in_motion:
         evidence = (
             f"The first 0.1 s alone names {metrics['control_onset']:.0%} of the takes, {guess}: "
             "the still room or the starting pose gives the label away"
