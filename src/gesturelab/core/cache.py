@@ -101,7 +101,7 @@ class DiskCache(Cache):
         path = self.path(key)
         try:
             with path.open("rb") as file:
-                record = np.lib.format.read_array(file, max_header_size=LONGEST_HEADER)
+                record = np.lib.format.read_array(file, max_header_size=LONGEST_HEADER)  # type: ignore[call-arg]
             os.utime(path)
         except (FileNotFoundError, ValueError, EOFError):
             return None
