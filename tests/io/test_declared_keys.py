@@ -145,3 +145,60 @@ def test_a_model_of_0_3_still_guesses_as_it_learnt(tmp_path):
     with pytest.raises(InputError, match=r"dataset\.coordinates"):
         gesturelab.read(tmp_path / "a.npy", joints="points")
     assert gesturelab.read(tmp_path / "a.npy", joints="points", readers="0.3").values.shape[1] == 3
+
+
+def test_reordered_columns_mean_the_same_in_files_arrays_and_frames(tmp_path):
+    from gesturelab.core.description import UNDESCRIBED
+    from gesturelab.data.sources import recording_of
+    from gesturelab.sensors import get_sensor
+
+    table = pd.DataFrame(rng.normal(size=(12, 3)), columns=["a", "b", "c"])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    for columns, sources in (("1,0,2", [table.to_numpy()]), ("b,a,c", [table])):
+        keys = UNDESCRIBED.updated(joints="points", coordinates="x,y,z", use_columns=columns)
+        for source in (tmp_path / "a.csv", *sources):
+            found = recording_of(get_sensor("skeleton"), source, keys).values[:, 0]
+            assert_allclose(found, table[["b", "a", "c"]], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("take", "columns"), [("rep", {}), ("take_idx", {}), ("aufnahme", {"take": "aufnahme"})]
+)
+def test_any_name_for_the_take_beside_a_counter_of_rows(take, columns, tmp_path):
+    rows = np.arange(48)
+    described = {"label": np.where(rows < 24, "up", "down"), take: rows // 8 % 3, "sample": rows}
+    table = pd.DataFrame(rng.normal(size=(48, 4)), columns=["x0", "y0", "x1", "y1"])
+    table.assign(**described).to_csv(tmp_path / "all.csv", index=False)
+    dataset = gesturelab.open_folder(
+        tmp_path / "all.csv", "skeleton", columns=columns, joints="points"
+    )
+    assert len(dataset.rows) == 6
+
+
+def test_a_repeated_header_parts_no_takes(tmp_path):
+    blocks = [["label,x0,y0,x1,y1", *[f"{label},1,{i},3,4" for i in range(9)]] for label in "abab"]
+    (tmp_path / "all.csv").write_text("\n".join(line for block in blocks for line in block))
+    assert len(gesturelab.open_folder(tmp_path / "all.csv", "skeleton", joints="points").rows) == 36
+
+
+def test_two_hands_on_a_line_that_is_padded(tmp_path):
+    hands = np.stack([swipe("across"), swipe("down") - [0.3, 0, 0]], axis=1)[..., :2]
+    np.savetxt(tmp_path / "a.txt", np.r_[hands.ravel(), np.zeros(36 * 84)][None])
+    assert gesturelab.read(tmp_path / "a.txt").values.shape == (60, 42, 3)
+
+
+def test_named_landmarks_in_another_order(tmp_path):
+    from gesturelab.sensors.skeleton.layouts import known_layout
+
+    names, joints = known_layout("mediapipe_hand").names, swipe("across")
+    frames = [
+        [
+            {"name": name, "x": x, "y": y, "z": z}
+            for name, (x, y, z) in sorted(zip(names, pose, strict=True))
+        ]
+        for pose in joints.tolist()
+    ]
+    (tmp_path / "a.json").write_text(json.dumps({"fps": 60, "frames": frames}))
+    found = gesturelab.read(tmp_path / "a.json")
+    assert found.rate == 60
+    assert_allclose(found.values, joints * [1, -1, 1], atol=1e-4)

@@ -41,7 +41,7 @@ def open_folder(
 
     Args:
         path: the folder, its manifest, or a bundle: one file that holds all the recordings.
-        sensor: "wifi", "acoustic", "skeleton", or one of the project's own.
+        sensor: "wifi", "acoustic", "skeleton", "channels", or one of the project's own.
         rate_hz: of arrays with no time stamps.
         pattern: what the paths mean, as in `{person}/{label}/{take}.dat`.
         columns: which column holds a standard one, as in `{"person": "subject_id"}`.
@@ -140,7 +140,7 @@ def _open_files(
 def _open_bundle(
     path: Path, sensor: Sensor, description: FileDescription, columns: Mapping[str, str]
 ) -> Dataset:
-    bundle = read_bundle(path, description, list(columns.values()), sensor.optional_values)
+    bundle = read_bundle(path, description, columns, sensor.optional_values)
     table = {column_name(name): values for name, values in bundle.columns.items()}
     count, is_table = len(bundle.recordings), bundle.format in ("csv", "parquet")
     rows = [{name: values[i] for name, values in table.items()} for i in range(count)]
@@ -192,7 +192,7 @@ def sources_at(
         if not files:
             raise InputError(f"{path}: it holds no {', '.join(sensor.suffixes)} files")
         return [(str(Path(path, file)), Path(path, file), description) for file in files]
-    declared = list(index_keys.get("columns", {}).values())
+    declared = index_keys.get("columns", {})
     bundle = None
     if "recording" in (description.axes or ()):
         with error_context(path):
@@ -201,8 +201,8 @@ def sources_at(
         as_trained = description.updated(
             axes=index_keys["axes"], variable=index_keys.get("variable")
         )
-        was_table = list(index_keys["axes"]) == ROW_BY_ROW and not index_keys.get("variable")
-        was_table &= description.axes != ("time",)  # as an array's recordings have
+        # A table's recordings have no axes, or those of its rows. An array's keep their own.
+        was_table = list(index_keys["axes"]) == ROW_BY_ROW and description.axes != ("time",)
         with suppress(InputError, OSError):
             if was_table != (kind_of(Path(path)) in CONTAINERS):
                 bundle = read_bundle(Path(path), as_trained, declared, sensor.optional_values)

@@ -116,8 +116,10 @@ def _question_of_names(files: Sequence[str], columns: Sequence[str | None]) -> I
     """Ask what the files' names are, since every folder has the same."""
     suffixes = {PurePosixPath(file).suffix for file in files}
     ending = suffixes.pop() if len(suffixes) == 1 else ""
-    if all(numbered := [_TAKE_NUMBER.search(PurePosixPath(file).stem) for file in files]):
-        ending = f"{numbered[0] and numbered[0][1]}{{take:[0-9]+}}{ending}"
+    numbers = [_TAKE_NUMBER.search(PurePosixPath(file).stem) for file in files]
+    separators = [number[1] for number in numbers if number]
+    if len(separators) == len(files):
+        ending = separators[0] + "{take:[0-9]+}" + ending
     patterns = []
     for *roles, last in map(str.split, _READINGS_WITH_NAMES[columns.count(None)]):
         remaining = iter(roles)
@@ -161,6 +163,8 @@ def _patterns(levels: Levels, columns: Sequence[str | None]) -> Iterator[str]:
             ):
                 yield from ("/".join([*fields[:at], stem, *fields[at + 1 :]]) for stem in _STEMS)
         yield "/".join(fields)
+        if "label" not in names:
+            yield "/".join([*fields[:-1], "{label}"])
 
 
 def _described(rows: Sequence[Row]) -> str:

@@ -34,8 +34,21 @@ def recording_of(sensor: Sensor, source: Any, description: FileDescription) -> R
     if recording := recording_with(source, description.rate_hz):
         return recording
     if not isinstance(source, Array):
-        source = with_used_columns(as_array(source), description)
+        source = in_memory_columns(as_array(source, bool(description.use_columns)), description)
     return sensor.load(source, description)
+
+
+def in_memory_columns(array: Array, description: FileDescription) -> Array:
+    """Choose the columns of a table in memory, as those of a file are chosen.
+
+    An array that lacks them, such as one with no names, must hold just the measurements.
+    """
+    try:
+        return with_used_columns(array, description)
+    except InputError:
+        if array.names:
+            raise
+        return array
 
 
 def check_if_long_video(source: Any) -> None:
@@ -61,14 +74,17 @@ def for_values(recording: Recording, description: FileDescription) -> FileDescri
     return description.updated(rate_hz=recording.rate_hz)
 
 
-def as_array(source: Any) -> Array:
+def as_array(source: Any, with_names: bool = False) -> Array:
     try:
         values = np.asarray(source)
     except ValueError:
         raise InputError("its rows differ in length") from None
     if values.dtype.kind not in "biufc" or values.ndim == 0 or values.size == 0:
         raise InputError("it is no path, no recording and no array of numbers")
-    return Array(values, "array")
+    names = getattr(source, "columns", ())  # of a pandas frame
+    return Array(
+        values, "array", [name for name in names if isinstance(name, str)] if with_names else ()
+    )
 
 
 def clip_of(recording: Recording, row: Row) -> Recording:

@@ -29,15 +29,17 @@ class Table(NamedTuple):
         names: of all its columns, or none.
         numbers: rows × columns, NaN where a cell holds no number.
         words: the columns of text, by their places.
-        lines: the number of each row's line, if the file is text.
+        line_numbers: of its rows, if the file is text that is more than plain numbers.
         skipped: the rows that were left out, counted by their cause.
+        blank_lines: the numbers of the lines that hold nothing.
     """
 
     names: list[str]
     numbers: np.ndarray
     words: dict[int, np.ndarray]
-    lines: Sequence[int] = ()
+    line_numbers: Sequence[int] = ()
     skipped: Mapping[str, int] = {}
+    blank_lines: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -120,8 +122,10 @@ def read_table(
     """
     if kind == "parquet":
         return Table(*read_parquet(path, is_text))
-    text = tables.find_table(tables.lines_of(read_text(path)))
-    return numbers_of(text, is_text, optional)
+    lines = tables.lines_of(read_text(path))
+    table = numbers_of(tables.find_table(lines), is_text, optional)
+    blank_lines = set(range(1, lines[-1][0])).difference(number for number, _ in lines)
+    return table._replace(blank_lines=sorted(blank_lines))
 
 
 def from_values(
@@ -133,27 +137,22 @@ def from_values(
     if values.size == 0:
         raise InputError("the array is empty")
     if values.ndim != 2 or (description.axes and description.time_column is None):
-        if description.use_columns and values.ndim != 2:
-            raise InputError(f"dataset.use_columns needs a table, not the shape {values.shape}")
         return with_used_columns(Array(values, format), description)
     table = values if values.dtype.kind in "fc" else values.astype(float)
     return array_of(Table([], table, {}), choose_columns(table, [], widths, description), format)
 
 
 def with_used_columns(array: Array, description: FileDescription) -> Array:
-    """Keep the columns of `dataset.use_columns`, unless the array holds just those already."""
-    items, values = description.use_columns, array.values
-    if not items or values.ndim != 2 or array.names:
+    """Keep the columns of `dataset.use_columns`, in an array whose columns are not yet chosen."""
+    if not description.use_columns:
         return array
-    if not all(item.replace("-", "").isdecimal() for item in items):
-        return array  # a file's names say nothing about an array that has none
-    axes = description.axes or ("time",)
-    across = 1 if axes[0] == "time" else 0
-    ends = [[int(end) for end in item.split("-") if end] for item in items]
-    if values.shape[across] == sum(pair[-1] - pair[0] + 1 for pair in ends):
-        return array
-    used = declared_columns(items, (), values.shape[across])
-    return replace(array, values=values.take(used, axis=across))
+    values = array.values
+    if values.ndim != 2:
+        raise InputError(f"dataset.use_columns needs a table, not the shape {values.shape}")
+    across = 1 if (description.axes or ("time",))[0] == "time" else 0
+    used = declared_columns(description.use_columns, array.names, values.shape[across])
+    names = [array.names[i] for i in used] if array.names else ()
+    return replace(array, values=values.take(used, axis=across), names=names)
 
 
 def in_order(values: np.ndarray, axes: Sequence[str], wanted: Sequence[str]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """One file that holds all the recordings of a data set, and their labels."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,26 +27,25 @@ class Bundle:
     notes: Sequence[str] = ()
 
     def array(self, item: int) -> Array:
-        array = Array(self.recordings[item], self.format, self.names)
-        return with_used_columns(array, self.description)
+        return Array(self.recordings[item], self.format, self.names)
 
 
 def read_bundle(
     path: Path,
     description: FileDescription,
-    declared: Collection[str] = (),
+    declared: Mapping[str, str] | None = None,
     optional: Collection[int] = (),
 ) -> Bundle:
     """Take apart the axis `recording` of the main variable, a MATLAB cell array, or a table.
 
     Args:
-        declared: a table's columns that `dataset.columns` names.
+        declared: `dataset.columns`.
         optional: the numbers of last values that a table's row may lack.
     """
     check_size(path, MAX_BUNDLE_BYTES)
     kind = kind_of(path)
     if kind in (OTHER, "parquet"):
-        table = read_labelled_table(path, kind, description, declared, optional)
+        table = read_labelled_table(path, kind, description, declared or {}, optional)
         axes_of_a_row = tuple(axis for axis in description.axes or () if axis != "recording")
         own = description.model_copy(
             update={"axes": axes_of_a_row if len(axes_of_a_row) > 1 else None}
@@ -76,8 +75,9 @@ def read_bundle(
     )
     axes.remove("recording")
     recordings = [without_padding(one, axes.index("time")) for one in stack]
-    columns = {key: _column(one, len(recordings)) for key, one in variables.items()}
     own = description.model_copy(update={"axes": tuple(axes), "variable": None})
+    recordings = [with_used_columns(Array(take, kind), own).values for take in recordings]
+    columns = {key: _column(one, len(recordings)) for key, one in variables.items()}
     return Bundle(
         recordings, {key: one for key, one in columns.items() if one}, kind.removesuffix("73"), own
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -75,10 +76,28 @@ def choose_columns(
         names: of the columns, or none.
         widths: the numbers of measurements that are usual for the sensor.
     """
+    if not description.use_columns:
+        return _found_columns(table, names, widths, description)
+    declared = declared_columns(description.use_columns, names, table.shape[1])
+    if description.time_column is not None:
+        found = _found_columns(table, names, widths, description)
+        return replace(found, measured=[i for i in declared if i != found.clock])
+    with suppress(InputError):  # a doubt about the other columns does not matter now
+        found = _found_columns(table, names, {table.shape[1] - min(declared)}, description)
+        if found.clock not in declared and found.counter not in declared:
+            return replace(found, measured=declared)
+    return Columns(declared)
+
+
+def _found_columns(
+    table: np.ndarray, names: Sequence[str], widths: Collection[int], description: FileDescription
+) -> Columns:
     filled = np.flatnonzero(~np.isnan(table).all(axis=0)).tolist()
     lowered = [name.lower() for name in names]
     used = [i for i, name in enumerate(lowered) if name] or _unnamed(filled, table.shape[1], widths)
     counters = [i for i in filled if names and _COUNTER_NAME.fullmatch(lowered[i])]
+    if "middle" in lowered:  # a glove's fingers
+        counters = [i for i in counters if lowered[i] != "index"]
     clocks = [i for i in filled if names and CLOCK_NAME.fullmatch(lowered[i])]
     if description.time_column is not None:
         clocks = _declared_clock(description.time_column, lowered, table.shape[1])
@@ -87,17 +106,11 @@ def choose_columns(
         [i for i in used if i not in {*counters, *clocks, *remarks}],
         counter=next(iter(counters), None),
     )
-    if description.use_columns:
-        declared = declared_columns(description.use_columns, names, table.shape[1])
-        if description.time_column is None:
-            clocks = [i for i in clocks if i not in declared]
-        counter = None if columns.counter in declared else columns.counter
-        columns = Columns([i for i in declared if i not in clocks], counter=counter)
     for clock in clocks:
         if unit := clock_unit(names[clock] if names else "", table[:, clock].real, description):
             return replace(columns, clock=clock, time_unit=unit)
     is_unnamed = all(re.fullmatch(r"-?[\d.]*", name) for name in names)
-    if is_unnamed and description.time_column is None and not description.use_columns:
+    if is_unnamed and description.time_column is None:
         return _without_leading_clocks(
             table, _without_constants(table, columns, widths), widths, description
         )
@@ -105,9 +118,11 @@ def choose_columns(
 
 
 def declared_columns(items: Sequence[str], names: Sequence[str], width: int) -> list[int]:
-    """Return the places that `dataset.use_columns` names. A number always counts from 0."""
-    places = {name.lower(): i for i, name in reversed(list(enumerate(names)))}
-    places |= {str(i): i for i in range(width)}
+    """Return the places that `dataset.use_columns` names, by the header or else from 0."""
+    by_name = {name.lower(): i for i, name in reversed(list(enumerate(names)))}
+    by_number = {str(i): i for i in range(width)}
+    are_names = all(end.strip() in by_name for item in items for end in item.split("-"))
+    places = by_number | by_name if are_names else by_name | by_number
     chosen = []
     for item in items:
         first, _, last = (end.strip() for end in item.partition("-"))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
-from gesturelab.io.arrays import read_table
+from gesturelab.io.arrays import Table, read_table
 from gesturelab.io.clocks import CLOCK_NAME
 from gesturelab.io.columns import (
     ID_ENDING,
@@ -28,15 +28,12 @@ from gesturelab.io.columns import (
 # The name of a measurement has a number or an axis beside another word: sc12, x0, wrist_x.
 _IN_A_SERIES = re.compile(r"\d|[\W_][xyz]$|^[xyz][\W_]|(?-i:[a-z][XYZ]$)", re.IGNORECASE)
 _TIME_IN_NAME = re.compile(r"(?<![a-z])(?:frame|time|step|f|t)[_ ]?(\d+)", re.IGNORECASE)
-_TAKE = re.compile(
-    r"(take|trial|sequence|seq|video|clip|sample|recording|file)[_ ]?(id|no|name|number)?",
-    re.IGNORECASE,
-)
+_TAKE = re.compile(f"({TAKE_WORDS}|sequence|seq|video|clip|sample|recording|file){ID_ENDING}")
 _FRAME = re.compile(r"frames?[_ ]?(id|no|nr|num|number|index|idx)?", re.IGNORECASE)
 _OF_A_TAKE = re.compile(
-    f"({LABEL_WORDS}|{PERSON_WORDS}|{TAKE_WORDS}|{SESSION_WORDS}|{PLACE_WORDS}|view|part|split)"
-    f"s?{ID_ENDING}"
+    f"({LABEL_WORDS}|{PERSON_WORDS}|who|{SESSION_WORDS}|{PLACE_WORDS}|view|part|split)s?{ID_ENDING}"
 )
+MOST_LOST = 0.05  # as a share of the rows, where each is a recording
 Columns = dict[str, list[str]]  # a value for each recording
 
 
@@ -51,23 +48,24 @@ def read_labelled_table(
     path: Path,
     kind: str,
     description: FileDescription,
-    declared: Collection[str],
+    declared: Mapping[str, str],
     optional: Collection[int],
 ) -> LabelledTable:
     """Take a table apart into its recordings.
 
     Args:
-        declared: the columns that `dataset.columns` names; by number from 0, with no header.
+        declared: `dataset.columns`. With no header, a column is named by its number from 0.
         optional: the numbers of last values that a row may lack.
     """
-    wanted = {_plain(name) for name in declared}
+    wanted = {_plain(name) for name in declared.values()}
 
     def describes(name: str) -> bool:
-        if _plain(name) in wanted or _TAKE.fullmatch(name):
+        if _plain(name) in wanted or _TAKE.fullmatch(_plain(name)):
             return True
         return not (is_measurement(name) or is_counter_or_clock(name))
 
-    names, numbers, words, lines, skipped = read_table(path, kind, describes, optional)
+    table = read_table(path, kind, describes, optional)
+    names, numbers, words, *_ = table
     titles = names or [str(i) for i in range(numbers.shape[1])]
     if description.use_columns:
         measured = declared_columns(description.use_columns, names, numbers.shape[1])
@@ -84,12 +82,7 @@ def read_labelled_table(
         others, texts = _with_unnamed_label(numbers, candidates, texts)
         measured = [i for i in measured if i in others]
 
-    identifying = {
-        name: cells
-        for name, cells in texts.items()
-        if _plain(name) in wanted or _TAKE.fullmatch(name) or _OF_A_TAKE.fullmatch(_plain(name))
-    }
-    starts = _starts_of_takes(identifying, names, numbers, lines)
+    starts, notes = _starts_of_takes(table, texts, declared)
     ranges = list(pairwise([*starts, len(numbers)]))
     varying = [
         name
@@ -97,7 +90,12 @@ def read_labelled_table(
         if any(len(set(cells[start:end])) > 1 for start, end in ranges)
     ]
     columns = {name: [texts[name][i] for i in starts] for name in texts if name not in varying}
-    notes = [f"{count} {cause} are left out." for cause, count in skipped.items()]
+    for cause, count in table.skipped.items():
+        if len(starts) == len(numbers) and count > MOST_LOST * len(numbers):
+            raise InputError(
+                f"each row is a recording, and {count} are {cause}: pad them, or mend them"
+            )
+        notes.append(f"{count} {cause} are left out.")
     if varying:
         notes.append(
             f"These columns change within takes, and are set aside: {', '.join(varying)}. If one "
@@ -152,23 +150,38 @@ def _with_unnamed_label(
 
 
 def _starts_of_takes(
-    identifying: Columns, names: Sequence[str], numbers: np.ndarray, lines: Sequence[int]
-) -> list[int]:
-    """Return the first row of each recording.
+    table: Table, texts: Columns, declared: Mapping[str, str]
+) -> tuple[list[int], list[str]]:
+    """Return the first row of each recording, and any note on how they were told apart.
 
     Each row is one, unless a column names the takes, frames count anew, or blank lines part them.
     """
-    changes = np.zeros(len(numbers) - 1, bool)
-    for cells in map(np.array, identifying.values()):
-        changes |= cells[1:] != cells[:-1]
-    restarts = _runs_backward(numbers, names, _FRAME)
-    if restarts.any() or any(map(_TAKE.fullmatch, identifying)):
-        restarts |= _runs_backward(numbers, names, CLOCK_NAME)
+    names, numbers = table.names, table.numbers
+    changes = {_plain(name): np.array(cells[1:]) != cells[:-1] for name, cells in texts.items()}
+    roles = {_plain(column): role for role, column in declared.items()}
+    takes = [name for name in changes if roles.get(name) == "take" or _TAKE.fullmatch(name)]
+    lasting = [name for name in takes if 2 * changes[name].sum() < len(numbers)]
+    others = [name for name in changes if name in roles or _OF_A_TAKE.fullmatch(name)]
+    is_new = np.zeros(len(numbers) - 1, bool)
+    for name in [*(lasting or takes), *others]:  # beside `take`, a `sample` may count the rows
+        is_new |= changes[name]
+
+    frames_restart, notes = _runs_backward(numbers, names, _FRAME), []
+    if takes or frames_restart.any():
+        is_new |= frames_restart | _runs_backward(numbers, names, CLOCK_NAME)
+    elif _part_takes(blanks := _has_blank_before(table), is_new, texts):
+        is_new |= blanks
+        notes = [f"Blank lines part {is_new.sum() + 1} takes. If each row is a pose, remove them."]
     else:
-        restarts = np.diff(lines) > 1 if lines else restarts
-        if not _are_takes_between(restarts, changes, identifying):
-            return list(range(len(numbers)))
-    return [0, *(np.flatnonzero(restarts | changes) + 1).tolist()]
+        is_new[:] = True
+    return [0, *(np.flatnonzero(is_new) + 1).tolist()], notes
+
+
+def _has_blank_before(table: Table) -> np.ndarray:
+    """Mark the steps between rows that pass over a blank line."""
+    if not table.line_numbers:
+        return np.zeros(len(table.numbers) - 1, bool)
+    return np.diff(np.searchsorted(table.blank_lines, table.line_numbers)) > 0
 
 
 def _runs_backward(numbers: np.ndarray, names: Sequence[str], kind: re.Pattern) -> np.ndarray:
@@ -179,12 +192,14 @@ def _runs_backward(numbers: np.ndarray, names: Sequence[str], kind: re.Pattern) 
     return np.zeros(len(numbers) - 1, bool)
 
 
-def _are_takes_between(blanks: np.ndarray, changes: np.ndarray, identifying: Columns) -> bool:
+def _part_takes(blanks: np.ndarray, changes: np.ndarray, texts: Columns) -> bool:
     """Return whether blank lines part takes, and are not stray or only between the labels."""
     blocks = blanks.sum() + 1
-    kinds = len(set(zip(*identifying.values(), strict=True)))
+    fewest_values = min(
+        (len(set(cells)) for cells in texts.values() if len(set(cells)) > 1), default=1
+    )
     are_at_changes = 2 * np.sum(blanks & changes) > changes.sum()
-    return bool(are_at_changes and kinds < blocks <= len(blanks) / 2)
+    return bool(are_at_changes and fewest_values < blocks <= len(blanks) / 2)
 
 
 def _by_time(names: Sequence[str]) -> list[list[int]] | None:

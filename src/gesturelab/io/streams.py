@@ -31,12 +31,12 @@ def stream_table(
     full_rows = [row for row in text.rows if not text.is_bare(row[1])] or text.rows
     sizes = [len(tables.split_cells(line, text.separator)) for _, line in full_rows]
     width = Counter(sizes).most_common(1)[0][0]
-    halves = {width}  # the sizes of the rows that are filled up to `width`
+    row_sizes = {width}  # with and without the second half
     for size in [len(text.names), *sizes]:
         if tables.differ_by_half(size, width, widths.optional):
-            halves.add(size)
-    width = max(halves)
-    whole_rows = [row for row, size in zip(full_rows, sizes, strict=True) if size in halves]
+            row_sizes.add(size)
+    width = max(row_sizes)
+    whole_rows = [row for row, size in zip(full_rows, sizes, strict=True) if size in row_sizes]
     names, first, words, *_ = numbers_of(replace(text, rows=whole_rows), None, widths.optional)
     if first.shape[1] < width:  # only the header has shown the second half so far
         names, first = text.names, np.c_[first, np.full((len(first), width - len(names)), np.nan)]
@@ -47,7 +47,7 @@ def stream_table(
 
     rows, skipped = chain(text.rows, lines), Counter[str]()
     while batch := [
-        _cells(text, line, width, widths.optional) for _, line in islice(rows, BATCH_ROWS)
+        _cells(text, line, width, widths.optional, skipped) for _, line in islice(rows, BATCH_ROWS)
     ]:
         cells = [
             (one + [""] * width)[: first.shape[1]] for one in batch if _is_row(one, width, words)
@@ -81,14 +81,19 @@ def _first_rows(lines: Iterator[tables.Line]) -> tables.TextTable:
     return tables.find_table(first)
 
 
-def _cells(text: tables.TextTable, line: str, width: int, optional: Collection[int]) -> list[str]:
+def _cells(
+    text: tables.TextTable, line: str, width: int, optional: Collection[int], skipped: Counter[str]
+) -> list[str]:
     """Split a line. A bare row under a header is filled up, and so is one with no second half.
 
-    A second half for which the first rows left no room is cut off.
+    A second half for which the first rows left no room is cut off, and counted.
     """
     cells = tables.split_cells(line, text.separator)
     is_bare = len(cells) < width and text.names and text.is_bare(line)
     if is_bare or tables.differ_by_half(len(cells), width, optional):
+        skipped["second halves of rows, which no header or first row announced"] += (
+            len(cells) > width
+        )
         return (cells + [""] * width)[:width]
     return cells
 

@@ -33,7 +33,7 @@ class GestureClassifier(ClassifierMixin, BaseEstimator):
     packets × subcarriers, samples, or frames × joints × 3. A tuple of those is its views.
 
     Args:
-        sensor: "wifi", "acoustic", "skeleton", or one of the project's own.
+        sensor: "wifi", "acoustic", "skeleton", "channels", or one of the project's own.
         model: such as "default", "paper" or "cnn", or a file of the project's conf/model/.
         rate_hz: of arrays with no time stamps.
         kernels, ridge: of the default model. None takes the package's defaults.

@@ -11,8 +11,8 @@ from gesturelab.core.errors import InputError
 from gesturelab.core.handed_out import source_of
 from gesturelab.core.recording import Recording
 from gesturelab.core.timeline import filled_rows
-from gesturelab.data.sources import as_array, for_values
-from gesturelab.io.arrays import Array, with_used_columns
+from gesturelab.data.sources import as_array, for_values, in_memory_columns
+from gesturelab.io.arrays import Array
 from gesturelab.model.recognizer import Recognizer
 from gesturelab.model.spotting.buffer import rows_in_step
 
@@ -115,7 +115,7 @@ class FrameReader:
             self._read = lambda values: sensor.load(self._array(values), self.description)
 
     def _array(self, values: np.ndarray) -> Array:
-        return with_used_columns(Array(values, "array"), self.description)
+        return in_memory_columns(Array(values, "array"), self.description)
 
 
 def _joined(pieces: list[np.ndarray]) -> np.ndarray:

@@ -22,6 +22,7 @@ HAND_VALUES = (42, 63, 84)  # of MediaPipe's second hand, which a row may lack
 ONE_IN_A_ROW = 1.3  # the `alternation` up to which a take in one row is surely of one hand
 WITH_QUATERNIONS = ("kinect_v1", "kinect_v2", "leap", "openxr_hand", "webxr_hand")
 BY_NAME_ONLY = ("webxr_hand",)  # whose bones are so alike that noise would confirm them
+MOST_POINTS = 10_000
 PIXELS = 20  # image coordinates that reach this are no lengths in metres
 LEAST_LEAD = 0.15  # in misfit, by which the best reading must beat another that fits
 PLAINLY_WRONG, PLAINLY_RIGHT = 1.3, 0.7  # misfits, at which the bones overrule dataset.joints
@@ -69,6 +70,9 @@ def candidate_layouts(description: FileDescription) -> list[JointLayout]:
 
 def usual_widths(description: FileDescription) -> Widths:
     """Return how many values a row of a table may have."""
+    if description.joints == "points" and description.coordinates:
+        size = len(description.coordinates)
+        return Widths(range(size, MOST_POINTS * size, size))
     widths = set()
     for layout in candidate_layouts(description):
         sizes = set(VALUES_PER_JOINT)
@@ -222,7 +226,7 @@ class Arranger:
 
     def check_joint_by_joint(self, error: float, reading: Arrangement) -> None:
         """Refuse a table whose bones fit only if all its x come first, and then all its y."""
-        if self.values.ndim != 2 or reading.parts or not error > 1:
+        if self.values.ndim > 3 or reading.order[0] or reading.parts or not error > 1:
             return
         count, joints, size = reading.shape
         rows = reading.frames(self.values)

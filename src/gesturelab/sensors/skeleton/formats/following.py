@@ -34,9 +34,11 @@ def alternation(rows: np.ndarray, firsts: np.ndarray | None = None) -> float:
         firsts: the rows that may be the first of a pair; by default, every second one.
     """
     firsts = np.arange(0, len(rows) - 2, 2) if firsts is None else firsts
+    joints = np.nan_to_num(rows).reshape(len(rows), -1).astype(float)
+    is_filled = joints.any(axis=1)
+    firsts = firsts[is_filled[firsts] | is_filled[firsts + 1]]  # padding shows nothing
     if len(firsts) == 0:
         return 0.0
-    joints = np.nan_to_num(rows).reshape(len(rows), -1).astype(float)
     second_next, following = (
         np.median(np.linalg.norm(joints[firsts + gap] - joints[firsts], axis=1)) for gap in (2, 1)
     )

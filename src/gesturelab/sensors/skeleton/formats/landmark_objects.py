@@ -1,5 +1,7 @@
 """Read JSON whose landmarks are objects, such as {"x": 0.5, "y": 0.7, "z": 0}."""
 
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ from gesturelab.core.errors import InputError, NobodyInView
 from gesturelab.core.files import check_count
 from gesturelab.io.arrays import Array
 from gesturelab.io.clocks import CLOCK_NAME, TICKS_PER_S, clock_unit
+from gesturelab.io.tables import LEVEL
+from gesturelab.sensors.skeleton.formats.following import MOST_BODIES
 
 DEEPEST = 6  # levels of lists and objects, in which landmarks are looked for
 _SCORES = ("visibility", "score", "confidence")
@@ -36,6 +40,10 @@ def landmarks_in(content: Any, description: FileDescription) -> tuple[Array, lis
     seen = [skeleton for skeletons in found for skeleton in skeletons]
     if not seen:
         raise NobodyInView("no frame is tracked")
+    if max(map(len, found)) > MOST_BODIES:
+        raise InputError(
+            "each of its items holds many poses, as a take does: give each take a file"
+        )
     sizes = sorted({len(skeleton) for skeleton in seen})
     if len(sizes) > 1:
         raise InputError(f"its lists have {sizes[0]} and {sizes[-1]} landmarks: save one kind")
@@ -45,6 +53,7 @@ def landmarks_in(content: Any, description: FileDescription) -> tuple[Array, lis
     shape = (len(found), max(map(len, found)), sizes[0], len(keys))
     check_count(int(np.prod(shape)))
     values = np.full(shape, np.nan)
+    joint_names = [joint.get("name") for joint in seen[0] if isinstance(joint, dict)]
     try:
         for number, skeletons in enumerate(found):
             for slot, skeleton in enumerate(skeletons):
@@ -52,7 +61,12 @@ def landmarks_in(content: Any, description: FileDescription) -> tuple[Array, lis
     except (ValueError, TypeError, AttributeError, OverflowError):
         raise InputError(f"in frame {number}, a landmark's x, y or z is no number") from None
     names = ["score" if key in _SCORES else key for key in keys]
-    return Array(values, "json", times=_times(frames, description)), names
+    array = Array(values, "json", times=_times(frames, description))
+    if all(isinstance(name, str) for name in joint_names):  # they are read as a header's are
+        header = product(map(str, range(shape[1])), joint_names, names)
+        columns = [LEVEL.join(parts) for parts in header]
+        array = replace(array, values=values.reshape(len(values), -1), names=columns)
+    return array, names
 
 
 def _inside(item: Any, variable: str | None) -> Any:
@@ -86,7 +100,8 @@ def _times(frames: list, description: FileDescription) -> np.ndarray | None:
     """Return the frames' times in seconds, if each is an object with a time stamp."""
     if not all(isinstance(frame, dict) for frame in frames) or description.time_column == "none":
         return None
-    for key in filter(CLOCK_NAME.fullmatch, frames[0]):
+    declared = [str(description.time_column)] if description.time_column else []
+    for key in declared or filter(CLOCK_NAME.fullmatch, frames[0]):
         if all(isinstance(frame.get(key), int | float) for frame in frames):
             ticks = np.array([frame[key] for frame in frames], float)
             if unit := clock_unit(key, ticks, description):

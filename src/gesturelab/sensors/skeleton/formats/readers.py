@@ -105,7 +105,8 @@ def _from_json(content: Any, description: FileDescription) -> tuple[Array, FileD
         if not holds_landmarks(content):
             raise
     array, coordinates = landmarks_in(content, description)
-    return array, description.updated(coordinates=coordinates, axes=AXES)
+    stated_hz = content.get("fps") if isinstance(content, dict) else None
+    return array, description.updated(coordinates=coordinates, axes=AXES, rate_hz=stated_hz or None)
 
 
 def from_array(array: Array, description: FileDescription) -> SkeletonRecording:

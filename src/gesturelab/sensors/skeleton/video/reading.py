@@ -53,8 +53,7 @@ def settled_for_video(description: FileDescription) -> FileDescription:
 
 def mirrors_files(description: FileDescription) -> bool:
     """Return whether a video must be mirrored to show a person as a model's training set does."""
-    settled = description.settled
-    return bool(description.mirrored and settled and not settled.get("mirrored_videos"))
+    return bool(description.mirrored and not (description.settled or {}).get("mirrored_videos"))
 
 
 def of_landmarks(description: FileDescription) -> FileDescription:

@@ -5,9 +5,10 @@ import numpy as np
 from gesturelab.core.errors import InputError
 from gesturelab.sensors.wifi.formats import esp32_values, nexmon
 
+BAND = 64  # subcarriers in 20 MHz
 ESP32_WIDTHS = (64, 128, 192)  # subcarriers, if none was left out
 FEWEST_SUBCARRIERS = 30  # among which a status word stands out
-STRONG_SHARE = 0.8  # the quantile of the subcarriers' levels, with which each is compared
+STRONG_SHARE = 0.75  # the quantile of the subcarriers' levels, with which each is compared
 STATUS_TIMES = 4  # that level; no subcarrier of a channel stands so far above the others
 
 
@@ -15,6 +16,11 @@ def as_logged(values: np.ndarray, card: str) -> np.ndarray:
     """Return packets × subcarriers × antennas, with zeros in place of what is no measurement."""
     if card == "nexmon":
         return _as_nexmon(values)
+    if {values.shape[1] - 1, values.shape[1] - 2} & {*ESP32_WIDTHS}:
+        raise InputError(
+            f"its {values.shape[1]} subcarriers are too many for an ESP32: name the columns that "
+            "hold its values with dataset.use_columns"
+        )
     if values.shape[1] in ESP32_WIDTHS:
         values[:, : esp32_values.HEADER_SUBCARRIERS] = 0
     return values

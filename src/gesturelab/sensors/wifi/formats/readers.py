@@ -78,7 +78,11 @@ def from_array(array: arrays.Array, description: FileDescription) -> Capture:
 
 
 def _check_all_measured(capture: Capture, description: FileDescription) -> None:
-    if not (description.card or description.use_columns or description.readers):
+    """Only the cards that list a whole band put status words among its subcarriers."""
+    count = capture.values.shape[1]
+    is_whole_band = count % card_tables.BAND == 0
+    is_unsure = not (count in USUAL_WIDTHS or description.use_columns)
+    if (is_whole_band or is_unsure) and description.readers is None:
         card_tables.check_no_status_words(capture.values)
 
 

@@ -22,6 +22,7 @@ USUAL_WIDTHS = frozenset(
 )
 VELOCITY_CELLS = 20  # along each side of one of Widar's profiles
 MOST_NEGATIVE = 0.05  # of amplitudes, which a filter's ringing may leave below zero
+DECIBEL_SHARE = 0.8  # of values that are negative, from which they are decibels
 LARGEST = 1e15  # of a measurement; its square must fit in single precision
 _CSIKIT = re.compile(r"sub (\d+) rxtx (\d+)/(\d+)")  # its tables are in decibels
 _SUBCARRIER_NAME = re.compile(
@@ -49,11 +50,12 @@ def is_stated_as_wifi(array: Array, description: FileDescription) -> bool:
 def check_no_velocity_profile(array: Array) -> None:
     """Refuse Widar's profiles, in which a few of 20 × 20 cells hold nearly everything."""
     shape = array.values.shape
-    if VELOCITY_CELLS**2 not in shape and shape.count(VELOCITY_CELLS) < 2:
+    is_flat = len(shape) == 2 and VELOCITY_CELLS**2 in shape and shape[1] not in USUAL_WIDTHS
+    if not (is_flat or (len(shape) == 3 and shape.count(VELOCITY_CELLS) >= 2)):
         return
     sizes = np.nan_to_num(np.abs(array.values))
-    is_channel = len(shape) == 2 and shape[1] in USUAL_WIDTHS
-    if not is_channel and np.quantile(sizes, 0.75) < 0.5 * sizes.mean():
+    sizes = sizes[sizes.reshape(len(sizes), -1).any(axis=1)]  # without padding
+    if len(sizes) and np.quantile(sizes, 0.75) < 0.5 * sizes.mean():
         raise InputError(
             "it is one of Widar's velocity profiles (BVP), which are computed features and no CSI: "
             "use the .dat captures of Widar's CSI folder, or give dataset.sensor=channels"
@@ -139,13 +141,13 @@ def _holds_pairs(
     """Return whether an ESP32's table holds its signed bytes, and not amplitudes."""
     if np.iscomplexobj(values) or description.units == "db":
         return False
-    is_signed = values.ndim == 2 and np.mean(values < 0) > MOST_NEGATIVE
+    is_signed = values.ndim == 2 and MOST_NEGATIVE < np.mean(values < 0) < DECIBEL_SHARE
     return bool(is_signed or "complex" in (axes or ()))
 
 
 def _check_signs(amplitudes: np.ndarray) -> None:
     share = float(np.mean(amplitudes < 0)) if amplitudes.size else 0
-    if share > 0.8:
+    if share > DECIBEL_SHARE:
         raise Unrecognised(
             "its values are negative, as decibels are: give dataset.units=db or --units db"
         )
