@@ -80,6 +80,21 @@ def test_real_people_are_not_taken_for_copies(public):
         assert gesturelab.evaluate(dataset, recipe("skeleton"), split(max_folds=1), refit=False)
 
 
+def test_parts_and_few_copies_in_another_language(score):
+    def name(label, take, copy, part):
+        return f"{'prueba' if part == 'test' else 'entrenamiento'}/{label}/{take}_{copy}"
+
+    with pytest.raises(InputError, match="seem to be copies"):
+        score(name, takes=8, copies=3)
+
+
+def test_the_same_people_in_each_session_are_no_copies(public):
+    dataset = public("utd_mhad").where({"label": [1, 7, 11, 20]})
+    rows = [row | {"session": row["take"]} for row in dataset.rows]
+    own = replace(dataset, rows=rows, is_pinned=False)
+    assert gesturelab.evaluate(own, recipe("skeleton"), split(by="session"), refit=False)
+
+
 def test_score_notices_a_trimmed_training_take(project, simulated, trained):
     dataset = simulated("skeleton").where({"view": "1"})
     for row in dataset.rows:

@@ -13,12 +13,20 @@ from gesturelab.features.extraction import Extracted
 from gesturelab.features.survey import Survey
 
 BY_CHANCE = 0.001  # the probability, below which takes are too often nearest to another group's
-NEARER_THAN_OWN = 0.9  # the median distance to another group, over that within one's own
-# The median distance to the other part, over the usual one within a gesture: for the `embedding`,
-# and for `courses`. Separate takes of the public sets lie above 0.55 and 0.23.
-NEARER_THAN_USUAL = (0.45, 0.12)
 FEWEST_TAKES = 6  # of a gesture, among which a distance is usual
 MOST_NAMED = 5
+
+
+class _Limits(NamedTuple):
+    """Holds median distances to another group, as shares of the usual one within a gesture."""
+
+    sure: float  # below which the groups share takes
+    in_parts: float  # likewise, for a set that comes divided
+    if_nearest: float  # likewise, if takes are nearer to another group than to their own
+
+
+# Separate takes of the public sets lie above 0.55 in the embedding, and above 0.23 in courses.
+_LIMITS = {embedding: _Limits(0, 0.45, 0.5), courses: _Limits(0.06, 0.12, 0.2)}
 
 
 class _Neighbours(NamedTuple):
@@ -37,17 +45,21 @@ def check_groups_are_no_copies(extracted: Extracted, name: str, folds: Sequence[
     survey = extracted.survey
     groups = column(survey.rows, name)
     tested = {i for fold in folds for i in fold.test.tolist()}
-    for describe, least_share in zip((embedding, courses), NEARER_THAN_USUAL, strict=True):
+    for describe, limits in _LIMITS.items():
         found = list(_neighbours(survey, groups, unit(describe(extracted))))
         shares = [take.to_other / take.usual for take in found if take.recording in tested]
-        if _are_copies_of_each_other(found):
-            cause = f"the values of {name} ({listed(groups, MOST_NAMED)}) seem to be copies"
-        elif name == "part" and shares and np.median(shares) < least_share:
-            cause = "the parts seem to have been shuffled after the takes were augmented"
-        else:
+        limit = limits.in_parts if name == "part" else limits.sure
+        if _are_nearest_to_others(found):
+            limit = limits.if_nearest
+        if not (shares and np.median(shares) < limit):
             continue
+        cause = f"the values of {name} ({listed(groups, MOST_NAMED)}) seem to be copies"
+        if name == "part":
+            cause = "the parts seem to have been shuffled after the takes were augmented"
         closest = min(found, key=lambda take: take.to_other / take.usual)
-        first, second = (name_of(survey.rows[i]) for i in closest[:2])
+        first, second = (
+            name_of(survey.rows[i]) for i in (closest.recording, closest.nearest_other)
+        )
         raise InputError(
             f"{cause}: most takes have a near twin on the other side, as {first} has in {second}. "
             "The score would flatter. Leave the copies out, or give split=clusters. If you know "
@@ -74,14 +86,13 @@ def _neighbours(survey: Survey, groups: np.ndarray, rows: np.ndarray) -> Iterato
             )
 
 
-def _are_copies_of_each_other(found: Sequence[_Neighbours]) -> bool:
-    """A person's takes are most like each other. At worst, all people are alike."""
+def _are_nearest_to_others(found: Sequence[_Neighbours]) -> bool:
+    """Return whether the nearest take is of another group more often than chance allows."""
     from scipy.special import bdtrc
 
     found = [take for take in found if np.isfinite(take.to_own)]
     if not found:
         return False
-    ratios = np.array([take.to_other / (take.to_own + 1e-9) for take in found])
+    count = sum(take.to_other < take.to_own for take in found)
     chance = np.mean([take.chance for take in found])
-    is_no_chance = bdtrc(np.sum(ratios < 1) - 1, len(found), chance) < BY_CHANCE
-    return bool(is_no_chance and np.median(ratios) < NEARER_THAN_OWN)
+    return bool(bdtrc(count - 1, len(found), chance) < BY_CHANCE)
