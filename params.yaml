@@ -19,7 +19,7 @@ split:
   test: null                # or these values only, as in office or [lab, hall]
   train: null               # the values that train; null for all the others
   pairs: false              # also train on each value alone, and test on each
-  allow_twins: false  # true: go on even if the held-out groups look like copies of the others
+  allow_twins: false        # true: go on even if the held-out groups look like copies of the others
   folds: 5                  # of a random split, and the most that auto makes of people
   test_fraction: 0.3        # time: the share of late takes
   shots: 0                  # early takes per gesture of the held-out group that join the training
@@ -71,3 +71,7 @@ skeleton:
     templates: medoid                 # medoid, all or barycenter
   kernels: {count: 1500, ridge: 0.02}
   simulator: {people: 6, takes: 3}
+
+channels:
+  kernels: {count: 2500, ridge: 0.1}
+  simulator: {people: 4, takes: 8, streams: 0}

@@ -8,7 +8,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 dataset:
-  # With dataset=folder, give dataset.sensor too: wifi, acoustic, skeleton or your own.
+  # With dataset=folder, give dataset.sensor too: wifi, acoustic, skeleton, channels or your own.
   path: null          # folder: where the recordings are
   pattern: null       # what their paths mean, as in {person}/{label}/{take}.dat
   columns: {}         # which column holds what, as in dataset.columns.person=subject_id

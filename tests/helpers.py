@@ -29,7 +29,7 @@ SMALL = {
     "acoustic.network.epochs": 2,
     "skeleton.simulator.people": 2,
     "skeleton.simulator.takes": 2,
-} | {f"{sensor}.kernels.count": 150 for sensor in ("wifi", "acoustic", "skeleton")}
+} | {f"{sensor}.kernels.count": 150 for sensor in ("wifi", "acoustic", "skeleton", "channels")}
 
 
 def params(changes=None, small=True):
@@ -124,10 +124,10 @@ def runs_in(root, experiment="gesturelab", parents=False):
     return [run for run in runs if (run.data.tags.get("origin") == "sweep") == parents]
 
 
-def keep(page, name):
+def keep(page, name, wait_ms=1000):
     """A picture of the page, if GESTURELAB_SCREENSHOTS names a folder for it."""
     if folder := os.environ.get("GESTURELAB_SCREENSHOTS"):
-        page.wait_for_timeout(1000)
+        page.wait_for_timeout(wait_ms)
         page.screenshot(path=REPOSITORY / folder / name)
 
 

@@ -16,6 +16,7 @@ Axis = Literal[
     "joint",
     "coordinate",
     "complex",
+    "channel",
 ]
 Units = Literal["linear", "db", "m", "cm", "mm"]
 TimeUnit = Literal["s", "ms", "us", "100ns", "ns"]

@@ -16,10 +16,10 @@ from gesturelab.core.sensor import Sensor
 from gesturelab.core.user_code import current_project, is_user_module, use_project
 from gesturelab.io.kinds import CONTAINERS, OTHER, kind_of
 
-BUILT_IN = ("acoustic", "skeleton", "wifi")
+BUILT_IN = ("acoustic", "channels", "skeleton", "wifi")
 _WHICH_SENSOR = (
     "nothing in it says which sensor it is from. Name the sensor, as in --sensor wifi or "
-    'read(path, "wifi"); there are skeleton, wifi, and those of your own'
+    'read(path, "wifi"); there are skeleton, wifi, channels, and those of your own'
 )
 
 

@@ -1,0 +1,3 @@
+name: sim_channels
+sensor: channels
+source: simulated

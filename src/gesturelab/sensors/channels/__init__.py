@@ -1,0 +1,1 @@
+"""Any numbers over time: an accelerometer, a glove, or the features of a radar."""
