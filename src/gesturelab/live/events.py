@@ -31,13 +31,16 @@ class LiveSpotter:
         self._spotter = self._new_spotter()
         self.scores = self._spotter.scores
 
-    def events(self, arrivals: Iterable[Arrival | None]) -> Iterator[Event]:
+    def events(
+        self, arrivals: Iterable[Arrival | None], must_be_usable: bool = True
+    ) -> Iterator[Event]:
+        """Yield the events. With `must_be_usable`, a link that never was raises InputError."""
         arrivals = iter(arrivals)
         for first in filter(None, arrivals):
             if first.link.sensor != self.model.sensor.name:
                 raise InputError(
                     f"the source is {first.link.sensor}, but the model is "
-                    f"{self.model.sensor.name}: choose another --from"
+                    f"{self.model.sensor.name}: choose another source"
                 )
             recording = first.piece.recording
             has_length = recording.rate_hz and len(recording.values)
@@ -47,7 +50,7 @@ class LiveSpotter:
                 yield from map(self._on_the_clock, self._spotter.push(arrival.piece.recording))
                 self.scores = self._spotter.scores
             yield from map(self._on_the_clock, self._spotter.close())
-            if self._spotter.never_usable:
+            if must_be_usable and self._spotter.never_usable:
                 raise InputError(self._spotter.never_usable)
             self._spotter = self._new_spotter()
             self.scores = self._spotter.scores

@@ -12,8 +12,8 @@ import numpy as np
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, NobodyInView, error_context
 from gesturelab.core.files import MAX_CLIP_S
+from gesturelab.io.links import Link, joined
 from gesturelab.live.feed import Arrival, Arrivals
-from gesturelab.live.links import Link, joined
 from gesturelab.live.sound import DROPOUTS
 from gesturelab.live.takes import BACKGROUND, check_folder, check_name, note_source, save_take
 from gesturelab.sensors import get_sensor
@@ -21,6 +21,7 @@ from gesturelab.sensors import get_sensor
 PAUSE_S = 1.5  # to read the prompt
 SHORTEST_S, LONGEST_VIDEO_S = 0.5, 30
 BACKGROUND_S = 6.0  # of a take with no gesture
+MOST_TAKES = 1000  # of each gesture, in one go
 TRIES = 5  # at one take, before a source that keeps losing data is given up
 MOST_LOST = 0.15  # of a take's time, above the source's usual share
 LEAST_IN_VIEW = 0.5  # of a gesture's take
@@ -47,15 +48,16 @@ class Plan:
     background: int = 0  # takes
     with_video: bool = False
     description: FileDescription = UNDESCRIBED
+    least_background_s: float = BACKGROUND_S
 
     def __post_init__(self) -> None:
         for name in (self.person, *self.gestures):
             check_name(name)
         longest = LONGEST_VIDEO_S if self.with_video else MAX_CLIP_S
-        if not (1 <= self.takes <= 1000 and 0 <= self.background <= 1000):
-            raise InputError("--takes must be from 1 to 1000, and --background up to 1000")
+        if not (1 <= self.takes <= MOST_TAKES and 0 <= self.background <= MOST_TAKES):
+            raise InputError(f"the number of takes must be from 1 to {MOST_TAKES}")
         if not SHORTEST_S <= self.seconds <= longest:
-            raise InputError(f"--seconds: a take must last from {SHORTEST_S} to {longest} seconds")
+            raise InputError(f"a take must last from {SHORTEST_S} to {longest} seconds")
         check_folder(self.folder)
 
     def labels(self) -> list[str]:
@@ -67,6 +69,7 @@ class Plan:
 class Recorder:
     def __init__(self, plan: Plan, arrivals: Arrivals, show: Callable[[Prompt], object]) -> None:
         self.plan, self._arrivals, self._show = plan, arrivals, show
+        self.saved: list[Path] = []
         self._usual_losses: list[float] = []
         self._now = 0.0
 
@@ -85,7 +88,7 @@ class Recorder:
             pass
         first = self._next(SHORTEST_S)
         if self.plan.with_video and first[0].piece.frame is None:
-            raise InputError("--video needs a camera: add --from camera")
+            raise InputError("only a camera has a video to keep")
         recording = joined(one.piece for one in first)
         if np.isfinite(recording.values).any():
             get_sensor(first[0].link.sensor).motion(recording)
@@ -94,7 +97,10 @@ class Recorder:
     def _record_take(self, prompt: Prompt) -> None:
         plan = self.plan
         is_gesture = prompt.label != BACKGROUND
-        seconds, faults = plan.seconds if is_gesture else max(plan.seconds, BACKGROUND_S), 0
+        seconds, faults = (
+            plan.seconds if is_gesture else max(plan.seconds, plan.least_background_s),
+            0,
+        )
         while faults < TRIES:
             self._show(prompt)
             pause = self._next(PAUSE_S)
@@ -105,6 +111,7 @@ class Recorder:
                 continue
             if not (fault := self._fault(pause, take, is_gesture)):
                 path = save_take(take, plan.folder, plan.person, prompt.label, plan.with_video)
+                self.saved.append(path)
                 self._check_readable(path, take[0].link.sensor)
                 self._show(prompt._replace(state="saved", remark=str(path)))
                 return

@@ -1,14 +1,17 @@
 """The studio's web server. It answers on loopback, to its own page, and only with its token."""
 
+import io
 import logging
+import mimetypes
 import secrets
+import signal
 import socket
 from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from flask import Flask, Response, abort, render_template, request
+from flask import Flask, Response, abort, render_template, request, send_file
 from pydantic import ValidationError, validate_call
 from werkzeug.serving import make_server
 
@@ -40,14 +43,19 @@ def serve(folder: Path, source: Source, port: int) -> None:
         logging.getLogger("werkzeug").setLevel(logging.ERROR)  # each line would hold the token
         app = create_app(studio, token, port)
         server = make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
-        studio.signal.start()
+        studio.start()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scoring ends too
         print(f"The studio is at http://{LOOPBACK}:{port}/?token={token}", flush=True)
         server.serve_forever()
-        studio.signal.feed.close()
+        studio.close()
 
 
 def create_app(studio: Studio, token: str, port: int) -> Flask:
-    app = Flask(__name__, template_folder="static")
+    # Windows' registry often types these as plain text, which a browser will not run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    # The token is in the scripts' path, so that it goes with each of their imports.
+    app = Flask(__name__, template_folder="static", static_url_path=f"/{token}")
     app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]
     hosts = [f"{name}:{port}" for name in (LOOPBACK, "localhost")]
@@ -55,7 +63,7 @@ def create_app(studio: Studio, token: str, port: int) -> Flask:
 
     @app.before_request
     def admit() -> None:
-        given = request.args.get("token", "").encode()
+        given = request.args.get("token", request.path.split("/")[1]).encode()
         is_own = request.host in hosts and request.origin in (None, f"http://{request.host}")
         if not (is_own and secrets.compare_digest(given, token.encode())):
             abort(403, "Open the address that `gesturelab studio` printed.")
@@ -72,11 +80,15 @@ def create_app(studio: Studio, token: str, port: int) -> Flask:
 
     @app.get("/")
     def page() -> str:
-        return render_template("studio.html", token=token)
+        return render_template("studio.html")
 
-    @app.get("/picture")
-    def picture() -> dict[str, str]:
-        return studio.picture(request.args.get("take", ""))
+    @app.get("/drawing")
+    def drawing() -> dict[str, Any]:
+        return studio.drawing(request.args.get("take", ""))
+
+    @app.get("/model.zip")
+    def model() -> Response:
+        return send_file(io.BytesIO(studio.zipped_model()), "application/zip", True, "model.zip")
 
     @app.post("/<name>")
     def act(name: str) -> dict[str, Any]:
@@ -87,26 +99,33 @@ def create_app(studio: Studio, token: str, port: int) -> Flask:
                 actions[name](**arguments)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InputError(f"{fault['loc'][0]}: {fault['msg']}") from None
+            raise InputError(f"{str(fault['loc'][0]).capitalize()}: {fault['msg']}") from None
         return {}
 
     app.add_url_rule("/state", view_func=studio.state)
+    app.add_url_rule("/view", view_func=studio.signal.view)
     app.add_url_rule("/contents", view_func=studio.contents)
     return app
 
 
 def _actions(studio: Studio) -> dict[str, Callable[..., None]]:
-    workspace = studio.workspace
-
-    def discard(take: str) -> None:
-        studio.check_idle()
-        workspace.discard(take)
-
-    def restore(take: str) -> None:
-        studio.check_idle()
-        workspace.restore(take)
-
-    functions: list[Any] = [workspace.set_person, workspace.add_gesture, workspace.remove_gesture]
-    functions += [studio.record, studio.stop_recording, discard, restore, studio.train]
-    functions += [studio.start_trial, studio.stop_trial, studio.correct]
+    functions: list[Any] = [
+        studio.set_person,
+        studio.set_recording,
+        studio.set_sensitivity,
+        studio.workspace.add_gesture,
+        studio.rename_gesture,
+        studio.delete_gesture,
+        studio.record,
+        studio.record_again,
+        studio.teach,
+        studio.stop_recording,
+        studio.move,
+        studio.discard,
+        studio.workspace.restore,
+        studio.train,
+        studio.correct,
+        studio.find_cameras,
+        studio.choose_camera,
+    ]
     return {function.__name__: validate_call(function) for function in functions}

@@ -1,207 +1,237 @@
-"""What the studio's buttons do. Each calls the function that its command calls."""
+"""What the studio's page shows, and what its buttons do."""
 
-import time
-import traceback
-from collections.abc import Callable
+import io
+import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Thread
 from typing import Any
 
 from gesturelab.core.errors import InputError, describe
-from gesturelab.core.files import read_json
-from gesturelab.core.progress import current_step
-from gesturelab.data.folder import open_folder
-from gesturelab.data.index import Dataset
-from gesturelab.live.recorder import Plan, Prompt, Recorder
+from gesturelab.core.outputs import MODEL_FILES
+from gesturelab.io.links import Link
+from gesturelab.live import cameras
+from gesturelab.live.recorder import Plan
 from gesturelab.live.sources import Source
-from gesturelab.live.studio.signal import Listener, Signal
+from gesturelab.live.studio import drawings, usage
+from gesturelab.live.studio.prompting import Prompting
+from gesturelab.live.studio.signal import Signal
+from gesturelab.live.studio.training import Training
 from gesturelab.live.studio.trial import Trial
-from gesturelab.live.studio.workspace import Workspace
-from gesturelab.live.takes import BACKGROUND, PATTERN, run_arguments, save_take
-from gesturelab.model.adaptation import adapt
-from gesturelab.model.loading import load
+from gesturelab.live.studio.workspace import Workspace, label_of, person_of
+from gesturelab.live.takes import BACKGROUND, check_source, noted_source, save_take
 from gesturelab.model.recognizer import Recognizer
-from gesturelab.report.mistakes import picture_of
-from gesturelab.report.outputs import table_rows
-from gesturelab.report.verdicts import verdict
+from gesturelab.model.spotting.events import check_sensitivity
 from gesturelab.sensors import get_sensor
 
 
 class Studio:
-    """One job runs at a time: recording, training or adapting."""
-
     def __init__(self, folder: Path, source: Source) -> None:
-        self.workspace, self.signal = Workspace(folder), Signal(source)
-        self.trial = Trial(self.signal)
-        self._source, self._listener = source, Listener()
-        self._job, self._error = "", ""
-        self._prompt, self._prompted_at = Prompt("wait"), 0.0
-        self._drawing = Lock()  # Matplotlib's style is global
+        self.workspace, self.signal = Workspace(folder), Signal(source, self._admit)
+        self.prompting = Prompting(self.signal, self.workspace.changed)
+        self.training = Training(self.workspace, source.description, self._try)
+        self.trial = Trial(self.signal, self._performer)
+        self._model: Recognizer | None = None
+        self._cameras = [] if source.camera is None else [source.camera]
+        self._is_warm = False
+
+    def start(self) -> None:
+        self.signal.start()
+
+    def close(self) -> None:
+        self.signal.close()
+        self.training.close()
+
+    # What the page asks for.
 
     def state(self) -> dict[str, Any]:
-        """All that changes from moment to moment."""
-        step, left = current_step(), self._prompt.seconds + self._prompted_at - time.monotonic()
+        """Return all that changes from moment to moment."""
         return {
-            "source": self._source.name,
-            "signal": self.signal.state(),
-            "job": self._job,
-            "error": self._error,
-            "prompt": self._prompt._asdict() | {"left": round(max(0, left), 1)},
-            "step": step and step._asdict(),
+            "version": self.workspace.version,
+            "source": self.signal.source.name,
+            "problem": self.signal.problem,
+            "health": self.signal.health(),
+            "has_pictures": self.signal.has_pictures,
+            "prompt": self.prompting.state(),
+            "phase": self.training.phase,
             "trial": self.trial.state(),
+            "error": self.prompting.problem or self.training.problem or self.trial.problem,
         }
 
     def contents(self) -> dict[str, Any]:
-        """All that lies in the folder."""
-        workspace = self.workspace
-        return {
+        """Return all that lies in the folder."""
+        workspace, folder = self.workspace, self.training.model_folder
+        names = ("person", "takes_of_each", "seconds", "keeps_video", "sensitivity")
+        settings = {name: workspace.memory[name] for name in names}
+        return settings | {
+            "version": workspace.version,
             "folder": str(workspace.folder),
-            "person": workspace.memory["person"],
             "gestures": workspace.gestures(),
             "background": BACKGROUND,
             "takes": workspace.takes(),
             "discarded": workspace.takes(discarded=True),
-            "score": self._score(),
+            "cameras": self._cameras,
+            "changes": self.training.changes(),
+            "score": self.training.score(),
+            "usage": folder and usage.of(folder, self.signal.source, settings["sensitivity"]),
         }
 
-    def picture(self, take: str) -> dict[str, str]:
+    def drawing(self, take: str) -> dict[str, Any]:
+        sensor = get_sensor(self._sensor())
+        recording = sensor.load(self.workspace.path_of(take), self.signal.source.description)
+        return drawings.of_take(sensor, recording)
+
+    def zipped_model(self) -> bytes:
+        if not (folder := self.training.model_folder):
+            raise InputError("Train a model first")
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name in MODEL_FILES:
+                archive.write(folder / name, f"model/{name}")
+        return packed.getvalue()
+
+    # What its controls do.
+
+    def set_person(self, name: str) -> None:
+        self.workspace.remember(person=self.workspace.person_named(name))
+
+    def set_recording(self, takes: int, seconds: float, keeps_video: bool) -> None:
+        Plan(self.workspace.folder, "me", [], takes, seconds, with_video=keeps_video)  # checks them
+        self.workspace.remember(takes_of_each=takes, seconds=seconds, keeps_video=keeps_video)
+
+    def set_sensitivity(self, sensitivity: float) -> None:
+        check_sensitivity(sensitivity)
+        self.workspace.remember(sensitivity=sensitivity)
+        if self._model:
+            self._try(self._model)
+
+    def record(self, person: str, gestures: list[str]) -> None:
+        """The request names the person, so the takes go to whom the page shows."""
+        self.set_person(person)
+        memory = self.workspace.memory
+        self.prompting.start(self._plan(memory["person"], gestures, memory["takes_of_each"]))
+
+    def record_again(self, take: str) -> None:
+        """The old take is discarded once the new one is saved."""
         self.workspace.path_of(take)
-        dataset = Dataset("", self.workspace.folder, [], self._source.description)
-        with self._drawing:
-            return picture_of(dataset, get_sensor(self._sensor()), {"file": take})
+        plan = self._plan(person_of(take), [label_of(take)], 1)
+        self.prompting.start(plan, lambda _: self.discard(take))
 
-    def record(self, gestures: list[str], takes: int, seconds: float) -> None:
-        workspace = self.workspace
-        if not gestures or not set(gestures) <= {*workspace.gestures(), BACKGROUND}:
-            raise InputError("Name the gestures first")
-        person, description = workspace.memory["person"], self._source.description
-        plan = Plan(workspace.folder, person, gestures, takes, seconds, description=description)
-        self.check_idle()
-        self._listener = listener = self.signal.listen()
-
-        def work() -> None:
-            try:
-                Recorder(plan, iter(listener), self._show).record()
-            except InputError:
-                if not listener.closed.is_set():  # or the user has stopped it
-                    raise
-            finally:
-                listener.close()
-
-        self._start("recording", work)
+    def teach(self, person: str, label: str) -> None:
+        """Record one take of a gesture that the model has missed, and train again."""
+        self.set_person(person)
+        plan = self._plan(self.workspace.memory["person"], [label], 1)
+        self.prompting.start(plan, self._learn)
 
     def stop_recording(self) -> None:
-        self._listener.close()
+        self.prompting.stop()
+
+    def rename_gesture(self, name: str, new_name: str) -> None:
+        self.prompting.check_idle()
+        self.workspace.rename_gesture(name, new_name)
+
+    def delete_gesture(self, name: str) -> None:
+        self.prompting.check_idle()
+        self.workspace.delete_gesture(name)
+
+    def move(self, take: str, person: str, label: str) -> None:
+        is_correction = take in self.workspace.memory["corrections"]
+        self.workspace.move(take, person, label)
+        if is_correction:
+            self.train()
+
+    def discard(self, take: str) -> None:
+        """A correction went into the model by itself, and so leaves it by itself."""
+        self.workspace.discard(take)
+        if take in self.workspace.memory["corrections"]:
+            self.train()
 
     def train(self) -> None:
-        if len({take.split("/")[1] for take in self.workspace.takes()} - {BACKGROUND}) < 2:
-            raise InputError("Record takes of at least two gestures first")
-        self._start("training", self._train)
-
-    def start_trial(self) -> None:
-        self.trial.start(self._model())
-
-    def stop_trial(self) -> None:
-        self.trial.stop()
+        if not self.workspace.takes():
+            raise InputError(f"Record two gestures first, or one and “{BACKGROUND}”")
+        self.prompting.problem = ""
+        self.training.start(self._sensor())
 
     def correct(self, number: int, label: str) -> None:
-        """File an event as a take of this label, and adapt the model to it."""
-        self.check_idle()
-        workspace = self.workspace
-        takes = [one.take for one in list(self.trial.found) if one.number == number and one.take]
-        if not takes or number in self.trial.filed:
+        """File an event as a take of whoever made it, and train again."""
+        found = [event for event in list(self.trial.found) if event.number == number and event.take]
+        if not found or number in self.trial.filed:
             raise InputError("That event is filed already, or is no longer kept")
-        if label not in (*workspace.gestures(), BACKGROUND):
-            raise InputError(f"There is no gesture {label!r}")
-        path = save_take(takes[0], workspace.folder, workspace.memory["person"], label)
+        self.workspace.check_label(label)
+        path = save_take(found[0].take, self.workspace.folder, found[0].person, label)
         self.trial.filed[number] = label
-        name = path.relative_to(workspace.folder).as_posix()
-        workspace.remember(corrections=[*workspace.memory["corrections"], name])
-        self._start("adapting", self._adapt)
+        self._learn([path.relative_to(self.workspace.folder).as_posix()])
 
-    def check_idle(self) -> None:
-        if self._job:
-            raise InputError(f"Wait until the {self._job} is done")
+    def find_cameras(self) -> None:
+        """The open camera is let go meanwhile, since some systems allow it one user."""
+        self._check_camera()
+        self.signal.close()
+        self._cameras = cameras.working_cameras()
+        self._restart(self.signal.source)
 
-    def _start(self, job: str, work: Callable[[], None]) -> None:
-        def guarded() -> None:
-            try:
-                work()
-            except Exception as error:
-                if not (message := describe(error)):
-                    traceback.print_exc()
-                self._error = f"The {job} failed: {message or repr(error)}"
-            finally:
-                self._job = ""
+    def choose_camera(self, number: int) -> None:
+        self._check_camera()
+        if number not in self._cameras:
+            raise InputError(f"There is no camera {number}")
+        self.signal.close()
+        self._restart(replace(self.signal.source, name=f"camera:{number}"))
 
-        self.check_idle()
-        self._job, self._error = job, ""
-        Thread(target=guarded, daemon=True).start()
+    def _check_camera(self) -> None:
+        self.prompting.check_idle()
+        if self.signal.source.camera is None:
+            raise InputError("The source is no camera")
 
-    def _show(self, prompt: Prompt) -> None:
-        if prompt.state == "next" and self._prompt.state == "again":
-            prompt = prompt._replace(remark=f"Once more: {self._prompt.remark}")
-        self._prompt, self._prompted_at = prompt, time.monotonic()
+    def _restart(self, source: Source) -> None:
+        self.signal.source = source
+        self.signal.start()
+        self.workspace.changed()
+
+    def _plan(self, person: str, gestures: list[str], takes: int) -> Plan:
+        if not gestures:
+            raise InputError("Name a gesture first")
+        for label in gestures:
+            self.workspace.check_label(label)
+        memory = self.workspace.memory
+        return Plan(
+            self.workspace.folder,
+            person,
+            gestures,
+            takes,
+            memory["seconds"],
+            with_video=memory["keeps_video"] and self.signal.has_pictures,
+            description=self.signal.source.description,
+            least_background_s=0,
+        )
+
+    def _learn(self, takes: list[str]) -> None:
+        self.workspace.remember(corrections=[*self.workspace.memory["corrections"], *takes])
+        self.train()
+
+    def _performer(self) -> str | None:
+        return None if self.prompting.is_on else self.workspace.memory["person"]
 
     def _sensor(self) -> str:
-        """It is remembered, so that one can train while the source is away."""
-        if self.signal.sensor not in (None, self.workspace.memory.get("sensor")):
-            self.workspace.remember(sensor=self.signal.sensor)
-        if "sensor" not in self.workspace.memory:
+        """Return the sensor of the takes, so that one can train while the source is away."""
+        sensor = noted_source(self.workspace.folder).get("sensor") or self.signal.sensor
+        if not (sensor := sensor or self.signal.source.sensor):
             raise InputError("The source has sent nothing yet, so its sensor is not known")
-        return self.workspace.memory["sensor"]
+        return sensor
 
-    def _train(self) -> None:
-        from gesturelab.workflow.audit import audit_folder
-        from gesturelab.workflow.runs import run
+    def _admit(self, link: Link) -> None:
+        check_source(self.workspace.folder, link)
+        if not self._is_warm:
+            self._is_warm = True
+            Thread(target=self._warm_up, args=(link.sensor,), daemon=True).start()
 
-        workspace = self.workspace
-        arguments = run_arguments(workspace.folder, self._sensor(), self._source.description)
-        outcome = run(*arguments, f"out={workspace.run}")
-        workspace.remember(run_id=outcome.run_id, corrections=[], is_adapted=False, findings=[])
-        if self.trial.is_on:
-            self.start_trial()
-        findings = audit_folder(workspace.folder, *arguments).findings
-        workspace.remember(findings=[one.as_json() for one in findings if one.file])
+    def _warm_up(self, sensor: str) -> None:
+        try:
+            if self._model is None and (model := self.training.saved_model()):
+                self._try(self._model or model)
+        except (InputError, OSError) as error:
+            self.trial.problem = f"The saved model cannot be used: {describe(error)}"
+        with suppress(InputError):  # Train will say what is wrong
+            self.training.warm_up(sensor)
 
-    def _adapt(self) -> None:
-        """From the trained model, with every correction and the person's last take of the rest."""
-        workspace = self.workspace
-        model, person = load(workspace.run), workspace.memory["person"]
-        described = model.description.model_dump(exclude_none=True)
-        dataset = open_folder(workspace.folder, model.sensor.name, pattern=PATTERN, **described)
-        rows = [row for row in dataset.rows if row["file"] in workspace.memory["corrections"]]
-        last = {row["label"]: row for row in dataset.rows if row["person"] == person}
-        corrected = {row["label"] for row in rows}
-        rows += [last[label] for label in model.labels if label in last.keys() - corrected]
-        takes = replace(dataset, rows=rows)
-        adapt(model, takes, BACKGROUND if BACKGROUND in corrected else None).save(workspace.adapted)
-        workspace.remember(is_adapted=True)
-        if self.trial.is_on:
-            self.start_trial()
-
-    def _model_folder(self) -> Path:
-        workspace = self.workspace
-        return workspace.adapted if workspace.memory.get("is_adapted") else workspace.run / "model"
-
-    def _model(self) -> Recognizer:
-        if not self._model_folder().is_dir():
-            raise InputError("Train a model first")
-        return load(self._model_folder())
-
-    def _score(self) -> dict[str, Any] | None:
-        file, memory = self.workspace.run / "metrics.json", self.workspace.memory
-        if not file.is_file():
-            return None
-        metrics = read_json(file)
-        header, cells = table_rows([("default", metrics)])
-        own = metrics["findings"]
-        return {
-            "verdict": verdict(metrics),
-            "cells": list(zip(header, cells, strict=True))[2:],
-            "notes": metrics["notes"],
-            "findings": own + [one for one in memory.get("findings", []) if one not in own],
-            "run_id": memory.get("run_id"),
-            "model": str(self._model_folder()),
-        }
+    def _try(self, model: Recognizer) -> None:
+        self._model = model
+        self.trial.start(model, self.workspace.memory["sensitivity"])
