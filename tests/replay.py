@@ -15,10 +15,20 @@ from captures import as_bytes, esp32_rows, nexmon_frames, with_nulls
 from helpers import BIN, environment
 
 import gesturelab
+from gesturelab.core.timeline import stretched
 from gesturelab.io.video import Frame, frames_in, write_video
 
 RATE_HZ = 100
 STILL_PACKETS = 40  # at the start of a simulated take
+
+
+def wrist_takes(dataset):
+    """For each label, one person's simulated takes of an accelerometer, at RATE_HZ."""
+    takes = {}
+    for row in dataset.where({"person": "1"}).rows:
+        values = gesturelab.read(dataset.source(row), "channels").values
+        takes.setdefault(row["label"], []).append(stretched(values, 2 * len(values)))
+    return takes
 
 
 def performances(dataset):
@@ -33,8 +43,8 @@ def performances(dataset):
 class Room:
     """A still channel, in which gestures are performed on request. `send` gets each packet."""
 
-    def __init__(self, takes, send, speed=1):
-        self.takes, self.send, self.speed = takes, send, speed
+    def __init__(self, takes, send, speed=1, noise=1):
+        self.takes, self.send, self.speed, self.noise = takes, send, speed, noise
         self.lose = 0  # so many of the next packets
         self._asked, self._stop, self._turns = Queue(), Event(), count()
         self._thread = Thread(target=self._play, daemon=True)
@@ -51,6 +61,10 @@ class Room:
         if label in self.takes:
             self._asked.put(self.takes[label][next(self._turns) % len(self.takes[label])])
 
+    def rest(self, packets):
+        still = next(iter(self.takes.values()))[0][:STILL_PACKETS]
+        self._asked.put(still[np.arange(packets) % STILL_PACKETS])
+
     def _packets(self):
         still = next(iter(self.takes.values()))[0][:STILL_PACKETS]
         rng = np.random.default_rng(0)
@@ -60,7 +74,7 @@ class Room:
             except Empty:
                 yield still[rng.integers(len(still))]
             else:
-                noise = rng.integers(-1, 2, take.shape) * (take != 0)
+                noise = self.noise * rng.integers(-1, 2, take.shape) * (take != 0)
                 yield from take + noise
                 still = take[-STILL_PACKETS:]
 
@@ -97,8 +111,20 @@ class Esp32:
     def send(self, number, packet):
         cells = next(esp32_rows([packet])).split(",")
         cells[18] = str(10**6 * number // RATE_HZ)
+        self.print(",".join(cells))
+
+    def print(self, line):
         with suppress(OSError, TypeError):  # nobody reads, or it is unplugged
-            os.write(self._board, (",".join(cells) + "\r\n").encode())
+            os.write(self._board, f"{line}\r\n".encode())
+
+
+class Arduino(Esp32):
+    """It prints an accelerometer's values as the serial plotter takes them."""
+
+    def send(self, number, values):
+        self.print(
+            ",".join(f"a{axis}:{value:.2f}" for axis, value in zip("xyz", values, strict=True))
+        )
 
 
 def nexmon_sender(port):
@@ -129,7 +155,7 @@ def spliced(path, parts, tail_s=0):
 def running(*arguments):
     """The command in a process of its own, with its output as lines of text."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-    command = ["timeout", "150", BIN / "gesturelab", *map(str, arguments)]
+    command = ["timeout", "200", BIN / "gesturelab", *map(str, arguments)]
     with subprocess.Popen(command, env=environment(), text=True, **pipes) as process:
         try:
             yield process

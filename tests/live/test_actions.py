@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import time
 from contextlib import suppress
@@ -118,3 +119,20 @@ def test_rejected_motion_keeps_the_sources_time_after_a_reconnect(trained, simul
     assert list(spotter.events([arrival(0), None, arrival(100)])) == []
     first, second = rejected
     assert second.start - first.start == pytest.approx(100, abs=0.01)
+
+
+def test_a_private_certificate_is_not_called_a_refused_login(tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out cert"
+    subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
+    context, notices = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        receiver = receiver_at(f"mqtts://127.0.0.1:{server.getsockname()[1]}/topic")
+        with suppress(ssl.SSLError), server.accept()[0] as connection:
+            context.wrap_socket(connection, server_side=True)
+    receiver._client.loop_stop()
+    with Actions([receiver], notices.append) as act:
+        act(Event(0, 1, "wave", 1))
+    assert "certificate is not trusted" in notices[0]

@@ -14,8 +14,9 @@ import soundfile
 from helpers import environment, shell, take, wait_until
 
 import gesturelab
+from gesturelab.core.description import UNDESCRIBED
 from gesturelab.live.feed import Arrival
-from gesturelab.live.links import of_sound
+from gesturelab.live.links import of_delivery
 from gesturelab.live.pacing import timed
 from gesturelab.live.recorder import Plan, Recorder
 from gesturelab.live.sound import choose_devices, listen
@@ -23,7 +24,7 @@ from gesturelab.sensors.acoustic.recording import Clip
 
 
 def record(folder, gestures, takes, clips, background=0):
-    link, prompts = of_sound(clips), []
+    link, prompts = of_delivery("sound", clips, UNDESCRIBED), []
     arrivals = (Arrival(*one, link) for one in timed(link.pieces, lambda piece: piece.recording))
     Recorder(
         Plan(folder, "ann", gestures, takes, 1.0, background), arrivals, prompts.append

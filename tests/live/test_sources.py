@@ -13,11 +13,21 @@ import pytest
 from captures import WRITERS, as_bytes, esp32_rows, with_nulls
 from helpers import blocks, free_port, shell, take
 from pythonosc.osc_message import OscMessage
-from replay import Esp32, Room, follow_prompts, nexmon_sender, performances, running, spliced
+from replay import (
+    Arduino,
+    Esp32,
+    Room,
+    follow_prompts,
+    nexmon_sender,
+    performances,
+    running,
+    spliced,
+    wrist_takes,
+)
 
 import gesturelab
 from gesturelab.io.video import Frame
-from gesturelab.live.devices import at_their_pace, newest
+from gesturelab.live.cameras import at_their_pace, newest
 from gesturelab.live.takes import check_name
 
 
@@ -36,7 +46,7 @@ def test_the_tutorial_with_an_esp32_that_is_unplugged_and_loses_packets(project,
     receiver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     receiver.bind(("127.0.0.1", 0))
     record, run, spot = tutorial(
-        "serial",
+        "serial:/dev/ttyUSB0",
         port=("/dev/ttyUSB0", "port"),
         gestures=("push wave circle", "swing slide --takes 3 --seconds 3.8"),
         osc=("9000", str(receiver.getsockname()[1])),
@@ -64,6 +74,27 @@ def test_the_tutorial_with_an_esp32_that_is_unplugged_and_loses_packets(project,
                 replug()
             events = [json.loads(process.stdout.readline()) for _ in range(2)]
         assert events[0]["end"] < events[1]["start"]
+
+
+def test_the_tutorial_with_an_accelerometer(project, simulated, cli):
+    board = Arduino(project / "port")
+    record, run, spot = tutorial(
+        "serial:/dev/ttyACM0",
+        port=("/dev/ttyACM0", "port"),
+        gestures=("swipe punch", "swipe punch --takes 3 --seconds 1.2 --background 0"),
+    )
+    with Room(wrist_takes(simulated("channels")), board.send, speed=2.5, noise=0.1) as room:
+        with running(*record) as process:
+            follow_prompts(process, room)
+        assert gesturelab.read("takes/me/swipe/001.csv", "channels").rate == pytest.approx(
+            250, rel=0.1
+        )
+        assert cli(*run).status == 0
+        with running(*spot) as process:
+            for _ in range(10):
+                room.perform("punch")
+                room.rest(150)
+            assert process.stdout.readline().split()[2] == "punch"
 
 
 def osc_labels_until(label, receiver, room):

@@ -13,9 +13,9 @@ from helpers import environment, take, wait_until
 
 import gesturelab
 from gesturelab import InputError
+from gesturelab.io.links import Link, Piece
 from gesturelab.live.events import LiveSpotter
 from gesturelab.live.feed import Arrival
-from gesturelab.live.links import Link, Piece
 from gesturelab.live.pacing import pieces_of
 from gesturelab.sensors.acoustic.recording import Clip
 
@@ -142,7 +142,7 @@ def test_gestures_at_the_very_start_and_end_are_found(trained, simulated):
 
 def test_rejected_motion_keeps_the_sources_time_after_a_reconnect(trained, simulated):
     capture, rejected = take(simulated, "wifi", "swing"), []
-    link = Link("wifi", ".dat", iter([]))
+    link = Link(".dat", iter([]), sensor="wifi")
     arrivals = [Arrival(start + capture.seconds, Piece(capture), link) for start in (0, 100)]
     spotter = LiveSpotter(trained("wifi").recognizer, rejected.append, sensitivity=1e-9)
     assert list(spotter.events([arrivals[0], None, arrivals[1], None])) == []

@@ -27,15 +27,19 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--variable", help="which array of a .mat, .npz or .h5 file")
     group.add_argument("--axes", type=_names, help="as in receive,subcarrier,time")
     group.add_argument("--units", help="linear or db; m, cm or mm")
-    group.add_argument("--use-columns", help="those that hold measurements: 0-83, or ax,ay,az")
-    group.add_argument("--coordinates", help="what each value of a joint is, as in y,x,score")
-    group.add_argument("--card", help="nexmon or esp32, if a table holds that card's values")
+    add_column_flags(group)
     group.add_argument("--time-column", help="its name or number, or none")
     group.add_argument("--time-unit", help="s, ms, us, 100ns or ns")
     group.add_argument("--up", help="a skeleton's vertical axis, as in z or --up=-y")
     group.add_argument("--joints", help="a skeleton's layout, as in mediapipe_hand")
     group.add_argument("--aspect", type=positive, help="of MediaPipe's image: width over height")
     add_tracker_flags(parser)
+
+
+def add_column_flags(parser: Any) -> None:
+    parser.add_argument("--use-columns", help="those that hold measurements: 0-83, or ax,ay,az")
+    parser.add_argument("--coordinates", help="what each value of a joint is, as in y,x,score")
+    parser.add_argument("--card", help="nexmon or esp32, if a table holds that card's values")
 
 
 def add_tracker_flags(parser: argparse.ArgumentParser) -> None:

@@ -2,8 +2,6 @@
 
 import argparse
 import json
-import shlex
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -12,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gesturelab.cli.common import (
     Commands,
+    add_column_flags,
     add_command,
     add_reading_flags,
     add_tracker_flags,
@@ -95,6 +94,7 @@ def _add_recording_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sensor", help="of a table in a pipe or a file")
     parser.add_argument("--rate-hz", type=positive, help="of a table with no time stamps")
     parser.add_argument("--joints", help="of a table of joints, as in mediapipe_hand")
+    add_column_flags(parser)
     add_tracker_flags(parser)
 
 
@@ -107,14 +107,13 @@ def _source(args: argparse.Namespace, description: "FileDescription", sensor: st
 def _recording_source(args: argparse.Namespace) -> "Source":
     from gesturelab.core.description import UNDESCRIBED
 
-    keys = {key: getattr(args, key) for key in ("rate_hz", "joints", "tracker", "tracker_model")}
-    return _source(args, UNDESCRIBED.updated(**keys), args.sensor)
+    return _source(args, UNDESCRIBED.updated(**file_keys(args)), args.sensor)
 
 
 def record(args: argparse.Namespace) -> int:
     from gesturelab.live.feed import Feed
     from gesturelab.live.recorder import Plan, Recorder
-    from gesturelab.live.takes import run_arguments
+    from gesturelab.live.takes import quoted, run_arguments
 
     background = args.takes // 3 if args.background is None else args.background
     sizes = (args.takes, args.seconds, background)
@@ -122,7 +121,6 @@ def record(args: argparse.Namespace) -> int:
     plan = Plan(args.folder, args.person, args.gestures, *sizes, args.video, source.description)
     with Feed(source, complain) as feed:
         sensor = Recorder(plan, iter(feed), _show_prompt).record()
-    quoted = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     print("Next: gesturelab run", quoted(run_arguments(args.folder, sensor, source.description)))
     return 0
 

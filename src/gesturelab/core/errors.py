@@ -10,7 +10,10 @@ from gesturelab.core.user_code import passed_through_user_code
 
 # What a light install leaves out: each module, and the package that brings it.
 _OPTIONAL = {
+    "aeon": "aeon",
     "av": "av",
+    "csiread": "csiread",
+    "cv2": "opencv-python-headless",
     "flask": "flask",
     "mediapipe": "mediapipe==0.10.31",
     "paho": "paho-mqtt",

@@ -1,5 +1,6 @@
 """The project folder, the files that gesturelab ships for one, and its versions."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -53,4 +54,8 @@ def library_versions() -> dict[str, str]:
     """Return the versions of gesturelab, and of the libraries that read and compute for it."""
     from importlib import metadata
 
-    return {"gesturelab": __version__} | {name: metadata.version(name) for name in LIBRARIES}
+    versions = {"gesturelab": __version__}
+    for name in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):  # a Raspberry Pi has no csiread
+            versions[name] = metadata.version(name)
+    return versions

@@ -1,12 +1,12 @@
 """What a sensor provides. Shared code knows a sensor through this alone."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,23 @@ def deferred(name: str) -> Callable[..., Any]:
 
 def _call(name: str, *arguments: Any) -> Any:
     return resolve_name(name)(*arguments)
+
+
+# What a live source delivers: a camera's frames, recordings of sound, the timed lines of a serial
+# port, timed datagrams, or a pipe's bytes.
+Delivery = Literal["pictures", "sound", "lines", "datagrams", "bytes"]
+
+
+class Inlet(NamedTuple):
+    """Says how a sensor takes what a live source delivers.
+
+    Attributes:
+        link: `link(delivered, description)` returns an `io.links.Link`.
+        recognises: `recognises(head)` says whether lines or bytes that begin so are the sensor's.
+    """
+
+    link: Callable[[Any, FileDescription], Any]
+    recognises: Callable[[bytes], bool] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +66,8 @@ class Sensor:
             know which is which. Otherwise it learns from each alike, and averages over them.
         check: `check(recording)` says why a stretch of a stream is of no use, or returns None.
         stream: `stream(binary_file, description)` yields short Recordings as they arrive.
+        inlets: what else it takes live. With `stream` alone, it takes a table in a pipe, and lines
+            of numbers on a serial port.
         from_array: `from_array(array, description)` returns one Recording of a bundle.
         optional_values: how many last values a table's row may lack, as those of a second hand.
         piece_reader: `piece_reader(description)` returns a function from an array of a few
@@ -91,6 +110,7 @@ class Sensor:
     distinct_views: bool = False
     check: Callable[[Any], str | None] | None = None
     stream: Callable[[BinaryIO, FileDescription], Iterator[Any]] | None = None
+    inlets: Mapping[Delivery, Inlet] = field(default_factory=dict, compare=False)
     from_array: Callable[[Any, FileDescription], Any] = defaults.from_array
     optional_values: tuple[int, ...] = ()
     piece_reader: Callable[[FileDescription], Callable[[Any], Any]] | None = None

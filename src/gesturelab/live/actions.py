@@ -3,13 +3,15 @@
 import json
 import os
 import socket
+import ssl
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import Empty, Full, Queue
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from gesturelab.core.errors import InputError
@@ -21,6 +23,7 @@ PATIENCE_S = 2  # for a receiver or a command, with one event
 ANSWER_S = 1  # within which a broker must show that it is awake
 MOST_WAITING = 1000  # events
 MOST_RUNNING = 16  # commands
+_NO_ANSWER = "the broker does not answer"
 
 
 class Action(Protocol):
@@ -68,6 +71,8 @@ class Mqtt:
             self._client.tls_set()
         self._answers: Queue[int] = Queue()
         self._client.on_unsubscribe = lambda _client, _data, number, *_: self._answers.put(number)
+        self._cause = _NO_ANSWER
+        self._client.on_connect, self._client.on_connect_fail = self._on_answer, self._on_failure
         self._client.reconnect_delay_set(1, PATIENCE_S)
         self._client.connect_async(str(url.hostname), url.port or MQTT_PORTS[url.scheme])
         self._client.loop_start()
@@ -82,7 +87,21 @@ class Mqtt:
                 message.wait_for_publish(PATIENCE_S)
                 if message.is_published():
                     return
-        raise OSError("the broker does not answer, or refuses the login")
+        raise OSError(self._cause)
+
+    def _on_answer(self, _client: Any, _data: Any, _flags: Any, reason: Any, *_: Any) -> None:
+        self._cause = (
+            f"the broker refuses the login ({reason})" if reason.is_failure else _NO_ANSWER
+        )
+
+    def _on_failure(self, *_: Any) -> None:
+        """paho calls this while it handles the error, and does not pass it."""
+        error, self._cause = sys.exception(), _NO_ANSWER
+        if isinstance(error, ssl.SSLCertVerificationError):
+            self._cause = (
+                f"the broker's certificate is not trusted ({error.verify_message}). For a private "
+                "one, set SSL_CERT_FILE to the file of its authority"
+            )
 
     def _is_awake(self) -> bool:
         """Ask first: a stalled broker would find the event in its socket later, and pass it on."""

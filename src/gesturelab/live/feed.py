@@ -8,7 +8,7 @@ from threading import Event, Thread
 from typing import NamedTuple, Self
 
 from gesturelab.core.errors import InputError, Unplugged, error_context
-from gesturelab.live.links import Link, Piece
+from gesturelab.io.links import Link, Piece
 from gesturelab.live.pacing import timed
 from gesturelab.live.sources import Source
 
@@ -17,8 +17,11 @@ SILENCE_S = 5  # after which the user is told
 MOST_WAITING = 2000  # pieces; a pipe that is ahead then waits
 CLOSING_S = 2
 _HINTS = {
-    "serial": ": check the baud rate, and that the board prints CSI_DATA rows",
-    "udp": ": check that Nexmon's packets are sent to this address",
+    "serial": ": check the baud rate, and that the board prints lines of numbers or CSI_DATA rows",
+    "udp": (
+        ". Nexmon broadcasts its packets, so give udp:0.0.0.0:5500 on the machine that has the "
+        "card, or pipe `tcpdump -i wlan0 -U -w - dst port 5500` into --from -"
+    ),
 }
 
 
@@ -32,10 +35,15 @@ Arrivals = Iterator[Arrival | None]  # None ends each link
 
 
 class Feed:
-    """Iterate over it inside a `with` block. `notify` is told when the source goes and comes."""
+    """Iterate over it inside a `with` block. `notify` is told when the source goes and comes.
 
-    def __init__(self, source: Source, notify: Callable[[str], object]) -> None:
-        self.source, self._notify = source, notify
+    With `waits`, a device that is missing at the start is waited for, as one that is unplugged is.
+    """
+
+    def __init__(
+        self, source: Source, notify: Callable[[str], object], waits: bool = False
+    ) -> None:
+        self.source, self._notify, self._waits = source, notify, waits
         self._items: Queue[Arrival | str | Exception | None] = Queue(MOST_WAITING)
         self._stop, self._thread = Event(), Thread(target=self._read, daemon=True)
 
@@ -89,11 +97,13 @@ class Feed:
                 return self._put(None)
             except Exception as error:
                 # A device that comes back may first send what cannot be read.
-                if began is None or not isinstance(error, InputError if is_gone else Unplugged):
+                may_return = isinstance(error, InputError if is_gone and began else Unplugged)
+                if not (may_return and (began or self._waits)):
                     return self._put(error)
                 if not is_gone:
                     self._put(None)
-                    self._put(f"{self.source.name} is gone ({error}). Waiting for it to come back")
+                    state = "is gone" if began else "is not there"
+                    self._put(f"{self.source.name} {state} ({error}). Waiting for it")
                 is_gone = True
                 self._stop.wait(RETRY_S)
         return None

@@ -40,7 +40,8 @@ def choose_devices(
         return next(iter(exact + alike), None)
 
     both = (find(wanted, "input"), find(wanted, "output"))  # ALSA's names hold commas
-    if both != (None, None):
+    is_pair_of_numbers = wanted.replace(",", "", 1).replace(" ", "").isdecimal() and "," in wanted
+    if both != (None, None) and not is_pair_of_numbers:
         return both
     microphone, _, speaker = (name.strip() for name in wanted.partition(","))
     pair = (find(microphone, "input"), find(speaker, "output"))

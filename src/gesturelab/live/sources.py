@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
@@ -11,14 +11,14 @@ from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import check_size, standard_input
 from gesturelab.io.kinds import OTHER, VIDEOS, kind_of
+from gesturelab.io.links import Link, Piece, of_arrays
 from gesturelab.io.video import frames_in
-from gesturelab.live import devices, links
-from gesturelab.live.links import Link, Piece
+from gesturelab.live import cameras, devices, links
 from gesturelab.live.pacing import pieces_of, timed
 from gesturelab.live.sound import listen
 from gesturelab.sensors import identify
 
-USUAL_BAUD = 921_600  # of Espressif's esp-csi
+USUAL_BAUDS = (921_600, 115_200, 9600)  # of Espressif's esp-csi, and of most sketches
 LOOPBACK = "127.0.0.1"
 FORMS = "mic, camera[:N], serial:PORT[@BAUD], udp:[HOST:]PORT, - or a file"
 
@@ -38,21 +38,29 @@ class Source:
     tone_hz: float = 19_000
     device: str | None = None
 
+    @property
+    def camera(self) -> int | None:
+        """Return its number, if it is a camera."""
+        kind, _, number = self.name.partition(":")
+        return int(number or 0) if kind == "camera" and (number or "0").isdecimal() else None
+
     def open(self, stop: Event, resources: ExitStack) -> Link:
         kind, _, address = self.name.partition(":")
+        description = self.description
         if self.name == "mic":
-            return links.of_sound(listen(self.tone_hz, self.device, stop))
-        if kind == "camera":
-            frames = devices.newest(devices.camera_frames(address or "0", stop))
-            return links.of_frames(frames, self.description)
+            return links.of_delivery("sound", listen(self.tone_hz, self.device, stop), description)
+        if self.camera is not None:
+            frames = cameras.newest(cameras.camera_frames(self.camera, stop))
+            return links.of_delivery("pictures", frames, description)
         if kind == "serial" and address:
             port, _, baud = address.partition("@")
-            lines = devices.serial_lines(port, _number(baud or str(USUAL_BAUD), "baud rate"), stop)
-            return links.of_log("esp32", links.esp32_records(lines), self.description)
+            bauds = [_number(baud, "baud rate")] if baud else USUAL_BAUDS
+            lines = resources.enter_context(closing(devices.serial_lines(port, bauds, stop)))
+            return links.of_lines(lines, self.sensor, description)
         if kind == "udp":
             host, _, port = address.rpartition(":")
-            records = devices.nexmon_records(host or LOOPBACK, _number(port, "port", 2**16), stop)
-            return links.of_log("nexmon", records, self.description)
+            datagrams = devices.datagrams(host or LOOPBACK, _number(port, "port", 2**16), stop)
+            return links.of_delivery("datagrams", datagrams, description)
         if self.name == "-":
             pipe = resources.enter_context(standard_input())
             return links.of_pipe(pipe, self.sensor, self.description)
@@ -63,17 +71,19 @@ class Source:
     def _played(self, path: Path, stop: Event, resources: ExitStack) -> Link:
         check_size(path)
         if (kind := kind_of(path)) in VIDEOS:
-            frames = devices.newest(devices.at_their_pace(frames_in(path), stop))
+            frames = cameras.newest(cameras.at_their_pace(frames_in(path), stop))
             is_mirrored = (self.description.settled or {}).get("mirrored_videos")
             description = self.description.updated(mirrored=False if is_mirrored else None)
-            return links.of_frames(frames, description)
+            return links.of_delivery("pictures", frames, description)
         if kind == OTHER:
             sensor = self.sensor or identify(path, None, self.description)[0]
             link = links.of_pipe(resources.enter_context(path.open("rb")), sensor, self.description)
         else:
             sensor, recording = identify(path, self.sensor, self.description)
             pieces = pieces_of(recording)
-            link = links.of_sound(pieces) if kind == "sound" else links.of_arrays(sensor, pieces)
+            link = replace(of_arrays(pieces), sensor=sensor)
+            if kind == "sound":
+                link = links.of_delivery("sound", pieces, self.description)
         return replace(link, pieces=_at_their_pace(link.pieces, stop))
 
 

@@ -17,7 +17,16 @@ from gesturelab.report.studies import StudyResults
 from gesturelab.report.style import embedded
 from gesturelab.sensors import get_sensor
 
-DRAWING_CODE = ("core", "evaluation", "io", "models", "report", "sensors", "tracking")
+DRAWING_CODE = (
+    "core",
+    "evaluation",
+    "estimators",
+    "features",
+    "io",
+    "report",
+    "sensors",
+    "tracking",
+)
 
 
 class Pictures:

@@ -2,12 +2,14 @@ from gesturelab.core.sensor import Sensor, deferred
 from gesturelab.sensors.acoustic import recording
 from gesturelab.sensors.acoustic.features import default, noise, spotting
 from gesturelab.sensors.acoustic.formats import readers
+from gesturelab.sensors.acoustic.inlets import INLETS
 from gesturelab.sensors.acoustic.settings import Settings
 
 SENSOR = Sensor(
     suffixes=readers.SUFFIXES,
     read=readers.read,
     stream=readers.stream,
+    inlets=INLETS,
     from_array=readers.from_array,
     piece_reader=readers.piece_reader,
     window_features=spotting.window_features,

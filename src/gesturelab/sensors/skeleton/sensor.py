@@ -2,6 +2,7 @@ from gesturelab.core.sensor import Sensor, deferred
 from gesturelab.sensors.skeleton import recording
 from gesturelab.sensors.skeleton.features import default, spotting
 from gesturelab.sensors.skeleton.formats import arrangement, frame_files, readers
+from gesturelab.sensors.skeleton.inlets import INLETS
 from gesturelab.sensors.skeleton.settings import Settings
 from gesturelab.sensors.skeleton.synthetic import synthetic
 
@@ -9,6 +10,7 @@ SENSOR = Sensor(
     suffixes=readers.SUFFIXES,
     read=readers.read,
     stream=readers.stream,
+    inlets=INLETS,
     from_array=readers.from_array,
     optional_values=arrangement.HAND_VALUES,
     piece_reader=readers.piece_reader,

@@ -2,12 +2,14 @@ from gesturelab.core.sensor import Sensor, deferred
 from gesturelab.sensors.wifi import conversion, recording
 from gesturelab.sensors.wifi.features import default, spotting
 from gesturelab.sensors.wifi.formats import readers
+from gesturelab.sensors.wifi.inlets import INLETS
 from gesturelab.sensors.wifi.settings import Settings
 
 SENSOR = Sensor(
     suffixes=readers.SUFFIXES,
     read=readers.read,
     stream=readers.stream,
+    inlets=INLETS,
     from_array=readers.from_array,
     piece_reader=readers.piece_reader,
     is_one_frame=recording.is_one_frame,

@@ -66,10 +66,12 @@ _FIRMWARES = {
 
 
 def recognises(head: bytes) -> bool:
-    head = head.lower()
-    if _ROW.search(head) or _BOOT.search(head):
-        return True
-    return any(map(is_header, head.splitlines()))
+    return has_rows(head) or bool(_BOOT.search(head.lower()))
+
+
+def has_rows(head: bytes) -> bool:
+    """Return whether the text holds a row of CSI, or the header of such rows."""
+    return bool(_ROW.search(head.lower())) or any(map(is_header, head.splitlines()))
 
 
 def is_header(line: bytes) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import BinaryIO, NamedTuple
 
-import csiread
 import numpy as np
 
 from gesturelab.sensors.wifi.formats import DAMAGED, EMPTY, Kind, Packet, Packets, Unreadable, pcap
@@ -29,6 +28,7 @@ _CHIPS = {
     0x006A: "4366c0",
     0xE834: "4366c0",
 }
+_CHIPS_OF_INTEGERS = ("4339", "43455c0")  # the others pack floats
 # By their size: the usual header, and that of the Raspberry Pi's "plus" firmware. Each gives the
 # sender, the sequence number, the core and stream, and the chip.
 _HEADERS = {18: struct.Struct("<4x6sHH2xH"), 44: struct.Struct("<10x6s8xH12xH2xH")}
@@ -137,12 +137,23 @@ def _decode(payload: bytes, size: int, subcarriers: int, microseconds: float) ->
     if version not in _CHIPS:
         known = ", ".join(sorted(set(_CHIPS.values())))
         return Unreadable(f"Nexmon chip version {version:#06x} is unknown; known chips: {known}")
-    parser = csiread.Nexmon(None, _CHIPS[version], _BANDS[subcarriers].megahertz, if_report=False)
-    parser.pmsg(_CSIREAD_HEADER + payload[size : size + VALUE_BYTES * subcarriers])
-    csi = np.fft.fftshift(parser.csi[0]).astype(np.complex64)
+    values = payload[size : size + VALUE_BYTES * subcarriers]
+    csi = np.fft.fftshift(_unpacked(values, _CHIPS[version])).astype(np.complex64)
     csi[~measured(subcarriers)] = 0
     link = (link | link >> 8) & 0x3F  # firmwares disagree on the byte
     return _Measurement(csi, microseconds, (sender, sequence), (link & 7, link >> 3))
+
+
+def _unpacked(values: bytes, chip: str) -> np.ndarray:
+    """A Raspberry Pi's chip needs no csiread, which has no wheel there."""
+    if chip in _CHIPS_OF_INTEGERS:
+        return np.frombuffer(values, "<i2").astype(np.float32).view(np.complex64)
+    import csiread
+
+    band = _BANDS[len(values) // VALUE_BYTES]
+    parser = csiread.Nexmon(None, chip, band.megahertz, if_report=False)
+    parser.pmsg(_CSIREAD_HEADER + values)
+    return parser.csi[0]
 
 
 def carried_by(start: int, width: int, subcarriers: int) -> np.ndarray:
