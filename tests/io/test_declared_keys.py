@@ -175,6 +175,15 @@ def test_any_name_for_the_take_beside_a_counter_of_rows(take, columns, tmp_path)
     assert len(dataset.rows) == 6
 
 
+def test_a_narrow_table_holds_takes_unless_it_lists_files(tmp_path):
+    rows = [f"{'ab'[i // 40]},{i // 10},{i}.5,1.e-3,3" for i in range(80)]
+    (tmp_path / "all.csv").write_text("\n".join(["label,take,ax,ay,az", *rows]))
+    assert len(gesturelab.open_folder(tmp_path / "all.csv", "channels").rows) == 8
+    (tmp_path / "list.csv").write_text("clip,label,from,to\na.csv,up,1,2\nb.csv,down,3,4")
+    with pytest.raises(InputError, match=r"dataset\.columns\.file"):
+        gesturelab.open_folder(tmp_path / "list.csv", "channels")
+
+
 def test_a_repeated_header_parts_no_takes(tmp_path):
     blocks = [["label,x0,y0,x1,y1", *[f"{label},1,{i},3,4" for i in range(9)]] for label in "abab"]
     (tmp_path / "all.csv").write_text("\n".join(line for block in blocks for line in block))
@@ -184,7 +193,7 @@ def test_a_repeated_header_parts_no_takes(tmp_path):
 def test_two_hands_on_a_line_that_is_padded(tmp_path):
     hands = np.stack([swipe("across"), swipe("down") - [0.3, 0, 0]], axis=1)[..., :2]
     np.savetxt(tmp_path / "a.txt", np.r_[hands.ravel(), np.zeros(36 * 84)][None])
-    assert gesturelab.read(tmp_path / "a.txt").values.shape == (60, 42, 3)
+    assert gesturelab.read(tmp_path / "a.txt", joints="mediapipe_hand").values.shape == (60, 42, 3)
 
 
 def test_named_landmarks_in_another_order(tmp_path):

@@ -22,6 +22,7 @@ _ALIKE = 0.8  # a name this similar to "manifest" is a slip of the hand
 _LARGEST_NUMBER = 1e7
 _FEWEST_MEASURED = 8  # numbers in a row of measurements
 _NUMBER = re.compile(r'(?<![^\s,;"])-?\d[\d.]*(?:e[-+]?\d+)?(?![^\s,;"])')  # a whole cell
+_FILE_NAME = re.compile(r"\w\.(?!e[-+]?\d)[a-z]|\w[/\\][a-z]", re.IGNORECASE)
 _CLOCK_TIME = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)")  # as in 01:02.5 or 1:00:02
 Lines = list[tuple[int, list[str]]]  # each line's number and cells
 
@@ -66,14 +67,17 @@ def is_manifest(path: Path, declared: Mapping[str, str]) -> bool:
     """Say whether a table is a manifest. One with measurements is not, even if it names files."""
     if path.suffix.lower() == ".xlsx" or is_named_manifest(path.name):
         return True
-    first_lines = read_text(path).splitlines()[:_HEADER_WITHIN]
-    most_numbers = max(len(_NUMBER.findall(line)) for line in first_lines or [""])
-    if most_numbers < _FEWEST_MEASURED:
-        return True
-    with suppress(InputError):
-        columns, _ = _under_header(_splittings("\n".join(first_lines)), declared)
-        return sum(bool(re.search(r"\d|_[xyz]$", name)) for name in columns) < _FEWEST_MEASURED
-    return False
+    first_lines = read_text(path).splitlines()[:_HEADER_WITHIN] or [""]
+    most_numbers = max(len(_NUMBER.findall(line)) for line in first_lines)
+    is_narrow, text = most_numbers < _FEWEST_MEASURED, "\n".join(first_lines)
+    try:
+        columns, _ = _under_header(_splittings(text), declared)
+    except InputError:  # a manifest whose columns have other names still lists files
+        return is_narrow and (
+            not most_numbers or bool(_FILE_NAME.search("\n".join(first_lines[1:])))
+        )
+    in_series = sum(bool(re.search(r"\d|_[xyz]$", name)) for name in columns)
+    return is_narrow or in_series < _FEWEST_MEASURED
 
 
 def read_manifest(path: Path, declared: Mapping[str, str]) -> list[Row]:
