@@ -56,7 +56,8 @@ class Feed:
 
     def close(self) -> None:
         self._stop.set()
-        self._thread.join(CLOSING_S)
+        if self._thread.is_alive():
+            self._thread.join(CLOSING_S)
 
     def __iter__(self) -> Arrivals:
         last, is_silent = time.monotonic(), False
