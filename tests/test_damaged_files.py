@@ -87,7 +87,9 @@ def test_a_damaged_file(name, scratch, changes, length):
     try:
         with suppress(InputError):
             found = loaded(name, data[:length], scratch / "damaged" / name)
-            assert len(found) > 0 and (not sensor or np.isfinite(found).all())
+            assert len(found) > 0
+            if sensor:  # a skeleton's damaged row is a lost frame
+                assert np.where(np.isnan(found), sensor == "skeleton", np.isfinite(found)).all()
         with suppress(InputError):
             if sensor:
                 list(islice(get_sensor(sensor).stream(io.BytesIO(data[:length]), AT_30_HZ), 50))
