@@ -186,7 +186,8 @@ def test_a_comparison_is_paired_and_counts_people_not_takes():
 
 def test_a_control_far_above_chance_gets_a_sentence():
     (note,) = control_notes(
-        {"tested": 200, "majority": 0.25, "control_onset": 0.3, "control_length": 0.7}
+        {"tested": 200, "majority": 0.25, "control_onset": 0.3, "control_length": 0.7},
+        begins_in_motion=False,
     )
     assert "Clip length alone scores 70%" in note
 
