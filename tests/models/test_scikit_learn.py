@@ -193,10 +193,12 @@ def waves(lengths):
     ]
 
 
-def test_padding_changes_no_answer():
-    takes, labels = waves(range(150, 230, 10)), ["a", "b"] * 4
-    padded = np.array([np.pad(take, [(0, 300 - len(take)), (0, 0)]) for take in takes])
-    model = gesturelab.GestureClassifier("wifi", rate_hz=100, kernels=50)
+def test_padding_changes_no_answer(simulated):
+    dataset = simulated("skeleton")
+    takes = [np.array(gesturelab.read(dataset.source(row)).values) for row in dataset.rows]
+    labels = [row["label"] for row in dataset.rows]
+    padded = np.array([np.pad(take, [(0, 300 - len(take)), (0, 0), (0, 0)]) for take in takes])
+    model = gesturelab.GestureClassifier("skeleton", rate_hz=30, kernels=50)
     plain = model.fit(takes, labels).predict_proba(takes)
     np.testing.assert_array_equal(model.fit(padded, labels).predict_proba(padded), plain)
 

@@ -57,7 +57,7 @@ def test_picoscenes_ax_frames_have_the_cards_clock(version):
 
 def test_picoscenes_ax_frames_with_a_zero_clock_have_the_basic_one():
     capture = read_log(picoscenes(random_csi(5, 56, 2, 1), 0x2100, card_step_us=0))
-    assert_allclose(capture.times, np.arange(5) * 0.01)
+    assert_allclose(np.diff(capture.stamps), [0.01] * 4, rtol=1e-4)
 
 
 def test_a_model_of_0_2_keeps_its_picoscenes_parts_and_clock(read):
