@@ -11,7 +11,7 @@ import pytest
 import serial
 from helpers import wait_until
 
-from gesturelab.core.errors import Unplugged
+from gesturelab.core.errors import InputError, Unplugged
 from gesturelab.io.number_lines import TimedLine, as_table
 from gesturelab.live import cameras, devices
 from gesturelab.live.sound import choose_devices
@@ -105,6 +105,21 @@ def test_lines_in_bursts_get_their_true_rate(form, tmp_path):
     (tmp_path / "a.csv").write_bytes(b"".join(as_table(lines)))
     recording = gesturelab.read(tmp_path / "a.csv", "channels")
     assert recording.rate == pytest.approx(62.5, rel=0.01) and recording.values.shape[1] == 2
+
+
+def table_of(texts):
+    """Return the table of lines that come at 100 Hz."""
+    return b"".join(as_table(TimedLine(i / 100, text.encode()) for i, text in enumerate(texts)))
+
+
+@pytest.mark.parametrize("turn", [[">x:1", ">y:2", ">z:3"], ["ax:1,ay:2", "gx:3,gy:4"]])
+def test_lines_that_take_turns_are_not_mixed_into_one_channel(turn):
+    with pytest.raises(InputError, match="on one line"):
+        table_of(turn * 100)
+
+
+def test_a_message_with_as_many_numbers_is_no_measurement():
+    assert b"3.7" not in table_of((["flex:512"] * 40 + ["battery:3.7"]) * 5)
 
 
 def test_two_numbers_are_two_devices_and_no_name_of_alsas():

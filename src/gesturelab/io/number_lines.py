@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesturelab.core.description import FileDescription
+from gesturelab.core.errors import InputError
 
 FEWEST_LINES = 4  # that must hold equally many numbers
 MEASURING_S = 0.6  # for which the first lines are timed
@@ -29,7 +30,7 @@ class TimedLine(NamedTuple):
 
 class _Row(NamedTuple):
     seconds: float
-    labels: list[str]
+    labels: tuple[str, ...]  # one for each number, and empty where it has none
     numbers: list[str]
 
 
@@ -45,14 +46,13 @@ def as_table(lines: Iterable[TimedLine]) -> Iterator[bytes]:
     first = _first_rows(rows)
     if not first:
         return
-    width = len(first[0].numbers)
     yield (",".join([*_names(first), "time_s"]) + "\n").encode()
 
     arrivals = np.array([row.seconds for row in first])
     step, start = np.polyfit(np.arange(len(first)), arrivals, 1)
     clock = _Clock(start, step, len(first))
     for number, row in enumerate(chain(first, rows)):
-        if len(row.numbers) == width:
+        if row.labels == first[0].labels:
             seconds = number * step if number < len(first) else clock.time_of(row.seconds)
             yield (",".join([*row.numbers, f"{seconds:.5f}"]) + "\n").encode()
 
@@ -74,22 +74,35 @@ def _rows(lines: Iterable[TimedLine]) -> Iterator[_Row]:
     for seconds, data in lines:
         if cells := _cells(data):
             numbers = ["nan" if text.lower() in ("inf", "ovf") else text for _, text in cells]
-            yield _Row(seconds, [label for label, _ in cells], numbers)
+            labels = tuple("" if label.isdecimal() else label for label, _ in cells)
+            yield _Row(seconds, labels, numbers)
 
 
 def _first_rows(rows: Iterator[_Row]) -> list[_Row]:
-    """Collect rows of the usual width, without a backlog that came at once with the first."""
+    """Collect rows with the usual labels, without a backlog that came at once with the first."""
     seen: list[_Row] = []
     for row in rows:
         seen.append(row)
         if row.seconds - seen[0].seconds < MEASURING_S:
             continue
-        [(width, _)] = Counter(len(row.numbers) for row in seen).most_common(1)
+        [(labels, _)] = Counter(row.labels for row in seen).most_common(1)
         later = [row for row in seen if row.seconds > seen[0].seconds + MEASURING_S / 10]
-        usual = [row for row in later if len(row.numbers) == width]
+        usual = [row for row in later if row.labels == labels]
         if len(usual) >= FEWEST_LINES and usual[-1].seconds > usual[0].seconds:
+            _check_one_line_for_each_moment(later)
             return usual
     return []
+
+
+def _check_one_line_for_each_moment(rows: list[_Row]) -> None:
+    """Refuse kinds of lines that take turns. A rare line of another kind is only a message."""
+    counts = Counter(row.labels for row in rows)
+    frequent = [labels for labels, count in counts.items() if 2 * count > max(counts.values())]
+    if len(frequent) > 1:
+        kinds = [",".join(filter(None, labels)) or f"{len(labels)} numbers" for labels in frequent]
+        raise InputError(
+            f"its lines take turns ({'; '.join(kinds)}): print all numbers of a moment on one line"
+        )
 
 
 def _names(first: list[_Row]) -> list[str]:
