@@ -122,6 +122,15 @@ def test_a_message_with_as_many_numbers_is_no_measurement():
     assert b"3.7" not in table_of((["flex:512"] * 40 + ["battery:3.7"]) * 5)
 
 
+@pytest.mark.parametrize("form", ["{s:.2f},1,2", "1,2,{ms}", "{i},{ms},1,2"])
+def test_the_boards_clock_is_no_channel(form, tmp_path):
+    import gesturelab
+
+    table = table_of(form.format(i=i, s=i / 100, ms=10 * i) for i in range(200))
+    (tmp_path / "a.csv").write_bytes(table)
+    assert gesturelab.read(tmp_path / "a.csv", "channels").values[-1].tolist() == [1, 2]
+
+
 def test_two_numbers_are_two_devices_and_no_name_of_alsas():
     names = ["USB mic", "HDA HDMI (hw:0,3)", "other", "speaker"]
     found = [{"name": name, "max_input_channels": 1, "max_output_channels": 1} for name in names]

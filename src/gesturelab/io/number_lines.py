@@ -19,6 +19,7 @@ FEWEST_LINES = 4  # that must hold equally many numbers
 MEASURING_S = 0.6  # for which the first lines are timed
 LONGEST_LAG_S = 0.5  # by which a line may come later than its rate says; after more, some are lost
 CATCH_UP = 0.1  # the share by which a step may be longer or shorter, to follow the computer's clock
+CLOCK_RATES = (1, 1e3, 1e6)  # of a board that prints seconds, millis() or micros()
 _NUMBER = r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+|nan|inf|ovf)"
 _CELL = re.compile(rf"(?:([^\s,;:=]+)\s*[:=]\s*)?({_NUMBER})(?:[\s,;]+|$)", re.IGNORECASE)
 
@@ -106,11 +107,17 @@ def _check_one_line_for_each_moment(rows: list[_Row]) -> None:
 
 
 def _names(first: list[_Row]) -> list[str]:
-    """Name the columns. A first one that rises evenly, as `millis()` does, is no measurement."""
+    """Name the columns. A clock or a leading count is called `row`, which readers set aside."""
     names = [label or f"channel{i}" for i, label in enumerate(first[-1].labels)]
-    steps = np.diff([float(row.numbers[0]) for row in first])
-    is_count = (steps > 0).all() and steps.std() < 0.5 * steps.mean() and not (steps % 1).any()
-    return ["row", *names[1:]] if is_count and len(names) > 1 else names
+    seconds = first[-1].seconds - first[0].seconds
+    columns = np.array([row.numbers for row in first], dtype=float).T
+    for i, steps in enumerate(np.diff(columns)):
+        rises_evenly = (steps > 0).all() and steps.std() < 0.5 * steps.mean()
+        is_count = i == 0 and not (steps % 1).any()
+        is_clock = np.isclose(steps.sum() / seconds, CLOCK_RATES, rtol=0.15).any()
+        if rises_evenly and (is_count or is_clock) and len(names) > 1:
+            names[i] = "row"
+    return names
 
 
 class _Clock:
