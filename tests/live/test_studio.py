@@ -242,6 +242,23 @@ def test_a_board_that_comes_late_and_goes(project, simulated, page):
         expect(page.locator("#prompt")).to_have_class("wait")
 
 
+def test_the_answer_returns_after_a_board_with_another_sketch(wrist, simulated, page):
+    copy_takes(simulated("channels"), "1", "ann")
+    board, send = wrist.board, wrist.send
+    with studio_in(page, "serial:port"):
+        click(page, "Train")
+        expect(page.locator("#answer")).to_have_text("nothing")
+        board.unplug()
+        wrist.send = lambda *_: board.print("1,2")
+        board.plug_in()
+        expect(page.get_by_role("alert")).to_contain_text("2 here, but 3")
+        board.unplug()
+        wrist.send = send
+        board.plug_in()
+        expect(page.locator("#answer")).to_have_text("nothing")
+        expect(page.get_by_role("alert")).to_be_hidden()
+
+
 def test_a_folder_of_another_sensor_is_left_alone(project, simulated, page):
     copy_takes(simulated("channels"), "1", "ann")
     Path("takes/.studio").mkdir()

@@ -222,6 +222,9 @@ class Studio:
         if not self._is_warm:
             self._is_warm = True
             Thread(target=self._warm_up, args=(link.sensor,), daemon=True).start()
+        elif self._model and self.trial.problem:  # the new link may suit the model again
+            with suppress(InputError):
+                self._try(self._model)
 
     def _warm_up(self, sensor: str) -> None:
         try:
