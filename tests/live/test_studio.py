@@ -259,6 +259,18 @@ def test_the_answer_returns_after_a_board_with_another_sketch(wrist, simulated, 
         expect(page.get_by_role("alert")).to_be_hidden()
 
 
+def test_copied_takes_play_once_the_board_has_come(wrist, simulated, page):
+    copy_takes(simulated("channels"), "1", "ann", labels=["swipe"], most=1)
+    Path("takes/.source.json").unlink()
+    wrist.board.unplug()
+    with studio_in(page, "serial:port"):
+        thumbnail = card(page, "swipe").locator("canvas")
+        blank = pixels(thumbnail)
+        page.wait_for_timeout(1000)
+        wrist.board.plug_in()
+        wait_until(lambda: pixels(thumbnail) != blank, 20)
+
+
 def test_a_folder_of_another_sensor_is_left_alone(project, simulated, page):
     copy_takes(simulated("channels"), "1", "ann")
     Path("takes/.studio").mkdir()

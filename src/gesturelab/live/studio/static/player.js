@@ -4,6 +4,7 @@ import { ask } from "./api.js";
 import { clear, drawBones, drawTraces, fitted } from "./drawing.js";
 
 const FRAME_MS = 80;
+const RETRY_MS = 2000;
 const drawings = new Map(); // for each take, the promise of its drawing
 const players = new Map(); // for each canvas, its take and what it shows of it
 const inView = new Set();
@@ -41,8 +42,15 @@ export function play(canvas, take) {
 async function load(canvas, player) {
   player.drawing = {};
   const drawing = await drawingOf(player.take);
+  if (drawing.refusal) return setTimeout(retry, RETRY_MS, player);
   if (drawing.poses) player.place = fitted(canvas, drawing.poses.flat(2));
   player.drawing = drawing;
+}
+
+// Takes that were copied into the folder cannot be read until the source has shown its sensor.
+function retry(player) {
+  drawings.delete(player.take);
+  player.drawing = null;
 }
 
 function draw(canvas, { drawing: { seconds, poses, traces }, place }) {
