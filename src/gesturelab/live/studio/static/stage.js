@@ -58,22 +58,22 @@ function playCues(counts) {
   heard = counts;
 }
 
-function showPrompt({ on, state, label, number, total, left, remark, counts }, problem, background) {
+function showPrompt({ on, state, label, number, total, left, remark, counts }, needsPerson, background) {
   const task = label === background ? "Fidget, or reach for things" : label;
   const time = `${left.toFixed(1)} s (${number} of ${total})`;
   const texts = { next: `${remark ? remark + ". " : ""}Get ready: ${time}`, now: `Now: ${time}` };
   $("prompt").hidden = !on;
   $("prompt").className = state;
   $("prompt-label").textContent = state === "wait" ? "Waiting" : task;
-  $("prompt-state").textContent = texts[state] ?? (problem ? "for the signal" : "for you to come into view");
+  $("prompt-state").textContent = texts[state] ?? (needsPerson ? "for you to come into view" : "for the signal");
   playCues(counts);
 }
 
-export function showStage({ source, problem, health, prompt }, { cameras, background }) {
+export function showStage({ source, problem, health, has_pictures, prompt }, { cameras, background }) {
   $("source").textContent = source;
   $("health").textContent = Object.entries(health).map(([name, value]) => `${name}: ${value}`).join(" · ");
   showText("problem", problem);
-  showPrompt(prompt, problem, background);
+  showPrompt(prompt, has_pictures && !problem, background);
   $("camera-choice").hidden = !source.startsWith("camera");
   const chosen = Number(source.split(":")[1] ?? 0);
   const option = (number) => element("option", { value: number, selected: number === chosen }, `Camera ${number}`);
