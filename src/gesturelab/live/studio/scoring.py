@@ -20,16 +20,19 @@ MOST_CONFUSIONS = 3
 Metrics = Mapping[str, Any]
 
 
-def score(folder: Path, takes: list[str], arguments: list[str]) -> dict[str, Any]:
+def score(
+    folder: Path, takes: list[str], arguments: list[str], sensitivity: float
+) -> dict[str, Any]:
     counts = Counter(label_of(take) for take in takes if label_of(take) != BACKGROUND)
     if (rarest := min(counts, key=counts.__getitem__)) and counts[rarest] < 2:
         return {"sentences": [f"“{rarest}” has one take, which is too few for a test."]}
     out = folder / ".studio" / "run"
-    outcome = run(*arguments, f"out={out}")
+    outcome = run(*arguments, f"sensitivity={sensitivity}", f"out={out}")
     metrics = outcome.metrics
     of_data = [argument for argument in arguments if argument.startswith("dataset")]
     findings = audit_folder(folder, *of_data).findings
-    sentences = [_tested(metrics, read_predictions(out)), *_confused(metrics), _live(metrics)]
+    sentences = [_tested(metrics, read_predictions(out)), *_confused(metrics)]
+    sentences.append(_live(metrics, sensitivity))
     return {
         "sentences": sentences,
         "findings": [{"take": finding.file, "text": finding.detail} for finding in findings],
@@ -55,17 +58,17 @@ def _confused(metrics: Metrics) -> Iterator[str]:
         yield f"“{label}” was taken for “{predicted}” {times}."
 
 
-def _live(metrics: Metrics) -> str:
+def _live(metrics: Metrics, sensitivity: float) -> str:
     if not metrics.get("background_minutes"):
         return f"To learn how many false actions to expect, record a minute of “{BACKGROUND}”."
     minutes, rate = metrics["background_minutes"], metrics["background_actions_per_minute"]
+    setting = f"At a sensitivity of {sensitivity:g}"  # the slider may have moved since
+    background = f"{60 * minutes:.0f} s of “{BACKGROUND}”"
     if rate == 0:
-        return (
-            f"No false action came in {60 * minutes:.0f} s of “{BACKGROUND}” that it had not seen."
-        )
+        return f"{setting}, no false action came in {background} that it had not seen."
     return (
-        f"Expect about {rate:.1f} false actions a minute while you move as in your "
-        f"{60 * minutes:.0f} s of “{BACKGROUND}”."
+        f"{setting}, expect about {rate:.1f} false actions a minute while you move as in your "
+        f"{background}."
     )
 
 
@@ -73,7 +76,7 @@ def main() -> None:
     job = json.load(sys.stdin)
     folder = Path(job["folder"])
     try:
-        found = score(folder, job["takes"], job["arguments"])
+        found = score(folder, job["takes"], job["arguments"], job["sensitivity"])
     except Exception as error:
         found = {"sentences": [f"The model could not be tested: {describe(error) or repr(error)}"]}
     write_json(folder / ".studio" / "score.json", {"takes": job["takes"], "findings": []} | found)

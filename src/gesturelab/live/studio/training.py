@@ -152,8 +152,12 @@ class Training:
         takes = workspace.takes()
         by = "person" if _has_two_people_for_each(takes) else "clusters"
         arguments = [*self._arguments(self._sensor), f"split={by}", "split.allow_twins=true"]
-        arguments.append(f"sensitivity={workspace.memory['sensitivity']}")
-        job = {"folder": str(workspace.folder), "takes": takes, "arguments": arguments}
+        job = {
+            "folder": str(workspace.folder),
+            "takes": takes,
+            "arguments": arguments,
+            "sensitivity": workspace.memory["sensitivity"],
+        }
         command = [sys.executable, "-P", "-m", "gesturelab.live.studio.scoring"]
         self._scorer = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
         self._scorer.communicate(json.dumps(job).encode())
