@@ -271,16 +271,20 @@ def test_copied_takes_play_once_the_board_has_come(wrist, simulated, page):
         wait_until(lambda: pixels(thumbnail) != blank, 20)
 
 
-def test_the_false_actions_name_their_sensitivity(project, simulated):
+@pytest.mark.parametrize(
+    ("gestures", "words"),
+    [(["swipe", "punch"], "At a sensitivity of 0.7"), (["swipe"], "record a second gesture")],
+)
+def test_the_sentence_on_false_actions(project, simulated, gestures, words):
     from gesturelab.live.studio.scoring import score
     from gesturelab.live.takes import takes_in
 
     for person, name in (("1", "ann"), ("2", "bob")):
-        copy_takes(simulated("channels"), person, name, labels=("swipe", "punch", "triangle"))
+        copy_takes(simulated("channels"), person, name, labels=[*gestures, "triangle"])
         Path("takes", name, "triangle").rename(Path("takes", name, "nothing"))
     arguments = ["dataset=folder", "dataset.sensor=channels", "dataset.path=takes"]
     found = score(Path("takes"), takes_in(Path("takes")), arguments, 0.7)
-    assert found["sentences"][-1].startswith("At a sensitivity of 0.7")
+    assert words in found["sentences"][-1]
 
 
 def test_a_folder_of_another_sensor_is_left_alone(project, simulated, page):

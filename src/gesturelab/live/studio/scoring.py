@@ -32,7 +32,10 @@ def score(
     of_data = [argument for argument in arguments if argument.startswith("dataset")]
     findings = audit_folder(folder, *of_data).findings
     sentences = [_tested(metrics, read_predictions(out)), *_confused(metrics)]
-    sentences.append(_live(metrics, sensitivity))
+    if len(counts) == 1:  # the background is then a class, and is not spotted
+        sentences.append("To learn how many false actions to expect, record a second gesture.")
+    else:
+        sentences.append(_live(metrics, sensitivity))
     return {
         "sentences": sentences,
         "findings": [{"take": finding.file, "text": finding.detail} for finding in findings],
