@@ -97,6 +97,16 @@ def test_the_tutorial_with_an_accelerometer(project, simulated, cli):
             assert process.stdout.readline().split()[2] == "punch"
 
 
+def test_a_board_with_other_channels_records_nothing(project, simulated, cli):
+    Path("takes/ann/swipe").mkdir(parents=True)
+    np.savetxt("takes/ann/swipe/001.csv", np.sin(np.arange(600)).reshape(-1, 6), delimiter=",")
+    board = Arduino(project / "port")
+    with Room(wrist_takes(simulated("channels")), board.send, noise=0.1):
+        done = cli("record", "takes", "swipe", "--from", "serial:port")
+    assert done.status and "unlike ann/swipe/001.csv" in done.err
+    assert not Path("takes/me").exists()
+
+
 def osc_labels_until(label, receiver, room):
     """Performs it again while the command is still starting."""
     heard = []

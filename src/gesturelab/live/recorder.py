@@ -12,10 +12,18 @@ import numpy as np
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError, NobodyInView, error_context
 from gesturelab.core.files import MAX_CLIP_S
+from gesturelab.core.recording import Recording
 from gesturelab.io.links import Link, joined
 from gesturelab.live.feed import Arrival, Arrivals
 from gesturelab.live.sound import DROPOUTS
-from gesturelab.live.takes import BACKGROUND, check_folder, check_name, note_source, save_take
+from gesturelab.live.takes import (
+    BACKGROUND,
+    check_folder,
+    check_layout,
+    check_name,
+    note_source,
+    save_take,
+)
 from gesturelab.sensors import get_sensor
 
 PAUSE_S = 1.5  # to read the prompt
@@ -76,13 +84,14 @@ class Recorder:
     def record(self) -> str:
         """Returns the source's sensor."""
         self._show(Prompt("wait"))
-        link, labels = self._wait_for_a_signal(), self.plan.labels()
+        (link, recording), labels = self._wait_for_a_signal(), self.plan.labels()
         note_source(self.plan.folder, link)
+        check_layout(self.plan.folder, link, recording, self.plan.description)
         for number, label in enumerate(labels, 1):
             self._record_take(Prompt("next", label, number, len(labels), PAUSE_S))
         return link.sensor
 
-    def _wait_for_a_signal(self) -> Link:
+    def _wait_for_a_signal(self) -> tuple[Link, Recording]:
         """Until somebody is in view. What cannot serve, such as sound with no tone, is refused."""
         while not np.isfinite(self._next(0)[0].piece.recording.values).any():
             pass
@@ -92,7 +101,7 @@ class Recorder:
         recording = joined(one.piece for one in first)
         if np.isfinite(recording.values).any():
             get_sensor(first[0].link.sensor).motion(recording)
-        return first[0].link
+        return first[0].link, recording
 
     def _record_take(self, prompt: Prompt) -> None:
         plan = self.plan

@@ -12,9 +12,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from gesturelab.core.description import UNDESCRIBED, FileDescription
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, error_context
 from gesturelab.core.files import read_json, write_bytes, write_json
-from gesturelab.core.recording import USUAL_BACKGROUND
+from gesturelab.core.recording import USUAL_BACKGROUND, Recording
 from gesturelab.data.folder import SOURCE_NOTES
 from gesturelab.data.index import files_in
 from gesturelab.data.layout import rows_from_folders
@@ -86,6 +86,20 @@ def check_source(folder: Path, link: Link) -> None:
                 f"{folder} holds takes of {what}, and this source is {link.sensor}: "
                 "choose another folder or source"
             )
+
+
+def check_layout(
+    folder: Path, link: Link, recording: Recording, description: FileDescription
+) -> None:
+    """Refuse a signal that no model could learn together with the folder's takes."""
+    sensor = get_sensor(link.sensor)
+    alike = [take for take in takes_in(folder) if take.endswith(link.suffix)]
+    try:
+        layouts = sensor.layouts_of([sensor.load(folder / alike[0], description).layout])
+    except (IndexError, InputError):  # there is nothing to compare it with
+        return
+    with error_context(f"this source is unlike {alike[0]}"):
+        sensor.check_layout(recording.layout, layouts)
 
 
 def note_source(folder: Path, link: Link) -> None:
