@@ -53,3 +53,23 @@ def test_simulated_streams_with_fidgeting(scratch):
     dataset = open_simulated("streams", model.sensor, streams, 0, scratch)
     result = gesturelab.evaluate(dataset, model, split(max_folds=1), refit=False, spotting=True)
     assert result.metrics["event_f1"] > 0.7
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda lines: [*lines, "Total,,1,2,3"],
+        lambda lines: [*lines, "```"],
+        lambda lines: [line.replace("-0.5", "(0.5)") for line in lines],
+        lambda lines: [line.replace("-0.5", "0.5-") for line in lines],
+        lambda lines: [lines[0], lines[1].upper(), *lines[2:]],
+        lambda lines: [*lines[:5], lines[5].replace("-0.5", "N/A"), *lines[6:]],
+    ],
+)
+def test_a_labelled_table_as_people_save_it(change, tmp_path):
+    rows = [f"{'up' if i < 20 else 'down'},{i // 10},{i},-0.5,3" for i in range(40)]
+    (tmp_path / "all.csv").write_text("\n".join(change(["label,take,ax,ay,az", *rows])))
+    dataset = gesturelab.open_folder(tmp_path / "all.csv", "channels", 50)
+    assert [row["label"] for row in dataset.rows] == ["up", "up", "down", "down"]
+    first = dataset.source(dataset.rows[0]).values
+    assert first.shape == (10, 3) and first[0].tolist() == [0, -0.5, 3]

@@ -73,9 +73,8 @@ def is_manifest(path: Path, declared: Mapping[str, str]) -> bool:
     try:
         columns, _ = _under_header(_splittings(text), declared)
     except InputError:  # a manifest whose columns have other names still lists files
-        return is_narrow and (
-            not most_numbers or bool(_FILE_NAME.search("\n".join(first_lines[1:])))
-        )
+        listing = sum(bool(_FILE_NAME.search(line)) for line in first_lines)
+        return is_narrow and (not most_numbers or 3 * listing > len(first_lines))
     in_series = sum(bool(re.search(r"\d|_[xyz]$", name)) for name in columns)
     return is_narrow or in_series < _FEWEST_MEASURED
 

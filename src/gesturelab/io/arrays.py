@@ -123,6 +123,8 @@ def read_table(
     if kind == "parquet":
         return Table(*read_parquet(path, is_text))
     lines = tables.lines_of(read_text(path))
+    if is_text and (unclosed := [number for number, line in lines if line.count('"') % 2]):
+        raise InputError(f"line {unclosed[0]}: a cell runs over several lines: put it on one")
     table = numbers_of(tables.find_table(lines), is_text, optional)
     blank_lines = set(range(1, lines[-1][0])).difference(number for number, _ in lines)
     return table._replace(blank_lines=sorted(blank_lines))

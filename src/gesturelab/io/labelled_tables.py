@@ -1,11 +1,12 @@
 """A table with a labelled pose or take in each row, or with the frames of many takes."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,6 +35,7 @@ _OF_A_TAKE = re.compile(
     f"({LABEL_WORDS}|{PERSON_WORDS}|who|{SESSION_WORDS}|{PLACE_WORDS}|view|part|split)s?{ID_ENDING}"
 )
 MOST_LOST = 0.05  # as a share of the rows, where each is a recording
+FEWEST_FRAMES = 5  # of a usual take, beside which a single row is a total or a slip
 Columns = dict[str, list[str]]  # a value for each recording
 
 
@@ -82,8 +84,14 @@ def read_labelled_table(
         others, texts = _with_unnamed_label(numbers, candidates, texts)
         measured = [i for i in measured if i in others]
 
+    texts = {name: _spelt_alike(cells) for name, cells in texts.items()}
     starts, notes = _starts_of_takes(table, texts, declared)
+    has_poses, lengths = len(starts) == len(numbers), np.diff([*starts, len(numbers)])
     ranges = list(pairwise([*starts, len(numbers)]))
+    if np.median(lengths) >= FEWEST_FRAMES and (lengths == 1).any():
+        ranges = [(start, end) for start, end in ranges if end - start > 1]
+        starts = [start for start, _ in ranges]
+        notes.append(f"{np.sum(lengths == 1)} single rows belong to no take, and are left out.")
     varying = [
         name
         for name, cells in texts.items()
@@ -91,7 +99,7 @@ def read_labelled_table(
     ]
     columns = {name: [texts[name][i] for i in starts] for name in texts if name not in varying}
     for cause, count in table.skipped.items():
-        if len(starts) == len(numbers) and count > MOST_LOST * len(numbers):
+        if has_poses and count > MOST_LOST * len(numbers):
             raise InputError(
                 f"each row is a recording, and {count} are {cause}: pad them, or mend them"
             )
@@ -111,6 +119,16 @@ def read_labelled_table(
 
 def _plain(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
+
+
+def _spelt_alike(cells: list[str]) -> list[str]:
+    """Give cells that differ only in case or Unicode form their most usual spelling."""
+    usual: dict[str, str] = {}
+    spelling = {}
+    for cell, _ in Counter(cells).most_common():
+        key = normalize("NFKC", cell.casefold() if len(cell) > 1 else cell)
+        spelling[cell] = usual.setdefault(key, cell)
+    return [spelling[cell] for cell in cells]
 
 
 def _as_text(values: np.ndarray) -> list[str]:

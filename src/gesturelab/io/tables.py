@@ -26,6 +26,7 @@ MOST_ODD_ROWS = 0.25  # as a share of the rows, that may have another length
 LEVEL = " > "  # joins the rows of a header that has several, as in `nose > x`
 _UNIT = re.compile(r"[(\[]?([mcµu]?[ms]|px|pixels?|deg|rad|hz|%|-)[)\]]?", re.IGNORECASE)
 _COMPLEX = re.compile(r"\d[ij]")
+_NEGATIVE = re.compile(r"\((\d+[.,]?\d*)\)|(\d+[.,]?\d*)-")  # as spreadsheets may show one
 _DEEPLABCUT_ROWS = ("individuals", "bodyparts", "coords")  # the first cell of each
 
 
@@ -67,6 +68,8 @@ def number(cell: str) -> complex | None:
     try:
         return float(cell.replace(",", ".").replace("−", "-") or "nan")
     except ValueError:
+        if negative := _NEGATIVE.fullmatch(cell):
+            return -float((negative[1] or negative[2]).replace(",", "."))
         if not _COMPLEX.search(cell):
             return None
         spelt = re.sub(r"\s*([+-])\s*", r"\1", cell.replace(",", ".").replace("−", "-"))
