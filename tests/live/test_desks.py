@@ -122,7 +122,9 @@ def test_a_message_with_as_many_numbers_is_no_measurement():
     assert b"3.7" not in table_of((["flex:512"] * 40 + ["battery:3.7"]) * 5)
 
 
-@pytest.mark.parametrize("form", ["{s:.2f},1,2", "1,2,{ms}", "{i},{ms},1,2"])
+@pytest.mark.parametrize(
+    "form", ["{s:.2f},1,2", "1,2,{ms}", "{i},{ms},1,2", "T:1,H:2,n:{i}", "(1, 2)", "a = 1 | b = 2"]
+)
 def test_the_boards_clock_is_no_channel(form, tmp_path):
     import gesturelab
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from gesturelab.core.description import FileDescription
 from gesturelab.core.errors import InputError
+from gesturelab.io.columns import is_measurement
 
 FEWEST_LINES = 4  # that must hold equally many numbers
 MEASURING_S = 0.6  # for which the first lines are timed
@@ -65,7 +66,7 @@ def described(description: FileDescription) -> FileDescription:
 
 def _cells(line: bytes) -> list[tuple[str, str]]:
     """Return each label and number, or nothing if the line holds anything else."""
-    text = line.decode(errors="replace").strip()
+    text = line.translate(None, b"()[]").replace(b"|", b",").decode(errors="replace").strip()
     cells = list(_CELL.finditer(text))
     is_whole = sum(len(cell[0]) for cell in cells) == len(text)
     return [(cell[1] or "", cell[2]) for cell in cells] if is_whole else []
@@ -108,12 +109,13 @@ def _check_one_line_for_each_moment(rows: list[_Row]) -> None:
 
 def _names(first: list[_Row]) -> list[str]:
     """Name the columns. A clock or a leading count is called `row`, which readers set aside."""
-    names = [label or f"channel{i}" for i, label in enumerate(first[-1].labels)]
+    labels = enumerate(first[-1].labels)  # `T` may be a temperature: only the values show a clock
+    names = [label if is_measurement(label) else f"channel{i}" for i, label in labels]
     seconds = first[-1].seconds - first[0].seconds
     columns = np.array([row.numbers for row in first], dtype=float).T
     for i, steps in enumerate(np.diff(columns)):
         rises_evenly = (steps > 0).all() and steps.std() < 0.5 * steps.mean()
-        is_count = i == 0 and not (steps % 1).any()
+        is_count = (i == 0 or first[-1].labels[i] not in ("", names[i])) and not (steps % 1).any()
         is_clock = np.isclose(steps.sum() / seconds, CLOCK_RATES, rtol=0.15).any()
         if rises_evenly and (is_count or is_clock) and len(names) > 1:
             names[i] = "row"
