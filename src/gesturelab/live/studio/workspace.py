@@ -71,6 +71,9 @@ class Workspace:
 
     def rename_gesture(self, name: str, new_name: str) -> None:
         self._check_own(name)
+        if new_name != name and new_name.casefold() == name.casefold():  # one folder, on some disks
+            self.rename_gesture(name, interim := f"{name}~")
+            name = interim
         self._check_new(new_name)
         gestures = [new_name if label == name else label for label in self.gestures()]
         for part in ("", DISCARDED):
