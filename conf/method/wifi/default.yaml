@@ -4,14 +4,15 @@ features:
   count: ${wifi.kernels.count}
   seed: ${seed}
   pool: false
-  level_share: 0.024
+  # No bank gives levels: those of single antennas and bands belong to the room.
   kernels:
-    amplitude: {share: 0.09, width: 8, level_free: 1.0, rescale: true, spread: 0.55, hold_ends: true}
-    doppler: {share: 0.23, width: 8, level_free: 0.8, rescale: true, spread: 0.85, hold_ends: true}
-    path: {share: 0.23, width: 8, level_free: 0.8, rescale: true, spread: 0.65, hold_ends: true}
-    power: {share: 0.2, width: 8, level_free: 0.8, rescale: true, spread: 1.1, hold_ends: true}
-    shadow: {share: 0, rescale: true}
-    shadow_power: {share: 0.27, width: 8, level_free: 0.8, rescale: true, spread: 1.2, hold_ends: true}
+    amplitude: {share: 0.09, width: 8, level_free: 1.0, rescale: true, levels: false, spread: 0.55, hold_ends: true}
+    doppler: {share: 0.23, width: 8, level_free: 0.8, rescale: true, levels: false, spread: 0.85, hold_ends: true}
+    path: {share: 0.23, width: 8, level_free: 0.8, rescale: true, levels: false, spread: 0.65, hold_ends: true}
+    power: {share: 0.2, width: 8, level_free: 0.8, rescale: true, levels: false, spread: 1.1, hold_ends: true}
+    shadow_power: {share: 0.27, width: 8, level_free: 0.8, rescale: true, levels: false, spread: 1.2, hold_ends: true}
+    plain_power: {series: power, share: 0.35, width: 8, level_free: 0.5, rescale: false, spread: 1.5, level: 1.0, offset: 2.0, hold_ends: true}
+    plain_shadow_power: {series: shadow_power, share: 0.35, width: 8, level_free: 0.5, rescale: false, spread: 1.5, level: 1.0, offset: 2.0, hold_ends: true}
 estimator:
   _target_: gesturelab.estimators.bank_ridge.BankRidge
   ridge: ${wifi.kernels.ridge}

@@ -27,13 +27,17 @@ PER_BYTE = 255 / LARGEST_FEATURE
 
 
 class KernelShape(NamedTuple):
-    """The arguments of RandomKernels, and the usual `spread` and `level` of their channels."""
+    """The arguments of RandomKernels, and the usual size of their series.
+
+    `spread` is a channel's change over time, `level` its mean, and `offset` that of all channels.
+    """
 
     width: int
     level_free: float
     spread: float
     level: float = 0.0
     hold_ends: bool = False
+    offset: float = 0.0
 
 
 @step(version=1)
@@ -51,19 +55,21 @@ def rocket_features(
     Args:
         banks: returns named series. Each is channels × steps, channels × variants × steps, or
             channels × copies × variants × steps.
-        kernels: for each bank, its `share` of `count`, the arguments of RandomKernels, and the
-            usual `spread` and `level` of its channels. With a share of 0, it gives only levels.
+        kernels: for each bank, its `share` of `count`, and the fields of KernelShape. `series`
+            names its series, if that has another name. `rescale` takes out the channels' means
+            and sizes, which become features too unless `levels` is false.
         pool: whether the features of the variants are averaged, or all kept.
         level_share: times `count`, how often the levels are repeated. None gives LEVEL_REPEATS.
     """
     found, features, levels = recording.remembered(banks), {}, []
     for number, (name, shape) in enumerate(kernels.items()):
-        if name not in found:
+        if (source := shape.get("series", name)) not in found:
             continue
-        series = as_copies(found[name]).astype(np.float32)
+        series = as_copies(found[source]).astype(np.float32)
         if shape["rescale"]:
             series, removed = _rescaled(series)
-            levels.append(removed)
+            if shape.get("levels", True):
+                levels.append(removed)
         if shape["share"] == 0:
             continue
         arguments = {key: value for key, value in shape.items() if key in KernelShape._fields}
@@ -138,6 +144,7 @@ def fixed_kernels(channels: int, count: int, seed: int, shape: KernelShape) -> R
     white = rng.randn(NOISE_EXAMPLES, channels, STEPS)
     noise = gaussian_filter1d(white, NOISE_SMOOTHING, mode="wrap")
     levels = shape.level * rng.randn(NOISE_EXAMPLES, channels, 1)
+    levels += shape.offset * rng.randn(NOISE_EXAMPLES, 1, 1)
     examples = shape.spread * noise / noise.std() + levels
     examples -= examples.mean(axis=(0, 2), keepdims=True)
     kernels = RandomKernels(count, shape.width, shape.level_free, False, seed, shape.hold_ends)
