@@ -64,7 +64,7 @@ class BankRidge(HasParameters):
         X, codes = self._validated(X, y, groups)
         recordings = np.arange(len(X)) if recordings is None else recordings
         groups = _usable_groups(codes, groups, recordings)
-        targets = np.eye(len(self.classes_), dtype=np.float32)[codes] - 1 / len(self.classes_)
+        targets = balanced_targets(codes)
         rows_per_original = len(X) / np.sum(recordings >= 0)
         penalty = self.ridge * rows_per_original
         banks = banks or {"": slice(0, X.shape[1])}
@@ -235,6 +235,17 @@ class BankRidge(HasParameters):
         model.weights_[:, known], model.intercept_[known] = self.weights_, self.intercept_
         model.class_means_[known] = self.class_means_
         return model
+
+
+def balanced_targets(codes: np.ndarray) -> np.ndarray:
+    """Return rows × classes. Each column has a mean of 0 and the same spread, however rare it is.
+
+    So a class does not win by its number of takes. For k equal classes, they are 1 − 1/k and −1/k.
+    """
+    shares = np.bincount(codes) / len(codes)
+    equal = 1 / len(shares)
+    weights = np.sqrt(equal * (1 - equal) / (shares * (1 - shares)))
+    return ((np.eye(len(shares)) - shares) * weights).astype(np.float32)[codes]
 
 
 def standard_scale(
