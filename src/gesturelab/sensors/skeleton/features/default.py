@@ -9,6 +9,7 @@ from gesturelab.core.steps import STEPS, Features, step
 from gesturelab.core.timeline import resampled, smoothed, stretched
 from gesturelab.core.variants import in_half_precision
 from gesturelab.sensors.skeleton import holistic
+from gesturelab.sensors.skeleton.features.hand_shape import shape_banks
 from gesturelab.sensors.skeleton.features.hands import hand_banks, standard_hands
 from gesturelab.sensors.skeleton.features.normalisation import (
     distances,
@@ -64,8 +65,22 @@ def body_banks(joints: np.ndarray, skeleton: JointLayout, landmarks: Sequence[in
 
 
 @step(version=1)
+def all_banks(view: SkeletonRecording) -> Features:
+    """Return banks of channels × 64 steps. Bodies, hands and other points each have their own."""
+    if view.skeleton.name == holistic.NAME:
+        return all_banks(holistic.body_of(view)) | all_banks(holistic.hands_of(view))
+    found = banks_with_angles(view)
+    if view.skeleton.kind == "hand":
+        joints = smoothed(view.remembered(standard_hands)[0], SMOOTHING_S * view.rate)
+        for name, values in shape_banks(joints, view.skeleton).items():
+            found[name] = in_half_precision(values.T)
+        del found["opening"]  # `gaps` shows more of it
+    return found
+
+
+@step(version=1)
 def banks_with_angles(view: SkeletonRecording) -> Features:
-    """Return banks of channels × 64 steps. A body has other banks than hands and points have."""
+    """Return the banks without a hand's shape. Models of format 3 use only these."""
     if view.skeleton.name == holistic.NAME:
         body, hands = holistic.body_of(view), holistic.hands_of(view)
         return banks_with_angles(body) | banks_with_angles(hands)

@@ -51,7 +51,7 @@ def _size(joints: np.ndarray, view: SkeletonRecording) -> float:
 
 def hand_banks(view: SkeletonRecording) -> Features:
     """Return steps × channels for each bank. Each hand has channels of its own."""
-    joints, seen = standard_hands(view)
+    joints, seen = view.remembered(standard_hands)
     joints, skeleton = smoothed(joints, SMOOTHING_S * view.rate), view.skeleton
     everything = list(range(len(skeleton)))
     palm_joints, tips = (
