@@ -35,13 +35,17 @@ class Network(ClassifierMixin, BaseEstimator):
         loss: a class such as `torch.nn.MultiMarginLoss`, or `loss(logits, labels)`. The default is
             the cross-entropy.
         optimizer: builds it, as `optimizer(parameters, lr=…)`. The default is AdamW.
+        augment: changes each training batch at random, as `augment(batch)`.
+        schedule: of the learning rate: "constant", or "one_cycle" for a rise and then a fall.
+        fewest_examples: in an epoch. A smaller training set is repeated, so that it gets enough
+            steps.
 
     Example:
         >>> network = Network(partial(Net, width=32), learning_rate=0.01, epochs=30)
         >>> network.fit(series, labels, groups=people).predict(new_series)
     """
 
-    only_for_training = ("loss", "optimizer")
+    only_for_training = ("loss", "optimizer", "augment")
 
     def __init__(
         self,
@@ -56,6 +60,9 @@ class Network(ClassifierMixin, BaseEstimator):
         random_state: int | None = None,
         loss: Callable[..., Any] | None = None,
         optimizer: Callable[..., Any] | None = None,
+        augment: Callable[..., Any] | None = None,
+        schedule: Literal["constant", "one_cycle"] = "constant",
+        fewest_examples: int = 1,
     ) -> None:
         self.module = module
         self.learning_rate = learning_rate
@@ -68,11 +75,16 @@ class Network(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.loss = loss
         self.optimizer = optimizer
+        self.augment = augment
+        self.schedule = schedule
+        self.fewest_examples = fewest_examples
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """X is examples × channels × …, and `groups` has each example's person."""
         from gesturelab.estimators import lightning
 
+        if self.schedule not in ("constant", "one_cycle"):
+            raise InputError(f"schedule={self.schedule}: must be constant or one_cycle")
         X = _as_array(X)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.channels_ = X.shape[1]
@@ -86,8 +98,10 @@ class Network(ClassifierMixin, BaseEstimator):
         held_out = self._validation_part(codes, groups)
         # With one example of each class, there is nothing to hold out.
         self.validation_rows = np.flatnonzero(held_out if held_out.any() else ~held_out)
+        train_rows = np.flatnonzero(~held_out)
+        train_rows = np.resize(train_rows, max(len(train_rows), self.fewest_examples))
         self.weights_, self.epoch_curves = lightning.train(
-            self, X, codes, np.flatnonzero(~held_out), self.validation_rows
+            self, X, codes, train_rows, self.validation_rows
         )
         return self
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from inspect import isclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytorch_lightning as pl
 import torch
@@ -10,6 +10,8 @@ from torch import nn
 
 if TYPE_CHECKING:
     from gesturelab.estimators.network import Network
+
+RISING_SHARE, FEWEST_STEPS = 0.15, 10  # of one cycle of the learning rate
 
 
 class ClassificationTask(pl.LightningModule):
@@ -20,16 +22,26 @@ class ClassificationTask(pl.LightningModule):
         loss = network.loss or nn.CrossEntropyLoss
         self.loss = loss() if isclass(getattr(loss, "func", loss)) else loss
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> Any:
         network = self.network
         arguments = {"lr": network.learning_rate}
         if network.weight_decay or network.optimizer is None:  # not every optimiser has one
             arguments["weight_decay"] = network.weight_decay
         arguments |= getattr(network.optimizer, "keywords", {})
-        return (network.optimizer or torch.optim.AdamW)(self.parameters(), **arguments)
+        optimizer = (network.optimizer or torch.optim.AdamW)(self.parameters(), **arguments)
+        if network.schedule == "constant":
+            return optimizer
+        steps = max(FEWEST_STEPS, int(self.trainer.estimated_stepping_batches))
+        scheduler = torch.optim.lr_scheduler.OneCycleLR(
+            optimizer, arguments["lr"], steps, pct_start=RISING_SHARE, cycle_momentum=False
+        )
+        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
 
     def training_step(self, batch: Sequence[torch.Tensor]) -> torch.Tensor:
-        return self._step(batch, "train")
+        inputs, labels = batch
+        if self.network.augment:
+            inputs = self.network.augment(inputs)
+        return self._step((inputs, labels), "train")
 
     def validation_step(self, batch: Sequence[torch.Tensor]) -> None:
         self._step(batch, "validation")
