@@ -10,7 +10,7 @@ from gesturelab.core.user_code import passed_through_user_code
 
 # What a light install leaves out: each module, and the package that brings it.
 _OPTIONAL = {
-    "aeon": "aeon",
+    "aeon": "'aeon>=1.6'",  # beside too new a numba, pip would take an empty release
     "av": "av",
     "csiread": "csiread",
     "cv2": "opencv-python-headless",
@@ -94,6 +94,10 @@ def install_advice(error: BaseException) -> str | None:
 
 class NobodyInView(InputError):
     """A tracker's recording in which nobody is tracked. As background, it is no fault."""
+
+
+class NotForThisSensor(InputError):
+    """A model that the data set's sensor does not have. A study leaves it out."""
 
 
 class Unplugged(InputError):

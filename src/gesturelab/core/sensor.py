@@ -59,7 +59,7 @@ class Sensor:
             which the spotter compares them. Each window is a start and an end in seconds. Without
             it, the spotter takes random kernels on `series`.
         has_fixed_scale: whether different gestures lie about 1.5 apart in those features as they
-            are. Otherwise they are standardised.
+            are, and the channels of `series` share one unit. Otherwise both are standardised.
         lost_value: what stands in a pushed frame that is lost.
         spotting_threshold: the share of a usual take's score, from which a window is a gesture.
         distinct_views: whether each view sees a gesture from its own side, so that a model must

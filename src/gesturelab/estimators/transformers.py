@@ -86,3 +86,20 @@ class StepsFirst(TransformerMixin, BaseEstimator):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return np.swapaxes(X, 1, 2)
+
+
+@step(version=1)
+class ChannelScaler(TransformerMixin, BaseEstimator):
+    """Gives each channel the mean 0 in the training set and, `with_std`, the variance 1."""
+
+    def __init__(self, with_std: bool = True) -> None:
+        self.with_std = with_std
+
+    def fit(self, X: np.ndarray, y: object = None) -> Self:
+        spread = np.std(X, axis=(0, 2))[:, None]
+        self.mean_ = np.mean(X, axis=(0, 2))[:, None]
+        self.scale_ = np.where((spread > 0) & self.with_std, spread, 1)
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.mean_) / self.scale_

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, install_advice
 from gesturelab.core.user_code import passed_through_user_code
 
 Config = Mapping[str, Any]
@@ -104,6 +104,8 @@ def _instantiate(config: Config, key: str) -> Any:
             raise
         while cause.__cause__:
             cause = cause.__cause__
+        if advice := install_advice(cause):
+            raise InputError(f"{key}: {advice}") from None
         first_line = str(error).splitlines()[0].partition(", set env var")[0].rstrip(":")
         raise InputError(f"{key}: {first_line}: {cause}") from None
 
@@ -120,7 +122,7 @@ def map_sections(config: Any, change: Callable[[dict[str, Any]], dict[str, Any]]
 def _with_unbuilt_parts(section: dict[str, Any]) -> dict[str, Any]:
     """Leave unbuilt the parts that a Network builds itself."""
     is_network = str(section.get("_target_")).endswith(".Network")
-    for part in ("module", "loss", "optimizer") if is_network else ():
+    for part in ("module", "loss", "optimizer", "augment") if is_network else ():
         if isinstance(section.get(part), dict):
             section[part] |= {"_partial_": True}
     return section

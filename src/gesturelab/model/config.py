@@ -12,11 +12,11 @@ import yaml
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from gesturelab.core.errors import InputError
+from gesturelab.core.errors import InputError, NotForThisSensor
 from gesturelab.core.project import SHIPPED, conf_files
 from gesturelab.model.legacy.configs import upgraded_model
 from gesturelab.model.recipe import Recipe
-from gesturelab.sensors import get_sensor
+from gesturelab.sensors import BUILT_IN, get_sensor
 
 PATH_KEY = re.compile(
     r"out|dataset\.(path|exclude|tracker_model)|(?!dataset\.|model\.|hydra\.).*\.file"
@@ -24,6 +24,14 @@ PATH_KEY = re.compile(
 _PARTS = ("features", "estimator")
 _LISTS = ("preprocess", "augment", "files")
 _NOT_IN_PARAMS = ("dataset", "model", "out", "refit", "spotting", "sensitivity", "cache_gb")
+
+
+def has_mixed_units(sensor: str) -> bool:
+    """Say whether the channels of a sensor's series need scaling. Configs can ask this."""
+    return not get_sensor(sensor).has_fixed_scale
+
+
+OmegaConf.register_new_resolver("has_mixed_units", has_mixed_units, replace=True)
 
 
 def read_yaml(path: Path) -> Any:
@@ -78,7 +86,9 @@ def _method(name: str | None, dataset: DictConfig, root: Path) -> Any:
         return {}
     options = conf_files(root, "method") | conf_files(root, f"method/{sensor}")
     if name not in options:
-        raise InputError(f"model: {sensor} has no method {name!r}, only {', '.join(options)}")
+        others = (conf_files(root, f"method/{other}") for other in BUILT_IN)
+        kind = NotForThisSensor if any(name in methods for methods in others) else InputError
+        raise kind(f"model: {sensor} has no method {name!r}, only {', '.join(options)}")
     return OmegaConf.to_container(read_yaml(options[name]))
 
 

@@ -4,6 +4,7 @@ Ours and the user's go through the same code. An estimator gets `groups`, `recor
 `to_adapt` if its `fit` takes them. It may also have `assess`, `held_out_familiarity` and `adapted`.
 """
 
+import warnings
 from inspect import signature
 from typing import Any
 
@@ -11,10 +12,15 @@ import numpy as np
 
 from gesturelab.core.errors import InputError
 from gesturelab.estimators.calibration import inner_folds, softmax
+from gesturelab.estimators.likeness import evenly
 from gesturelab.estimators.views import mean_of_views
 from gesturelab.features.rows import rows_at
 
 INNER_FOLDS = 3  # of a validation inside the training set
+MOST_VALIDATED = 100  # recordings in each of those
+
+# aeon warns at every call of a channel that is constant, as a flat hand's depth is.
+warnings.filterwarnings("ignore", "Data seen by instance of .* very little variation")
 
 
 def fitted(estimator: Any, X: Any, codes: np.ndarray, groups: np.ndarray, **offered: Any) -> Any:
@@ -65,6 +71,8 @@ def held_out_familiarity(
             train = np.flatnonzero(parts != part)
             learnt, own_codes = np.unique(codes[train], return_inverse=True)
             is_tested = (parts == part) & np.isin(codes, learnt)
+            originals = np.unique(recordings[is_tested & (recordings >= 0)])
+            is_tested = np.isin(recordings, evenly(originals, MOST_VALIDATED))
             if len(learnt) > 1 and is_tested.any():
                 rows = (rows_at(X, train), own_codes, groups[train])
                 model = fitted(clone(estimator), *rows, recordings=recordings[train])

@@ -33,6 +33,13 @@ _MODELS = {
     "default": "random convolution kernels on the sensor's features, with a ridge classifier",
     "paper": "the sensor's published method",
     "as_printed": "the sensor's published method without corrections",
+    "minirocket": "aeon's MiniRocket on the sensor's standard series",
+    "minirocket_plain": "aeon's MiniRocket on plain amplitudes, a spectrogram or centred joints",
+    "dtw": "tslearn's nearest neighbour by dynamic time warping",
+    "lstm": "two convolutions and a bidirectional LSTM",
+    "resnet": "a residual network of three blocks",
+    "transformer": "a Transformer encoder on patches of the series",
+    "stgcn": "a spatial-temporal graph network of three blocks",
 }
 
 

@@ -37,6 +37,13 @@ _MODEL_COLOURS = {
     "motion_weighted": "#f0e442",
     "viewpoint_weighted": "#667799",
     "tslearn": "#ffaabb",
+    "minirocket": "#aa3377",
+    "minirocket_plain": "#eeaacc",
+    "dtw": "#775533",
+    "lstm": "#66ccee",
+    "resnet": "#443399",
+    "transformer": "#bbbb44",
+    "stgcn": "#9988dd",
 }
 _OWN_MODEL_COLOURS = [
     *("#6a3d9a", "#e7298a", "#00c2c7", "#5c3a00", "#c9b800", "#003f5c"),

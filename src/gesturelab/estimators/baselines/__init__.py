@@ -1,0 +1,1 @@
+"""The field's standard networks, each written from its paper and short enough to copy."""
