@@ -46,7 +46,7 @@ stages:
         - results/${key}.json: {cache: false}
 
   all_sensors:
-    foreach: {leaderboard: "", unknown_gestures: "", spotting: "", few_takes: "", learning_curve: ""}
+    foreach: {leaderboard: "", baselines: "", unknown_gestures: "", spotting: "", few_takes: "", learning_curve: ""}
     do:
       wdir: ..
       cmd: python results/publish.py study ${key}
@@ -91,6 +91,7 @@ stages:
       - dtw_variants
       - dtw_weights
       - leaderboard
+      - baselines
       - unknown_gestures
       - spotting
       - few_takes
@@ -146,6 +147,8 @@ stages:
       - results/dtw_weights.json
       - results/leaderboard.csv
       - results/leaderboard.json
+      - results/baselines.csv
+      - results/baselines.json
       - results/unknown_gestures.csv
       - results/unknown_gestures.json
       - results/spotting.csv

@@ -68,9 +68,12 @@ def _section(root: Path, name: str) -> str:
         f"![{title}](../results/{name}.png)",
     ]
     scores_are_the_result = results.study.plot in ("table", "events")
-    for table in results.tables():
-        if table.name != "scores" or scores_are_the_result:
-            parts.append(_markdown(table))
+    tables = [
+        table for table in results.tables() if table.name != "scores" or scores_are_the_result
+    ]
+    parts += map(_markdown, tables)
+    if results.study.against:
+        parts.append(tables[-1].caption)
     return "\n\n".join(parts) + "\n<!-- end -->"
 
 

@@ -67,7 +67,7 @@ def _sweep(settings: list[str]) -> int:
     from gesturelab.core.project import find_root
     from gesturelab.evaluation.study import settings_of
     from gesturelab.report import outputs
-    from gesturelab.report.studies import claims_in_words
+    from gesturelab.report.studies import findings_in_words
     from gesturelab.tracking import findings
     from gesturelab.workflow.sweep import sweep
 
@@ -82,7 +82,7 @@ def _sweep(settings: list[str]) -> int:
             print(best)
         folders = dict.fromkeys(str(one.folder.parent) for one in done if one.folder)
         if study := settings_of(settings).get("study"):
-            print(*claims_in_words(find_root(), study), sep="\n")
+            print(*findings_in_words(find_root(), study), sep="\n")
         print(f"Outputs: {', '.join(folders) or 'in MLflow'}. See `gesturelab ui`.")
         print(f"MLflow run of the sweep: runs:/{result.run_id}")
     for failure in result.failures:

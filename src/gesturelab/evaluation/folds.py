@@ -19,7 +19,7 @@ from gesturelab.features.rows import Query
 from gesturelab.features.survey import Survey
 from gesturelab.model.adaptation import adapted
 from gesturelab.model.estimating import curves_of
-from gesturelab.model.fitting import TrainingSet, fit, training_set
+from gesturelab.model.fitting import TrainingSet, fitted_classifier, training_set, with_classifier
 from gesturelab.model.recipe import Recipe
 from gesturelab.model.recognizer import Prediction, Recognizer
 
@@ -103,10 +103,11 @@ class _Job:
     is_final: bool  # whether the user gets this model
 
     def run(self) -> FoldResult:
-        start = time.perf_counter()
-        model = fit(self.recipe, self.train, only_to_score=not (self.is_final or self.shots))
-        model = adapted(model, self.shots) if self.shots else model
+        only_to_score, start = not (self.is_final or self.shots), time.perf_counter()
+        classifier = fitted_classifier(self.recipe, self.train, only_to_score)
         fit_s = time.perf_counter() - start
+        model = with_classifier(classifier, self.train, only_to_score)
+        model = adapted(model, self.shots) if self.shots else model
         result = self.test.answered_by(model)
         return replace(result, curves=curves_of(model.classifier), fit_s=fit_s)
 

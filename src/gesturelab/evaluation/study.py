@@ -31,6 +31,7 @@ class Study(Section):
     series: str | None = None  # a line, a colour, or the rows of a heat map
     also: tuple[str, ...] = ()  # further metrics or profiles to plot
     winner: bool = False  # whether the sweep chooses a setting, rather than a condition
+    against: str | None = None  # a model with which each other one is compared
     claims: tuple[Claim, ...] = ()
     paper: str | None = None  # that makes the claims, if one does
     labels: dict[str, str] = Field(default_factory=dict)  # what to show for a key or a value

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -168,6 +169,6 @@ def _curves(results: Sequence[FoldResult], final: Recognizer | None) -> dict[str
 def _timings(results: Sequence[FoldResult]) -> dict[str, float]:
     tested = sum(len(result.answers) for result in results)
     return {
-        "fit_s_per_fold": sum(result.fit_s for result in results) / len(results),
+        "fit_s_per_fold": median_low(result.fit_s for result in results),  # the first one imports
         "ms_per_query": 1e3 * sum(result.test_s for result in results) / tested,
     }

@@ -1,7 +1,7 @@
 """The one way from a recipe and features to a Recognizer.
 
-A fold of a cross-validation, the final fit of a run and a user's own call all end in `fit`. It
-sees nothing but its training set.
+A fold of a cross-validation, the final fit of a run and a user's own call all take the steps of
+`fit`, which see nothing but their training set.
 """
 
 from collections.abc import Iterable
@@ -105,10 +105,14 @@ def fit(recipe: Recipe, data: TrainingSet, only_to_score: bool = False) -> Recog
     A fold that is only scored is not prepared for `adapt`, and gets no threshold where that
     costs further fits.
     """
+    return with_classifier(fitted_classifier(recipe, data, only_to_score), data, only_to_score)
+
+
+def fitted_classifier(recipe: Recipe, data: TrainingSet, only_to_score: bool) -> Any:
     labels, features = sorted(data.seconds), data.features
     if len(labels) < 2:
         raise InputError("a model needs recordings of at least two gestures")
-    classifier = fitted(
+    return fitted(
         recipe.build(),
         features.X,
         data.codes(labels),
@@ -117,6 +121,11 @@ def fit(recipe: Recipe, data: TrainingSet, only_to_score: bool = False) -> Recog
         banks=features.banks,
         to_adapt=not only_to_score,
     )
+
+
+def with_classifier(classifier: Any, data: TrainingSet, only_to_score: bool) -> Recognizer:
+    """Complete a model, by the steps of `fit` that follow the classifier's."""
+    labels = sorted(data.seconds)
     needs_threshold = not only_to_score or hasattr(classifier, "held_out_familiarity")
     model = Recognizer(
         data.extractor,

@@ -67,9 +67,16 @@ def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
     return StudyResults(name, study, rows, found, tuple(notes))
 
 
-def claims_in_words(root: Path, name: str) -> Iterator[str]:
-    """A line for each claim of a study that has just been run."""
-    results = run_here(root, project_store(root), name) if read_study(root, name).claims else None
+def findings_in_words(root: Path, name: str) -> Iterator[str]:
+    """Yield the paired tests of a study that has just been run, and a line for each claim."""
+    study = read_study(root, name)
+    results = run_here(root, project_store(root), name) if study.claims or study.against else None
+    tables = (
+        [table for table in results.tables() if table.name.startswith("models")] if results else []
+    )
+    for table in tables:
+        yield "\n" + pd.DataFrame(table.cells).to_string(header=False, index=False)
+    yield from (table.caption for table in tables[:1])
     for one in results.found["claims"] if results else ():
         yield (
             f"{one['says']} ({one['data']}): {one['verdict']}; {one['better']:.1%} against "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -58,7 +59,33 @@ def study_tables(study: Study, rows: pd.DataFrame, found: Mapping[str, Records])
     if found["winners"]:
         tables.append(_winners(found["winners"]))
     tables.append(_events(rows) if study.plot == "events" else _scores(study, rows))
+    places = groupby(found.get("models", ()), lambda record: (record["data"], record["split"]))
+    tables += [_models(number, list(records)) for number, (_, records) in enumerate(places, 1)]
     return tables
+
+
+def _models(number: int, records: Records) -> Table:
+    """Tabulate the models of one data set and split."""
+    first = records[0]
+    place, against = f"{first['data']}, {first['split']} split", first["against"]
+    cells = [[place, "Accuracy", f"Less {against}'s", "p", "Training time", "Size"]]
+    for record in records:
+        gain, p_value = "", ""
+        if "difference" in record:
+            mean, low, high = (100 * record[f"difference{end}"] for end in ("", "_low", "_high"))
+            gain, p_value = (
+                f"{mean:+.1f} ({low:+.1f} to {high:+.1f})",
+                f"{record['p_value_holm']:g}",
+            )
+        size = f"{record['model_mb']:g} MB" if record["model_mb"] else "-"
+        time = f"{record['training_time_ratio']:g}×"
+        cells.append([record["model"], f"{record['accuracy']:.1%}", gain, p_value, time, size])
+    caption = (
+        f"The difference from {against} is in points, with its 95% interval. p is of a paired "
+        "test, after Holm's correction. The time is that of fitting one fold to its features, over "
+        f"{against}'s. The size is that of the saved model."
+    )
+    return Table(f"models-{number}", caption, cells, records)
 
 
 def _scores(study: Study, rows: pd.DataFrame) -> Table:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gesturelab.evaluation.comparison import compare, read_predictions
+from gesturelab.evaluation.comparison import compare, holm, read_predictions
 from gesturelab.evaluation.metrics import BASELINES
 from gesturelab.evaluation.study import Claim, Study, point_settings
 from gesturelab.tracking.points import DECIMALS, SPLIT_KEYS, grouped, value_of, with_points, without
@@ -20,9 +20,12 @@ Findings = dict[str, list[dict[str, Any]]]
 def findings(study: Study, rows: pd.DataFrame, store: Store) -> Findings:
     """Each data set and split is judged apart, unless a claim compares splits."""
     found: Findings = {"claims": [], "winners": []}
-    if not study.claims and not study.winner:
+    if not (study.claims or study.winner or study.against):
         return found
     rows = with_predictions(rows, store)
+    if study.against:
+        groups = (runs for _, _, runs in grouped(rows, by_split=True))
+        found["models"] = [record for runs in groups for record in _models(runs, study.against)]
     for claim in study.claims:
         keys = point_settings(f"{claim.better} {claim.worse}")
         for data, _, runs in grouped(rows, by_split=SPLIT_KEYS.isdisjoint(keys)):
@@ -43,6 +46,41 @@ def findings(study: Study, rows: pd.DataFrame, store: Store) -> Findings:
             of_best = runs[runs["setting"] == best["setting"]]
             found["winners"].append(context_of(data, [of_best], _mean_over(study, of_best)) | best)
     return found
+
+
+def _models(runs: pd.DataFrame, against: str) -> list[dict[str, Any]]:
+    """Compare each model of one data set and split with `against`, or else with the first."""
+    settings = [without(setting, {*SPLIT_KEYS, "model"}) for setting in runs["setting"]]
+    models = dict(
+        iter(runs.groupby((runs["params.model"] + " " + settings).str.strip(), sort=False))
+    )
+    reference = against if against in models else next(iter(models))
+    others = {name: own for name, own in models.items() if name != reference}
+    predictions = pooled_predictions(models[reference], True)
+    tests = [compare(pooled_predictions(own, True), predictions) for own in others.values()]
+    p_values = holm([test.p_value for test in tests]).tolist()
+
+    records = {name: _cost(own, models[reference]) for name, own in models.items()}
+    for name, test, p_value in zip(others, tests, p_values, strict=True):
+        records[name] |= {
+            "difference": round(test.difference, DECIMALS),
+            "difference_low": round(test.low, DECIMALS),
+            "difference_high": round(test.high, DECIMALS),
+            "p_value_holm": float(f"{p_value:.2g}"),
+        }
+    place = {"data": runs["data"].iloc[0], "split": runs["params.split"].iloc[0]}
+    return [place | {"model": name, "against": reference} | own for name, own in records.items()]
+
+
+def _cost(runs: pd.DataFrame, reference: pd.DataFrame) -> dict[str, Any]:
+    """Return a model's accuracy, its training time over the reference's, and its size."""
+    seconds = [own["metrics.fit_s_per_fold"].mean() for own in (runs, reference)]
+    size = runs.get("metrics.model_mb", pd.Series(dtype=float)).mean()
+    return {
+        "accuracy": round(runs["metrics.accuracy"].mean(), DECIMALS),
+        "training_time_ratio": float(f"{seconds[0] / seconds[1]:.2g}"),
+        "model_mb": None if pd.isna(size) else float(f"{size:.2g}"),
+    }
 
 
 def context_of(data: str, sides: Sequence[pd.DataFrame], mean_over: str) -> dict[str, Any]:

@@ -95,6 +95,8 @@ class RunLog:
     def log_model(self, folder: Path) -> None:
         """Both under the run's model/, and as one of MLflow's logged models."""
         client = self.store.client
+        size = sum((folder / name).stat().st_size for name in MODEL_FILES)
+        self.store.log_metrics(self.run_id, {"model_mb": [size / 1e6]})
         model = client.create_logged_model(self.experiment_id, "model", self.run_id)
         with TemporaryDirectory() as scratch:
             for name in MODEL_FILES:

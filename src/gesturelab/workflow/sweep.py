@@ -17,7 +17,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from gesturelab.core.cache import CommandCache
-from gesturelab.core.errors import InputError, describe
+from gesturelab.core.errors import InputError, NotForThisSensor, describe
 from gesturelab.core.files import read_json, write_json
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.data.index import data_title
@@ -77,6 +77,8 @@ class _Task:
         hydra = HydraConfig.get()
         number = self.done_before + hydra.job.num + 1
         result = self._run(config, hydra.overrides.task, f"[{number}{self.total}]")
+        if result is None:
+            return 1.0
         fields = {
             key: str(value) if isinstance(value, Path) else value
             for key, value in asdict(result).items()
@@ -87,7 +89,7 @@ class _Task:
 
     def _run(
         self, config: DictConfig, overrides: Sequence[str], progress: str
-    ) -> Outcome | Failure:
+    ) -> Outcome | Failure | None:
         name = " ".join(overrides)
         try:
             experiment = experiment_of(self.root, config, list(overrides))
@@ -101,6 +103,9 @@ class _Task:
             data = data_title(experiment.dataset_name, experiment.simulated)
             name = f"{point or experiment.config.model.name}, {data}"
             outcome = tracked.run(self.redo)
+        except NotForThisSensor as error:
+            print(progress, f"left out: {str(error).partition(', only')[0]}", file=sys.stderr)
+            return None
         except Exception as error:  # one point's failure must not lose the others
             if not (cause := describe(error)):
                 traceback.print_exc()
@@ -124,8 +129,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     typed = [argument for argument in arguments if not argument.startswith("study=")]
     lines = read_study(root, study).sweeps(typed) if study else [typed]
     grids = [_grid(composer, as_overrides(line)) for line in lines]
-    points = [point for grid in grids for point in grid.points]
-    experiments = [experiment_of(root, composer.compose(point), point) for point in points]
+    points, experiments = _checked(composer, grids, leaves_out=bool(study))
     if study and experiments[0].config.out:
         raise InputError("out: a study keeps its runs in MLflow; see `gesturelab report`")
     _refuse_idle_keys(composer, points, experiments)
@@ -134,7 +138,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
     scopes = [experiment.dataset_name if study else "" for experiment in experiments]
     unnamed = constant_keys(points, scopes)
     is_search = any(grid.is_search for grid in grids)
-    total = "" if is_search else f"/{len(points)}"
+    total = "" if is_search else f"/{sum(len(grid.points) for grid in grids)}"
     begun = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     folder = root / "build" / "sweeps" / begun
     warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one that has grown
@@ -144,7 +148,7 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
         shared = Sweep(begun, parent.run_id, study, cache)
         try:
             for grid in grids:
-                done = len(list(folder.glob("points/*.json")))
+                done = max((int(file.stem) for file in folder.glob("points/*.json")), default=0)
                 task = _Task(root, shared, unnamed, folder / "points", total, done, redo)
                 directory = f"hydra.sweep.dir={quoted(folder)}"
                 composer.multirun(task, [directory, *grid.overrides])
@@ -154,6 +158,22 @@ def sweep(arguments: Sequence[str], redo: bool = False) -> SweepResult:
         if result.failures:
             parent.fail(f"{len(result.failures)} of its points failed")
     return result
+
+
+def _checked(
+    composer: Composer, grids: Sequence[_Grid], leaves_out: bool
+) -> tuple[list[list[str]], list[Experiment]]:
+    """Return the points and their experiments. A study leaves out another sensor's models."""
+    points, experiments, errors = [], [], []
+    for point in (point for grid in grids for point in grid.points):
+        try:
+            experiments.append(experiment_of(composer.root, composer.compose(point), point))
+            points.append(point)
+        except NotForThisSensor as error:
+            errors.append(error)
+    if errors and not (leaves_out and points):
+        raise errors[0]
+    return points, experiments
 
 
 def _refuse_idle_keys(
