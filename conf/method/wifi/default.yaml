@@ -6,7 +6,7 @@ features:
   pool: false
   # No bank gives levels: those of single antennas and bands belong to the room.
   kernels:
-    amplitude: {share: 0.09, width: 8, level_free: 1.0, rescale: true, levels: false, spread: 0.55, hold_ends: true}
+    amplitude: {share: 0.25, width: 8, level_free: 1.0, rescale: true, levels: false, spread: 0.55, hold_ends: true}
     doppler: {share: 0.23, width: 8, level_free: 0.8, rescale: true, levels: false, spread: 0.85, hold_ends: true}
     path: {share: 0.23, width: 8, level_free: 0.8, rescale: true, levels: false, spread: 0.65, hold_ends: true}
     power: {share: 0.2, width: 8, level_free: 0.8, rescale: true, levels: false, spread: 1.1, hold_ends: true}
