@@ -5,88 +5,75 @@ cache. Each first runs on a small part of the set, so that compilation is not ti
 """
 
 import json
-import os
 import sys
 import time
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-os.environ["NUMBA_CACHE_DIR"] = "build/peers/compiled"
-warnings.simplefilter("ignore")
-
 import numpy as np
-from scipy import signal
+from aeon.classification.convolution_based import MiniRocketClassifier
 
 import gesturelab
-from gesturelab.core.timeline import stretched
+from gesturelab.core.parallel import cores
 from gesturelab.evaluation.splits import make_folds
+from gesturelab.sensors.acoustic.features.plain import spectrogram
+from gesturelab.sensors.skeleton.features.plain import centred_joints
+from gesturelab.sensors.wifi.features.plain import amplitudes
 
-STEPS = 128
 RESULTS = Path("build/bench.json")
-
-
-def amplitudes(capture):
-    """Of the first transmit antenna, less their mean over the clip."""
-    values = np.abs(capture.values[..., 0]).reshape(len(capture.values), -1)
-    return stretched(values - values.mean(axis=0), STEPS).T
-
-
-def spectrogram(clip):
-    """In decibels, within 200 Hz of the set's tone."""
-    hz, _, power = signal.spectrogram(clip.values, clip.rate, "hann", 4096, 3072)
-    return stretched(10 * np.log10(power[np.abs(hz - 19_000) <= 200].T + 1e-20), STEPS).T
-
-
-def joints(view):
-    """About the clip's centre."""
-    centred = view.joints - view.joints.mean(axis=(0, 1))
-    return stretched(centred.reshape(len(centred), -1), STEPS // 2).T
-
-
 SETS = {
     "wifi": ("hn_gestures", amplitudes),
     "acoustic": ("ultra_digits", spectrogram),
-    "skeleton": ("utd_mhad", joints),
+    "skeleton": ("utd_mhad", centred_joints),
 }
 
 
-def ours(experiment, dataset, _):
+def ours(experiment, dataset):
     split = experiment.config.split
     return gesturelab.evaluate(dataset, experiment.recipe, split, refit=False).metrics["accuracy"]
 
 
-def minirocket(experiment, dataset, plain_input):
-    from aeon.classification.convolution_based import MiniRocketClassifier
-
+def minirocket(as_input, experiment, dataset):
     sensor = experiment.recipe.sensor.name
     recordings = (gesturelab.read(dataset.root / row["file"], sensor) for row in dataset.rows)
-    X = np.array([plain_input(recording) for recording in recordings], np.float32)
+    X = np.array([as_input(recording) for recording in recordings], np.float32)
     y, right = np.array([row["label"] for row in dataset.rows]), []
     for fold in make_folds(dataset.rows, experiment.config.split, seed=0):
-        model = MiniRocketClassifier(random_state=0, n_jobs=-1).fit(X[fold.train], y[fold.train])
+        model = MiniRocketClassifier(random_state=0, n_jobs=cores())
+        model.fit(X[fold.train], y[fold.train])
         right += list(model.predict(X[fold.test]) == y[fold.test])
     return np.mean(right)
 
 
 def compare(name, plain_input):
+    """Return each contender's seconds and accuracy."""
     experiment = gesturelab.read_experiment(f"dataset={name}", "split=person")
-    dataset, found = experiment.open_dataset(), []
-    for contender in (ours, minirocket):
-        contender(experiment, replace(dataset, rows=dataset.rows[::7]), plain_input)
+    dataset, seconds, accuracies = experiment.open_dataset(), {}, {}
+    contenders = {
+        "ours": ours,
+        "minirocket": partial(minirocket, plain_input),
+        "minirocket_on_our_series": partial(minirocket, experiment.recipe.sensor.series),
+    }
+    for key, contender in contenders.items():
+        contender(experiment, replace(dataset, rows=dataset.rows[::7]))
         start = time.perf_counter()
-        accuracy = contender(experiment, dataset, plain_input)
-        found.append((time.perf_counter() - start, round(float(accuracy), 4)))
-    (our_s, our_accuracy), (peer_s, peer_accuracy) = found
-    return round(peer_s / our_s, 2), {"ours": our_accuracy, "minirocket": peer_accuracy}
+        accuracies[key] = round(float(contender(experiment, dataset)), 4)
+        seconds[key] = time.perf_counter() - start
+    return seconds, accuracies
 
 
 def main():
+    warnings.simplefilter("ignore")
     results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     for sensor in sys.argv[1:] or SETS:
         key = f"end_to_end_{sensor}"
-        results[key], results[f"{key}_accuracy"] = compare(*SETS[sensor])
-        print(f"{key:20} {results[key]:5.2f}x {results[f'{key}_accuracy']}", flush=True)
+        seconds, results[f"{key}_accuracy"] = compare(*SETS[sensor])
+        plain = results[key] = round(seconds["minirocket"] / seconds["ours"], 2)
+        series = round(seconds["minirocket_on_our_series"] / seconds["ours"], 2)
+        results[f"{key}_on_our_series"] = series
+        print(f"{key}: {plain}x, {series}x on our series; {results[f'{key}_accuracy']}", flush=True)
     RESULTS.write_text(json.dumps(results, indent=2) + "\n")
 
 
