@@ -15,8 +15,9 @@ from gesturelab.estimators.views import first_rows, mean_of_views
 
 SCALING_ROWS = 400  # at most, and their copies, from which the scales are taken
 SCALE_FLOOR = 0.1  # of a bank's mean spread; keeps a nearly constant feature from being blown up
-PROBE_RECORDINGS = 1500  # at most, on which the banks are weighed and the model is calibrated
+PROBE_RECORDINGS = 1500  # at most, on which the model is calibrated
 PROBE_GROUPS = 5  # at least, among which those are shared
+WEIGHING_RECORDINGS = 800  # at most, of those, on which each bank is tried by itself
 FEW_ROWS = 6000  # up to which the Gram matrix is solved, even where the features are fewer
 SPARE_SHARE = 0.2  # of a large set, that is held out once
 LEAST_SKILL, LEAST_ERROR = 0.05, 0.03  # so that no bank is silenced, and none drowns the rest
@@ -128,12 +129,14 @@ class BankRidge(HasParameters):
         if not set(self.weighed) & set(banks) or len(set(groups)) < 2:
             return features @ features.T
         grams, sizes, skills = [], [], []
+        rows = evenly(np.arange(len(features)), WEIGHING_RECORDINGS)
         for columns in banks.values():
             bank = features[:, columns]
             grams.append(bank @ bank.T)
             sizes.append(bank.shape[1])
-            alone = grams[-1] * (features.shape[1] / bank.shape[1])
-            skills.append(_skill(solve_dual(alone, targets, groups, self.ridge)[1], targets))
+            alone = grams[-1][np.ix_(rows, rows)] * (features.shape[1] / bank.shape[1])
+            _, scores = solve_dual(alone, targets[rows], groups[rows], self.ridge)
+            skills.append(_skill(scores, targets[rows]))
         factors = (np.array(skills) / np.average(skills, weights=sizes)).tolist()
         for columns, factor in zip(banks.values(), factors, strict=True):
             self.scale_[columns] /= factor**0.5
