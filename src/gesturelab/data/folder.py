@@ -18,7 +18,7 @@ from gesturelab.data.index import Dataset, files_in
 from gesturelab.data.layout import other_reading, rows_from_folders
 from gesturelab.data.pattern import rows_from_pattern
 from gesturelab.io.arrays import Array
-from gesturelab.io.bundles import read_bundle
+from gesturelab.io.bundles import parts_in, read_bundle
 from gesturelab.io.kinds import CONTAINERS, kind_of
 from gesturelab.sensors import get_sensor
 
@@ -85,7 +85,7 @@ def settled(dataset: Dataset, sensor: Sensor) -> Dataset:
 
 def is_bundle(path: Path, columns: Mapping[str, str]) -> bool:
     if not path.is_file():
-        return False
+        return "x_train" in parts_in(path)
     kind = kind_of(path)
     if path.suffix.lower() in manifest.SUFFIXES:
         return not manifest.is_manifest(path, columns)
@@ -162,7 +162,7 @@ def _open_bundle(
     axes = ROW_BY_ROW if is_table else list(description.axes or ())
     keys = _given(axes=axes, variable=description.variable, columns=dict(columns))
     return Dataset(
-        printable(path.stem),
+        printable(path.stem if path.is_file() else path.name),
         path.parent,
         rows,
         bundle.description,

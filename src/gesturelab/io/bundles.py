@@ -1,5 +1,7 @@
 """One file that holds all the recordings of a data set, and their labels."""
 
+import fnmatch
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +17,7 @@ from gesturelab.io.kinds import CONTAINERS, OTHER, kind_of
 from gesturelab.io.labelled_tables import read_labelled_table
 
 MAX_BUNDLE_BYTES, MAX_BUNDLE_VALUES = 8 * 2**30, 2_000_000_000
+_PART_FILE = re.compile("[xy]_(train|val|valid|validation|test)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,14 @@ def read_bundle(
 ) -> Bundle:
     """Take apart the axis `recording` of the main variable, a MATLAB cell array, or a table.
 
+    A folder is a bundle too, if it holds files such as X_train.npy and y_train.npy.
+
     Args:
         declared: `dataset.columns`.
         optional: the numbers of last values that a table's row may lack.
     """
+    if path.is_dir():
+        return _from_parts(path, description)
     check_size(path, MAX_BUNDLE_BYTES)
     kind = kind_of(path)
     if kind in (OTHER, "parquet"):
@@ -55,12 +62,26 @@ def read_bundle(
     if kind not in CONTAINERS:
         raise InputError("a bundle must be an .npz, .mat or .h5 file, or a table")
     variables = read_variables(path, kind, MAX_BUNDLE_VALUES)
+    names = _main_variables(variables, description.variable)
+    stacks = {name: _recordings(name, variables.pop(name), description) for name in names}
+    recordings = [recording for stack in stacks.values() for recording in stack]
+    columns = {key: _column(values, len(recordings)) for key, values in variables.items()}
+    if len(names) > 1:
+        columns["variable"] = [name for name, stack in stacks.items() for _ in stack]
+    filled = {key: column for key, column in columns.items() if column}
+    return Bundle(recordings, filled, kind.removesuffix("73"), _of_one(description))
+
+
+def _main_variables(variables: Mapping[str, np.ndarray], wanted: str | None) -> list[str]:
+    """Return the one that holds the recordings, or all that fit a pattern such as `csi*`."""
+    if wanted and "*" in wanted and (names := fnmatch.filter(variables, wanted)):
+        return sorted(names, key=lambda name: (len(name), name))  # csi2 before csi10
+    candidates = {name: values for name, values in variables.items() if not _is_one_hot(values)}
+    return [main_variable(candidates, wanted)]
+
+
+def _recordings(name: str, values: np.ndarray, description: FileDescription) -> list[np.ndarray]:
     axes = list(description.axes or ())
-    one_hot = {name for name, values in variables.items() if _is_one_hot(values)}
-    name = main_variable(
-        {k: v for k, v in variables.items() if k not in one_hot}, description.variable
-    )
-    values = variables.pop(name)
     if "recording" not in axes or (values.ndim != len(axes) and not values.dtype.hasobject):
         raise InputError(
             f"{name or 'its array'} has the shape {values.shape}. Name each of those axes, as in "
@@ -68,19 +89,47 @@ def read_bundle(
         )
     if not values.size:
         raise InputError("it holds no recording")
-    stack = (
-        values.ravel()
-        if values.dtype.hasobject
-        else np.moveaxis(values, axes.index("recording"), 0)
-    )
+    is_cells = values.dtype.hasobject
+    stack = values.ravel() if is_cells else np.moveaxis(values, axes.index("recording"), 0)
     axes.remove("recording")
-    recordings = [without_padding(one, axes.index("time")) for one in stack]
-    own = description.model_copy(update={"axes": tuple(axes), "variable": None})
-    recordings = [with_used_columns(Array(take, kind), own).values for take in recordings]
-    columns = {key: _column(one, len(recordings)) for key, one in variables.items()}
-    return Bundle(
-        recordings, {key: one for key, one in columns.items() if one}, kind.removesuffix("73"), own
-    )
+    takes = (Array(without_padding(take, axes.index("time")), "array") for take in stack)
+    own = _of_one(description)
+    return [with_used_columns(take, own).values for take in takes]
+
+
+def _of_one(description: FileDescription) -> FileDescription:
+    """Describe one recording of a bundle."""
+    axes = tuple(axis for axis in description.axes or () if axis != "recording")
+    return description.model_copy(update={"axes": axes, "variable": None})
+
+
+def parts_in(folder: Path) -> dict[str, Path]:
+    """Return the files in or just below a folder that are named as X_train.npy is, by that stem."""
+    files = sorted([*folder.glob("[XxYy]_*.*"), *folder.glob("*/[XxYy]_*.*")])
+    return {file.stem.lower(): file for file in files if _PART_FILE.fullmatch(file.stem)}
+
+
+def _from_parts(folder: Path, description: FileDescription) -> Bundle:
+    files, recordings = parts_in(folder), []
+    columns: dict[str, list[str]] = {"label": [], "part": []}
+    for part in (stem.removeprefix("x_") for stem in files if stem.startswith("x_")):
+        name = files[f"x_{part}"].name
+        if f"y_{part}" not in files:
+            raise InputError(f"{name} has no y_{part} with its labels")
+        stack = _recordings(name, _only_array(files[f"x_{part}"]), description)
+        if not (labels := _column(_only_array(files[f"y_{part}"]), len(stack))):
+            raise InputError(f"y_{part} must hold a label for each of {name}'s {len(stack)} takes")
+        recordings += stack
+        columns["label"] += labels
+        columns["part"] += [part] * len(stack)
+    return Bundle(recordings, columns, "npy", _of_one(description))
+
+
+def _only_array(path: Path) -> np.ndarray:
+    check_size(path, MAX_BUNDLE_BYTES)
+    if kind_of(path) != "npy":
+        raise InputError(f"{path.name} must be an array that NumPy's `save` has written")
+    return read_variables(path, "npy", MAX_BUNDLE_VALUES)[""]
 
 
 def without_padding(values: np.ndarray, time: int) -> np.ndarray:
