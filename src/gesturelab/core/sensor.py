@@ -59,7 +59,8 @@ class Sensor:
             which the spotter compares them. Each window is a start and an end in seconds. Without
             it, the spotter takes random kernels on `series`.
         has_fixed_scale: whether different gestures lie about 1.5 apart in those features as they
-            are, and the channels of `series` share one unit. Otherwise both are standardised.
+            are. Otherwise they are standardised.
+        has_one_unit: whether the channels of `series` share one. Baselines scale the others.
         lost_value: what stands in a pushed frame that is lost.
         spotting_threshold: the share of a usual take's score, from which a window is a gesture.
         distinct_views: whether each view sees a gesture from its own side, so that a model must
@@ -105,6 +106,7 @@ class Sensor:
     continuous: bool = False
     window_features: Callable[[Any, np.ndarray], np.ndarray] | None = None
     has_fixed_scale: bool = False
+    has_one_unit: bool = False
     lost_value: float = float("nan")
     spotting_threshold: float = 0.72
     distinct_views: bool = False

@@ -28,7 +28,7 @@ _NOT_IN_PARAMS = ("dataset", "model", "out", "refit", "spotting", "sensitivity",
 
 def has_mixed_units(sensor: str) -> bool:
     """Say whether the channels of a sensor's series need scaling. Configs can ask this."""
-    return not get_sensor(sensor).has_fixed_scale
+    return not get_sensor(sensor).has_one_unit
 
 
 OmegaConf.register_new_resolver("has_mixed_units", has_mixed_units, replace=True)

@@ -16,6 +16,7 @@ SENSOR = Sensor(
     piece_reader=readers.piece_reader,
     is_one_frame=recording.is_one_frame,
     has_fixed_scale=True,
+    has_one_unit=True,
     window_features=spotting.window_features,
     settle=readers.settle,
     is_frame=frame_files.is_frame,
