@@ -50,6 +50,7 @@ class Dataset:
     index_keys: Mapping[str, Any] = field(default_factory=dict)  # by which it was opened
     notes: tuple[str, ...] = ()  # what the user should know about the index
     other_reading: str | None = None  # the pattern for it, if only a convention named the people
+    class_names: Mapping[str, str] = field(default_factory=dict)  # of labels that are numbers
 
     def __post_init__(self) -> None:
         """The label `nothing` is background, unless a classifier needs it as a class.
@@ -114,7 +115,8 @@ class Dataset:
             *filter(is_condition, self.rows[0]),
         ):
             values = {row[column] for row in self.rows if row.get(column)}
-            values -= {self.background} if column == "label" else set()
+            if column == "label":
+                values = {titled(label, self.class_names) for label in values - {self.background}}
             if column in titles or len(values) <= MOST_LISTED:
                 lines.append(
                     f"  {titles.get(column, column)} ({len(values)}): "
@@ -175,6 +177,11 @@ def spelling_in(rows: Sequence[Row], column: str, value: str, key: str) -> str:
 def is_condition(column: str) -> bool:
     """Say whether a column is such as the room or the day."""
     return column not in _NO_GROUPS and not column.endswith("_s")
+
+
+def titled(label: str, class_names: Mapping[str, str]) -> str:
+    """Return a label as people read it: with its class's name, if it is only a number."""
+    return f"{label} {class_names[label]}" if label in class_names else label
 
 
 def data_title(name: str, simulated: bool) -> str:

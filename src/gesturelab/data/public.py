@@ -8,6 +8,7 @@ from pathlib import Path
 from gesturelab.core.description import UNDESCRIBED, FileDescription
 from gesturelab.core.errors import InputError
 from gesturelab.core.files import digest_of, file_digest
+from gesturelab.data.class_names import CLASS_NAMES
 from gesturelab.data.index import Dataset, Row, files_in
 from gesturelab.sensors.skeleton.formats.frames import UTKINECT_NUMBERS_PER_S
 
@@ -171,4 +172,5 @@ def open_public(name: str, root: Path) -> Dataset:
         state = "is incomplete or altered" if root.exists() else "is not there yet"
         raise InputError(f"{root} {state}: run `gesturelab fetch {name}`")
     rows = SOURCES[name].cut(root, matching_rows(name, root))
-    return Dataset(name, root, rows, SOURCES[name].description, is_pinned=True)
+    names = CLASS_NAMES.get(name, {})
+    return Dataset(name, root, rows, SOURCES[name].description, is_pinned=True, class_names=names)

@@ -115,6 +115,8 @@ def score_results(
         "near_copies": near_copies(survey),
         "notes": reading_notes(survey),
     }
+    if dataset.class_names:
+        metrics["class_names"] = dict(dataset.class_names)
     if dataset.holds_video:
         metrics["untracked_share"] = survey.untracked_share
     if "directions" in metrics:

@@ -11,7 +11,7 @@ from gesturelab.core.outputs import RUN_FILES, replace_together
 from gesturelab.data.index import data_title, listed
 from gesturelab.model.loading import load
 from gesturelab.report.pages import render
-from gesturelab.report.verdicts import with_own_interval
+from gesturelab.report.verdicts import named, with_own_interval
 
 if TYPE_CHECKING:
     from gesturelab.evaluation.validation import Result
@@ -116,7 +116,10 @@ def details(metrics: Mapping[str, Any]) -> str:
         ] = metrics["per_fold"]
     if "person" not in metrics["held_out"]:
         parts["per person"] = metrics["per_person"]
-    for title, scores in (parts | {"per gesture": metrics["per_class"]}).items():
+    parts["per gesture"] = {
+        named(label, metrics): score for label, score in metrics["per_class"].items()
+    }
+    for title, scores in parts.items():
         if scores:
             lines.append(
                 f"{title}  " + ", ".join(f"{name}: {score:.0%}" for name, score in scores.items())

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gesturelab.report.verdicts import confused_pairs, verdict, with_own_interval
+from gesturelab.report.verdicts import confused_pairs, named, verdict, with_own_interval
 
 
 @cache
@@ -19,7 +19,7 @@ def _environment() -> Environment:
     )
     environment.filters["percent"] = "{:.1%}".format
     environment.filters |= {"verdict": verdict, "confused_pairs": confused_pairs}
-    environment.filters |= {"with_own_interval": with_own_interval}
+    environment.filters |= {"with_own_interval": with_own_interval, "named": named}
     return environment
 
 

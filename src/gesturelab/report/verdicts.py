@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from gesturelab.data.index import titled
 from gesturelab.evaluation.metrics import BASELINES
 
 FEWEST_TESTED = 10  # with fewer, the baseline itself is a guess
@@ -14,6 +15,10 @@ class ConfusedPair(NamedTuple):
     predicted: str
     recordings: int
     share: float  # of the recordings with that label
+
+
+def named(label: str, metrics: Metrics) -> str:
+    return titled(label, metrics.get("class_names", {}))
 
 
 def confused_pairs(metrics: Metrics) -> list[ConfusedPair]:
@@ -48,9 +53,8 @@ def verdict(metrics: Metrics) -> str:
         f"from {BASELINES[baseline]}"
     )
     if pairs := confused_pairs(metrics):
-        sentence += (
-            f"; the most frequent error is “{pairs[0].label}” taken for “{pairs[0].predicted}”"
-        )
+        label, predicted = (named(label, metrics) for label in pairs[0][:2])
+        sentence += f"; the most frequent error is “{label}” taken for “{predicted}”"
     if share := metrics.get("untracked_share"):
         sentence += f". That leaves out {share:.0%} of the clips, in which the tracker finds nobody"
     return sentence + "."

@@ -72,11 +72,10 @@ class DatasetConfig(FileDescription):
         return replace(dataset, name=self.title)
 
     def with_columns(self, dataset: Dataset) -> Dataset:
-        return (
-            replace(dataset, rows=standard_rows(dataset.rows, self._columns))
-            if self.columns
-            else dataset
-        )
+        if not self.columns:
+            return dataset
+        names = {} if "label" in self.columns else dataset.class_names
+        return replace(dataset, rows=standard_rows(dataset.rows, self._columns), class_names=names)
 
     @property
     def _columns(self) -> dict[str, str]:
