@@ -17,7 +17,7 @@ def description_of(root: Path, experiment: str) -> str:
 def describe_experiments(root: Path, store: Store) -> None:
     """Describe those that were made without a description."""
     for name in (DEFAULT_EXPERIMENT, *conf_files(root, "study")):
-        found = store.client.get_experiment_by_name(name)
+        found = store.experiment(name)
         if found and found.lifecycle_stage == "active" and DESCRIPTION_TAG not in found.tags:
             text = description_of(root, name)
             store.client.set_experiment_tag(found.experiment_id, DESCRIPTION_TAG, text)

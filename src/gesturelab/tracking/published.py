@@ -55,7 +55,7 @@ def load_published(root: Path) -> Iterator[str]:
     with FileLock(root / "mlflow.db.published.lock"):
         for study in conf_files(root, "study"):
             table = root / "results" / f"{study}.csv"
-            experiment = store.client.get_experiment_by_name(study)
+            experiment = store.experiment(study)
             if not table.exists() or (experiment and experiment.lifecycle_stage == "deleted"):
                 continue
             store.experiment_id(study, description_of(root, study))

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import shlex
 import socket
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,12 +13,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import unquote
 
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, ViewType
+from mlflow.entities import Experiment, Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
 
 from gesturelab.core.errors import InputError
@@ -34,6 +35,7 @@ for _library in ("mlflow", "alembic", "urllib3"):
 T = TypeVar("T")
 DEFAULT_EXPERIMENT = "gesturelab"  # of plain runs and sweeps; a study has its own
 DESCRIPTION_TAG = "mlflow.note.content"
+NAME_TAG = "gesturelab.name"  # of an experiment, by which it is found after a renaming
 _EXPERIMENTS_PER_SEARCH = 500  # databases limit the values in one query
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
@@ -64,16 +66,24 @@ def _create_database(database: Path) -> None:
 def _follow_move(database: Path, artifacts: Path) -> None:
     """MLflow stores absolute paths, by which a moved or copied project would use the old folder."""
     with closing(sqlite3.connect(database, timeout=120)) as store, store:
-        found = store.execute("SELECT name, artifact_location FROM experiments").fetchall()
-        for name, old in found:
-            new = (artifacts / name).as_uri()
-            if old != new and old.startswith("file:") and old.endswith(f"/mlruns/{quote(name)}"):
+        for (old,) in store.execute("SELECT artifact_location FROM experiments").fetchall():
+            if (name := _name_in(old)) and old != (new := (artifacts / name).as_uri()):
                 for table, column in _PATH_COLUMNS:
                     store.execute(
                         f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                         f"WHERE instr({column} || '/', :old || '/') = 1",
                         {"old": old, "new": new},
                     )
+
+
+def _name_in(location: str) -> str | None:
+    """Return the name under which gesturelab made an experiment's folder, if it did."""
+    found = re.fullmatch(r"file:.*/mlruns/(?!\d+$)([^/]+)", location)
+    return unquote(found[1]) if found else None
+
+
+def _first_name(experiment: Experiment) -> str | None:
+    return experiment.tags.get(NAME_TAG) or _name_in(experiment.artifact_location)
 
 
 @cache
@@ -93,27 +103,34 @@ class Store:
         self.artifacts = None if self.uri.startswith("http") else root / "mlruns"
         self.client = MlflowClient(self.uri)
 
+    def experiment(self, name: str) -> Experiment | None:
+        """Return the experiment that has this name, or that had it before it was renamed."""
+        if found := self.client.get_experiment_by_name(name):
+            return found
+        everything = _all_pages(partial(self.client.search_experiments, ViewType.ALL))
+        return next((other for other in everything if _first_name(other) == name), None)
+
     def experiment_id(self, name: str, description: str = "") -> str:
-        """Creates the experiment, with that description, if need be."""
-        if self.client.get_experiment_by_name(name) is None:
+        """Return the id. The experiment is created, with that description, if need be."""
+        if (experiment := self.experiment(name)) is None:
             tags = {
                 "mlflow.experimentKind": "custom_model_development",
                 DESCRIPTION_TAG: description,
+                NAME_TAG: name,
             }
+            location = (self.artifacts / name).as_uri() if self.artifacts else None
             try:
-                return self.client.create_experiment(
-                    name,
-                    (self.artifacts / name).as_uri() if self.artifacts else None,
-                    tags,
-                )
+                return self.client.create_experiment(name, location, tags)
             except MlflowException:
-                if self.client.get_experiment_by_name(name) is None:  # or another worker was first
+                if (experiment := self.experiment(name)) is None:  # or another worker was first
                     raise
-        experiment = self.client.get_experiment_by_name(name)
         if experiment.lifecycle_stage == "deleted":
+            command = f"mlflow experiments restore -x {experiment.experiment_id}"
+            if self.uri != os.environ.get("MLFLOW_TRACKING_URI"):
+                command = f"MLFLOW_TRACKING_URI={shlex.quote(self.uri.partition('?')[0])} {command}"
             raise InputError(
-                f"the MLflow experiment {name!r} was deleted, which blocks its name: restore it "
-                f"with `mlflow experiments restore -x {experiment.experiment_id}`"
+                f"the MLflow experiment {experiment.name!r} was deleted, which blocks its name: "
+                f"restore it with `{command}`"
             )
         return experiment.experiment_id
 
@@ -124,7 +141,7 @@ class Store:
         if experiment is None:
             found = list(_all_pages(partial(self.client.search_experiments, view)))
         else:
-            found = [self.client.get_experiment_by_name(experiment)]
+            found = [self.experiment(experiment)]
         ids = [one.experiment_id for one in found if one]
         for start in range(0, len(ids), _EXPERIMENTS_PER_SEARCH):
             some = ids[start : start + _EXPERIMENTS_PER_SEARCH]

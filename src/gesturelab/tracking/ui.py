@@ -49,12 +49,12 @@ def _put_own_experiments_first(root: Path, store: Store) -> str | None:
     Returns the id of the experiment of plain runs, if it has any.
     """
     for name in (*conf_files(root, "study"), DEFAULT_EXPERIMENT):
-        found = store.client.get_experiment_by_name(name)
+        found = store.experiment(name)
         has_own_runs = found and store.client.search_runs(
             [found.experiment_id], "tags.origin = 'local'", max_results=1
         )
         if has_own_runs:
-            store.client.rename_experiment(found.experiment_id, name)
+            store.client.rename_experiment(found.experiment_id, found.name)
     return found.experiment_id if has_own_runs else None
 
 
