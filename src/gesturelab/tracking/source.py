@@ -13,6 +13,10 @@ from gesturelab.data.index import Dataset
 
 # An untracked file counts as a change if it is one of these. Outputs do not.
 _INPUTS = ("src", "conf", "params.yaml", "*.py", "*.ipynb", "*.dvc")
+_NO_OUTPUTS = (
+    *(":!metrics", ":!dvc.lock", ":!docs/results.md"),
+    *(f":!results/*.{suffix}" for suffix in ("lock", "csv", "json", "png", "md")),
+)
 _CODE_SUFFIXES = (".py", ".yaml", ".yml")
 
 
@@ -22,7 +26,9 @@ def source_tags(root: Path) -> dict[str, str]:
     with suppress(OSError, KeyError):  # a container may have no user
         tags["mlflow.user"] = getpass.getuser()
     if commit := _git(root, "rev-parse", "--verify", "HEAD"):
-        changed = _git(root, "status", "--porcelain", "--untracked-files=no")
+        changed = _git(
+            root, "status", "--porcelain", "--untracked-files=no", "--", ":/", *_NO_OUTPUTS
+        )
         untracked = _git(root, "ls-files", "--others", "--exclude-standard", "--", *_INPUTS)
         tags["mlflow.source.git.commit"] = commit.strip()
         tags["uncommitted_changes"] = str(bool(changed or untracked)).lower()
