@@ -82,6 +82,8 @@ stages:
           persist: true
     plots:
       - build/plots:
+          cache: false
+          persist: true  # or DVC would delete the user's own files there
           template: confusion
           x: predicted
           y: label
