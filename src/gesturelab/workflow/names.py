@@ -14,11 +14,11 @@ def run_name(typed: Sequence[str], point: str, model: str, split: str, data: str
     """Name a run with what differs first, as in "mad paper person seed=1 hn_gestures".
 
     Args:
-        typed, point: the arguments of a plain run; the settings that a sweep varies.
+        typed, point: the arguments that stay fixed; the settings that a sweep varies.
         split: its title, which is named only if those choose it.
     """
-    settings = {key: value for key, value in settings_of(typed).items() if not _is_about_files(key)}
-    settings |= point_settings(point)
+    fixed = {key: value for key, value in settings_of(typed).items() if not _is_about_files(key)}
+    settings = point_settings(point) | fixed
     words = [_short(key, value) for key, value in settings.items() if key not in _KEYS_NAMED_LAST]
     words.append(model)
     if any(key in settings for key in SPLIT_KEYS):
@@ -29,8 +29,10 @@ def run_name(typed: Sequence[str], point: str, model: str, split: str, data: str
 
 
 def _is_about_files(key: str) -> bool:
-    """Say whether a key describes the files, and so is the same in all runs on a data set."""
-    return key == "out" or (key.startswith("dataset.") and not key.startswith("dataset.where."))
+    """Say whether a key only describes the files that are read or written."""
+    return key in ("out", "refit") or (
+        key.startswith("dataset.") and not key.startswith("dataset.where.")
+    )
 
 
 def _short(key: str, value: str) -> str:

@@ -103,7 +103,7 @@ class Tracked:
     experiment: Experiment
     point: str = ""  # what a sweep varies, as in "wifi.hampel.h=3"
     sweep: Sweep | None = None
-    typed: Sequence[str] = ()  # the arguments of a run that is no part of a sweep
+    typed: Sequence[str] = ()  # its other arguments
     repeats: Run | None = None  # for `rerun`
 
     @property

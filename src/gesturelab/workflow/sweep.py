@@ -99,7 +99,12 @@ class _Task:
                 for key, value in settings_of(overrides).items()
                 if key not in unnamed and (self.sweep.study or experiment.uses(key))
             )
-            tracked = Tracked(experiment, point, self.sweep)
+            fixed = [
+                f"{key}={value}"
+                for key, value in settings_of(overrides).items()
+                if key in unnamed and experiment.uses(key)
+            ]
+            tracked = Tracked(experiment, point, self.sweep, typed=fixed)
             data = data_title(experiment.dataset_name, experiment.simulated)
             name = f"{point or experiment.config.model.name}, {data}"
             outcome = tracked.run(self.redo)
