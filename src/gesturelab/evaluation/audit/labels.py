@@ -6,6 +6,7 @@ import numpy as np
 
 from gesturelab.data.index import name_of
 from gesturelab.estimators.bank_ridge import standard_scale
+from gesturelab.estimators.likeness import evenly
 from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.evaluation.audit.measures import FEWEST_PEERS, in_spreads
 from gesturelab.evaluation.clusters import embedding
@@ -18,6 +19,7 @@ MOST_WRONG = 0.1  # as a share of the takes
 # below zero by this share of the usual margin, and so many deviations below the usual one.
 LEAST_SHARE, LEAST_DEVIATIONS = 0.45, 3
 LEAST_SPREAD = 0.05  # of the margins
+WEIGHING_ROWS, LEAST_MARGIN = 400, 0.05  # from which the banks get weights; so that none is 0
 
 
 def wrong_labels(extracted: Extracted) -> Iterator[Finding]:
@@ -33,7 +35,8 @@ def wrong_labels(extracted: Extracted) -> Iterator[Finding]:
         if len(labels) < 2:
             continue
         mean, scale = standard_scale(X[part], banks)
-        for row, other, share in _suspects((X[part] - mean) / scale, codes):
+        rows = _weighted((X[part] - mean) / scale, codes, banks)
+        for row, other, share in _suspects(rows, codes):
             take = survey.rows[recordings[part[row]]]
             evidence = (
                 f"A model of the other takes names it {labels[other]}, and not {take['label']}, "
@@ -51,12 +54,30 @@ def _features(extracted: Extracted) -> tuple[np.ndarray, np.ndarray, dict[str, s
     return features.recordings, features.X, dict(features.banks)
 
 
+def _weighted(rows: np.ndarray, codes: np.ndarray, banks: dict[str, slice]) -> np.ndarray:
+    """Weigh each bank by the usual margin that it gives alone, which no one wrong label moves."""
+    some, margins, sizes = evenly(np.arange(len(rows)), WEIGHING_ROWS), [], []
+    for columns in banks.values():
+        bank = rows[some, columns]
+        inverse = _inverse(bank * (rows.shape[1] / bank.shape[1]) ** 0.5)
+        margins.append(np.median(_margins(inverse, codes[some], codes.max() + 1)[0]))
+        sizes.append(bank.shape[1])
+    weights = np.maximum(margins, LEAST_MARGIN) ** 3
+    return rows * np.repeat(np.sqrt(weights / np.average(weights, weights=sizes)), sizes).astype(
+        "f4"
+    )
+
+
+def _inverse(rows: np.ndarray) -> np.ndarray:
+    return np.linalg.inv(rows @ rows.T + 1 + RIDGE * np.eye(len(rows)))
+
+
 def _suspects(rows: np.ndarray, codes: np.ndarray) -> Iterator[tuple[int, int, float]]:
     """Yield each suspect's row, its likely gesture, and how clear that is.
 
     The worst is corrected before the next is judged, so that it casts no doubt on sound takes.
     """
-    inverse = np.linalg.inv(rows @ rows.T + 1 + RIDGE * np.eye(len(rows)))
+    inverse = _inverse(rows)
     classes = codes.max() + 1
     is_judged = np.bincount(codes)[codes] >= FEWEST_PEERS
     for _ in range(max(1, int(MOST_WRONG * len(codes)))):
