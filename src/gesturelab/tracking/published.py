@@ -79,7 +79,7 @@ def _identity(row: dict) -> frozenset:
 def _delete_outdated(store: Store, study: str, version: str) -> None:
     """The runs of another version of the table, and those whose loading was cut short."""
     for run in list(store.runs(study, "tags.origin = 'published'")):
-        if run.data.tags["table"] != version or run.info.status != "FINISHED":
+        if run.data.tags.get("table") != version or run.info.status != "FINISHED":
             store.client.set_tag(run.info.run_id, "table", "outdated")  # not deleted by the user
             store.client.delete_run(run.info.run_id)
 
@@ -100,6 +100,9 @@ def _load_row(store: Store, table: Path, row: dict, version: str) -> None:
     }
     run_id = store.start(table.stem, row["name"], _section(row, "params."), tags, time_ms)
     store.log_metrics(run_id, {key: [value] for key, value in _section(row, "metrics.").items()})
+    if digest := tags.get("data_digest"):
+        name, rows = row["params.dataset"], _section(row, "metrics.").get("recordings", 0)
+        store.log_dataset(run_id, name, digest, f"dataset={name}", int(rows))
     store.client.set_terminated(run_id, end_time=time_ms)
 
 

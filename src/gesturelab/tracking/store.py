@@ -1,5 +1,6 @@
 """The MLflow store: the project's own SQLite file, or the server in MLFLOW_TRACKING_URI."""
 
+import json
 import logging
 import os
 import re
@@ -18,7 +19,16 @@ from urllib.parse import unquote
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, Metric, Param, Run, ViewType
+from mlflow.entities import (
+    Dataset,
+    DatasetInput,
+    Experiment,
+    InputTag,
+    Metric,
+    Param,
+    Run,
+    ViewType,
+)
 from mlflow.exceptions import MlflowException
 
 from gesturelab.core.errors import InputError
@@ -169,6 +179,15 @@ class Store:
         now = int(time() * 1000)
         metrics = [Metric(k, v, now, step) for k, vs in series.items() for step, v in enumerate(vs)]
         self.client.log_batch(run_id, metrics)
+
+    def log_dataset(self, run_id: str, name: str, digest: str, source: str, rows: int) -> None:
+        uri, profile = json.dumps({"uri": source}), json.dumps({"num_rows": rows})
+        dataset = Dataset(name, digest[:16], "local", uri, profile=profile)
+        inputs = [DatasetInput(dataset, [InputTag("mlflow.data.context", "evaluation")])]
+        try:
+            self.client.log_inputs(run_id, inputs)
+        except MlflowException:  # another worker added the data set at the same moment
+            self.client.log_inputs(run_id, inputs)
 
     def close_abandoned_runs(self) -> None:
         """Mark as killed what a process of this machine left running when it died."""
