@@ -66,7 +66,8 @@ def audit(args: argparse.Namespace) -> int:
         line = f"{finding.kind:<12} {finding.file or 'the whole set'}: {finding.detail}"
         print(json.dumps(finding.as_json()) if args.json else line)
     files = {finding.file for finding in findings} - {None}
-    summary = f"{len(findings)} findings, in {len(files)} of {len(dataset.rows)} recordings."
+    counted = f"{len(findings)} finding{'' if len(findings) == 1 else 's'}"
+    summary = f"{counted}, in {len(files)} of {len(dataset.rows)} recordings."
     if files:
         summary += " To leave some out, list them in a file, and give dataset.exclude=FILE."
     summary = f"{summary} {too_few_note(dataset)}".strip()

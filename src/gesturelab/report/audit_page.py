@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gesturelab.core.files import write_text
 from gesturelab.core.sensor import Sensor
-from gesturelab.data.index import Dataset, Row, data_title, name_of
+from gesturelab.data.index import Dataset, Row, data_title, name_of, titled
 from gesturelab.evaluation.audit.audit import too_few_note
 from gesturelab.evaluation.audit.findings import Finding
 from gesturelab.report.mistakes import picture_of
@@ -25,15 +25,19 @@ def write_audit(findings: Sequence[Finding], dataset: Dataset, sensor: Sensor, p
     picture = cache(lambda name: {"file": name} | picture_of(dataset, sensor, rows[name]))
 
     shown = []
+    drawn_copies: set[str] = set()
     for number, finding in enumerate(findings):
         captions = {}
         if finding.file and finding.kind != "unreadable" and number < MOST_DRAWN:
             row = rows[finding.file]
-            captions[finding.file] = "This take"
-            if finding.twin:
-                captions[finding.twin] = "The other"
-            for label in [] if finding.twin else filter(None, (row["label"], finding.proposed)):
-                captions |= dict.fromkeys(_typical(sound[label], row), f"A typical {label}")
+            if not finding.twin:
+                captions[finding.file] = "This take"
+                for label in filter(None, (row["label"], finding.proposed)):
+                    name = titled(label, dataset.class_names)
+                    captions |= dict.fromkeys(_typical(sound[label], row), f"A typical {name}")
+            elif not drawn_copies & {finding.file, finding.twin}:
+                captions[finding.file] = "The take in both"
+                drawn_copies |= {finding.file, finding.twin}
         pictures = [picture(name) | {"caption": caption} for name, caption in captions.items()]
         shown.append(finding.as_json() | {"pictures": pictures})
     title = data_title(dataset.name, dataset.simulated)
