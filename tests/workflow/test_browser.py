@@ -29,6 +29,8 @@ def test_the_report_on_a_desk_and_on_a_phone(published, project, page, cli):
     page.goto((project / "build" / "report.html").as_uri())
     expect(page.get_by_text("Your last run")).to_be_in_viewport()
     expect(page.get_by_text("MMAD is more accurate than MAD", exact=True).first).to_be_hidden()
+    page.get_by_role("link", name="controls").click()
+    expect(page.get_by_text("What can be scored without seeing")).to_be_in_viewport()
     page.get_by_role("link", name="Published studies").click()
     page.get_by_text("Motion interval by MAD or by MMAD").click()
     expect(page.get_by_role("cell", name="MMAD is more accurate than MAD")).to_have_count(4)
@@ -80,8 +82,9 @@ def on_a_phone(page, file):
     page.goto(Path(file).absolute().as_uri())
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    for matrix in page.locator(".confusion").all():
-        assert matrix.bounding_box()["x"] + matrix.bounding_box()["width"] <= 390
+    cells = "[...document.querySelectorAll('.confusion th, .confusion td')]"
+    assert page.evaluate(f"{cells}.every(c => parseFloat(getComputedStyle(c).fontSize) >= 12)")
+    assert page.evaluate(f"{cells}.every(c => c.scrollWidth <= c.clientWidth + 1)")
 
 
 def test_the_states_that_make_does_not_produce_fit_a_phone(project, page, cli):
@@ -126,4 +129,4 @@ def test_a_printed_report_shows_every_section(published, page, cli):
     page.goto(Path("build/report.html").absolute().as_uri())
     page.emulate_media(media="print")
     assert page.evaluate("[...document.images].every(image => image.checkVisibility())")
-    expect(page.get_by_text("“MMAD is more accurate than MAD”: ")).to_be_visible()
+    expect(page.get_by_text("“MMAD is more accurate than MAD”, with ")).to_be_visible()

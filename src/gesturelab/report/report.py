@@ -13,6 +13,7 @@ from gesturelab import __version__
 from gesturelab.core.errors import InputError, describe
 from gesturelab.core.files import read_json, write_text
 from gesturelab.core.project import conf_files
+from gesturelab.data.index import data_title
 from gesturelab.report.outputs import with_interval
 from gesturelab.report.pages import render
 from gesturelab.report.panels import CONTROLS
@@ -22,7 +23,7 @@ from gesturelab.report.verdicts import against_controls
 from gesturelab.sensors import BUILT_IN
 from gesturelab.tracking.points import differing_keys
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE
-from gesturelab.tracking.runs import failure_of, read_mistakes
+from gesturelab.tracking.runs import damage_of, failure_of, read_mistakes
 from gesturelab.tracking.source import source_tags
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
 
@@ -33,17 +34,17 @@ _CONTROL_COLUMNS = CONTROLS | {"majority": "Majority"}
 
 def write_report(root: Path, path: Path) -> None:
     store = project_store(root)
-    finished = _distinct_runs(store)
-    newest = finished[:MAX_RUNS]
+    newest, older_count, damages = _newest_runs(store)
     runs = [_run_section(store, run, newest) for run in newest]
     own_studies, published_studies, faults = _studies(root, store)
     pictures = Pictures(root)
     page = render(
         "report.html",
-        faults=_failures(store, newest[0] if newest else None) + faults,
+        faults=_failures(store, newest[0] if newest else None) + damages + faults,
         origin=_origin(root),
         runs=runs,
-        older_runs=len(finished) - len(newest),
+        older_runs=older_count,
+        last_study=_study_after(own_studies, newest),
         summary=_summary(runs),
         own_studies=[_study_section(one, pictures) for one in own_studies],
         published_studies=[_study_section(one, pictures) for one in published_studies],
@@ -52,23 +53,41 @@ def write_report(root: Path, path: Path) -> None:
     write_text(path, page)
 
 
-def _distinct_runs(store: Store) -> list[Run]:
-    """The newest first. Of those with the same data, settings and code, only the last."""
+def _newest_runs(store: Store) -> tuple[list[Run], int, list[str]]:
+    """Return the runs to show, the number of older ones, and why any others are left out.
+
+    Of runs with the same data, settings and code, only the last counts.
+    """
     distinct: dict[str, Run] = {}
+    damages = []
     for run in store.runs(DEFAULT_EXPERIMENT, FINISHED_HERE):
-        distinct.setdefault(run.data.tags["key"], run)
-    return list(distinct.values())
+        if run.data.tags.get("key") in distinct:
+            continue
+        if damage := damage_of(store, run, with_files=len(distinct) < MAX_RUNS):
+            damages.append(damage)
+        else:
+            distinct[run.data.tags["key"]] = run
+    return list(distinct.values())[:MAX_RUNS], max(0, len(distinct) - MAX_RUNS), damages
+
+
+def _study_after(studies: Sequence[StudyResults], runs: Sequence[Run]) -> dict[str, str] | None:
+    """Return the last study's title and answer, if no plain run has come after it."""
+    last = max(studies, key=lambda results: results.ended_ms, default=None)
+    if last is None or (runs and runs[0].info.start_time > last.ended_ms):
+        return None
+    return {"title": last.study.title, "answer": _answer(last)}
 
 
 def _failures(store: Store, last: Run | None) -> list[str]:
     """The runs that have failed since the last finished one, or in the same sweep as it."""
     failed = list(store.runs(DEFAULT_EXPERIMENT, FAILED_HERE))
     if last:
-        sweep = last.data.tags["sweep"] or None
+        sweep = last.data.tags["sweep"]
         failed = [
             run
             for run in failed
-            if run.info.start_time > last.info.start_time or run.data.tags["sweep"] == sweep
+            if run.info.start_time > last.info.start_time
+            or (sweep and run.data.tags.get("sweep") == sweep)
         ]
     notes = [f"A run failed, {failure_of(run)}" for run in failed[:MAX_FAILURES]]
     if len(failed) > MAX_FAILURES:
@@ -78,8 +97,11 @@ def _failures(store: Store, last: Run | None) -> list[str]:
 
 def _run_section(store: Store, run: Run, runs: Sequence[Run]) -> dict[str, Any]:
     metrics = store.read(f"runs:/{run.info.run_id}/metrics.json", read_json)
+    # The user may have renamed it, so the name does not vouch for its data.
+    data = data_title(run.data.params["dataset"], run.data.tags["simulated"] == "true")
+    name = run.info.run_name
     return {
-        "name": run.info.run_name + _remark(run, runs),
+        "name": (name if f" {data} " in f" {name} " else f"{name}, on {data}") + _remark(run, runs),
         "metrics": metrics,
         "mistakes": read_mistakes(store, run.info.run_id),
     }
@@ -153,7 +175,7 @@ def _answer(results: StudyResults) -> str:
     if winners := results.found["winners"]:
         one = winners[0]
         return (
-            f"Best on {one['data']}, {one['split']} split: {one['setting']}. "
+            f"Best for {one['models']} on {one['data']}, {one['split']} split: {one['setting']}. "
             f"Chosen without the test fold, the best scores {one['chosen_blind']:.0%}."
         )
     for metric, title in (("unknown_auroc", "AUROC"), ("event_f1", "Event F1")):
@@ -164,12 +186,21 @@ def _answer(results: StudyResults) -> str:
 
 
 def _on_first_claim(claims: Sequence[dict[str, Any]]) -> str:
-    """As in "A beats B: held in 1 of 4 tests"."""
-    verdicts = [one["verdict"] for one in claims if one["says"] == claims[0]["says"]]
+    """Tally the verdicts, as in "“A beats B”, with paper: held in 1 of 2 real tests"."""
+    tests = [claim for claim in claims if claim["says"] == claims[0]["says"]]
+    models = dict.fromkeys(name for test in tests for name in test["models"].split(", "))
+    real, simulated = ([test for test in tests if test["simulated"] == kind] for kind in (0, 1))
+    tallies = [_tally(real, "real") if real else "not tested on real recordings"]
+    if simulated:
+        tallies.append(_tally(simulated, "simulated"))
+    return f"“{claims[0]['says']}”, with {', '.join(models)}: {'; '.join(tallies)}."
+
+
+def _tally(tests: Sequence[dict[str, Any]], kind: str) -> str:
     words = {"holds": "held", "fails": "failed"}
-    counts = Counter(words.get(one.partition(":")[0], "undecided") for one in verdicts)
+    counts = Counter(words.get(test["verdict"].partition(":")[0], "undecided") for test in tests)
     tally = ", ".join(f"{word} in {count}" for word, count in sorted(counts.items()))
-    return f"“{claims[0]['says']}”: {tally} of {len(verdicts)} test{'s' * (len(verdicts) > 1)}."
+    return f"{tally} of {len(tests)} {kind} test{'s' if len(tests) > 1 else ''}"
 
 
 def _origin(root: Path) -> str:

@@ -16,7 +16,7 @@ from gesturelab.report.tables import CONTROLS_SENTENCE, EVENTS_SENTENCE, Table, 
 from gesturelab.tracking.findings import Findings, context_of, findings
 from gesturelab.tracking.points import with_points
 from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE, published_rows, row_of
-from gesturelab.tracking.runs import failure_of
+from gesturelab.tracking.runs import damage_of, failure_of
 from gesturelab.tracking.store import Store, project_store
 
 
@@ -28,6 +28,7 @@ class StudyResults:
     found: Findings
     notes: tuple[str, ...] = ()  # on all that is missing from them
     further_tables: tuple[Table, ...] = ()
+    ended_ms: int = 0  # when its last run did, if that was here
 
     def charts(self) -> list[Chart]:
         return charts_of(self.study, self.rows)
@@ -49,22 +50,28 @@ class StudyResults:
 
 def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
     """For each data set, the study's last sweep: the runs of two may not be comparable."""
-    finished = sorted(store.runs(name, FINISHED_HERE), key=lambda run: run.data.tags["sweep"])
-    if not finished:
+    if not (tracked := list(store.runs(name, FINISHED_HERE))):
         return None
+    study = read_study(root, name)
+    needs_files = bool(study.claims or study.winner or study.against)
+    damages = [damage_of(store, run, needs_files) for run in tracked]
+    whole = (run for run, damage in zip(tracked, damages, strict=True) if not damage)
+    if not (finished := sorted(whole, key=lambda run: run.data.tags["sweep"])):
+        raise InputError(str(damages[0]))
     last = {run.data.params["dataset"]: run.data.tags["sweep"] for run in finished}
 
     def is_current(run: Run) -> bool:
-        return run.data.tags["sweep"] >= last.get(run.data.params.get("dataset"), "")
+        return run.data.tags.get("sweep", "") >= last.get(run.data.params.get("dataset"), "")
 
     runs = sorted(filter(is_current, finished), key=lambda run: run.info.start_time)
-    rows, study = with_points(pd.DataFrame(map(row_of, runs))), read_study(root, name)
+    rows = with_points(pd.DataFrame(map(row_of, runs)))
     if study.plot == "events" and "metrics.event_f1" not in rows:
         raise InputError("`plot: events` needs runs with spotting=true")
     found = findings(study, rows, store)
     failed = list(filter(is_current, store.runs(name, FAILED_HERE)))
+    ended = max(run.info.end_time or 0 for run in runs)
     notes = _notes(study, rows, found, failed, earlier=len(finished) - len(runs))
-    return StudyResults(name, study, rows, found, tuple(notes))
+    return StudyResults(name, study, rows, found, (*filter(None, damages), *notes), ended_ms=ended)
 
 
 def findings_in_words(root: Path, name: str) -> Iterator[str]:
@@ -79,8 +86,9 @@ def findings_in_words(root: Path, name: str) -> Iterator[str]:
     yield from (table.caption for table in tables[:1])
     for one in results.found["claims"] if results else ():
         yield (
-            f"{one['says']} ({one['data']}): {one['verdict']}; {one['better']:.1%} against "
-            f"{one['worse']:.1%}, p = {one['p_value']:g} ({one['mean_over']})"
+            f"{one['says']} ({one['data']}, {one['models']}): {one['verdict']}; "
+            f"{one['better']:.1%} against {one['worse']:.1%}, p = {one['p_value']:g} "
+            f"({one['mean_over']})"
         )
 
 
@@ -113,6 +121,10 @@ def published(root: Path, name: str) -> StudyResults | None:
         return None
     rows, found = with_points(published_rows(table)), read_json(table.with_suffix(".json"))
     for finding in (*found["claims"], *found["winners"]):
-        if "split" not in finding:  # as 0.1.0 wrote it
-            finding |= context_of(finding["data"], [rows[rows["data"] == finding["data"]]], "")
+        if "models" not in finding:  # as earlier releases wrote it
+            runs = rows[rows["data"] == finding["data"]]
+            context = context_of(finding["data"], [runs], "")
+            if runs["params.model"].nunique() > 1:  # which of them it is about was not stored
+                context["models"] = "several models"
+            finding |= context | finding
     return StudyResults(name, read_study(root, name), rows, found)

@@ -156,7 +156,15 @@ def _events(rows: pd.DataFrame) -> Table:
 def _claims(study: Study, claims: Records) -> Table:
     title = f"Claim of {study.paper}" if study.paper else "Claim"
     cells = [
-        [title, "Verdict", "Data, split", "Accuracy", "Difference", "Mean over", "Best control"]
+        [
+            title,
+            "Verdict",
+            "Data, split; model",
+            "Accuracy",
+            "Difference",
+            "Mean over",
+            "Best control",
+        ]
     ]
     for claim in claims:
         difference = f"p = {claim['p_value']:g}"
@@ -167,7 +175,7 @@ def _claims(study: Study, claims: Records) -> Table:
             [
                 claim["says"],
                 claim["verdict"],
-                f"{claim['data']}, {claim['split']}",
+                f"{claim['data']}, {claim['split']}; {claim['models']}",
                 f"{claim['better']:.1%} against {claim['worse']:.1%}",
                 difference,
                 claim["mean_over"],

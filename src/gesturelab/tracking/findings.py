@@ -86,9 +86,12 @@ def _cost(runs: pd.DataFrame, reference: pd.DataFrame) -> dict[str, Any]:
 def context_of(data: str, sides: Sequence[pd.DataFrame], mean_over: str) -> dict[str, Any]:
     """What stands beside a finding about one or two groups of runs."""
     controls = [runs[f"metrics.{key}"].mean() for runs in sides for key in BASELINES]
+    runs = pd.concat(sides)
     return {
         "data": data,
-        "split": " and ".join(pd.concat(sides)["params.split"].unique()),
+        "simulated": bool((runs["tags.simulated"] == "true").any()),
+        "models": ", ".join(runs["params.model"].unique()),
+        "split": " and ".join(runs["params.split"].unique()),
         "mean_over": mean_over,
         "best_control": round(max(controls), DECIMALS),
     }

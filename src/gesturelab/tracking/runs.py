@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlflow import entities
-from mlflow.exceptions import MlflowException
 
 from gesturelab.core.files import printable, read_json
 from gesturelab.core.outputs import MODEL_FILES
@@ -30,6 +29,8 @@ from gesturelab.tracking.store import (
 
 LONGEST_TAG = 4000  # characters; MLflow refuses much more
 _MISTAKES = "mistakes.json"
+_NEEDED_TAGS = ("simulated", "key", "sweep", "point", "data_digest")
+_NEEDED_FILES = ("metrics.json", "predictions.csv")
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,8 @@ class RunLog:
     def log_dataset(self, dataset: Dataset) -> None:
         if not is_committed(self.root, dataset):
             self.set_tag("uncommitted_changes", "true")
-        described = entities.Dataset(
-            name=dataset.name,
-            digest=dataset.digest[:16],
-            source_type="local",
-            source=json.dumps({"uri": printable(str(dataset.root))}),
-            profile=json.dumps({"num_rows": len(dataset.rows)}),
-        )
-        context = entities.InputTag("mlflow.data.context", "evaluation")
-        inputs = [entities.DatasetInput(described, [context])]
-        try:
-            self.store.client.log_inputs(self.run_id, inputs)
-        except MlflowException:  # another worker added the data set at the same moment
-            self.store.client.log_inputs(self.run_id, inputs)
+        source = printable(str(dataset.root))
+        self.store.log_dataset(self.run_id, dataset.name, dataset.digest, source, len(dataset.rows))
 
     def log_json(self, name: str, value: Any) -> None:
         self.store.client.log_text(self.run_id, json.dumps(value, indent=1), name)
@@ -134,6 +124,17 @@ def failure_of(run: entities.Run) -> str:
     """A failed run's name and error."""
     cause = run.data.tags.get("error", "").removeprefix("InputError: ")
     return f"“{run.info.run_name}”: {cause}"
+
+
+def damage_of(store: Store, run: entities.Run, with_files: bool = True) -> str | None:
+    """Say which tag or file a finished run has lost, if it has lost one."""
+    lost = [f"tag {name}" for name in _NEEDED_TAGS if name not in run.data.tags]
+    if with_files:
+        files = {file.path for file in store.client.list_artifacts(run.info.run_id)}
+        lost += [f"file {name}" for name in _NEEDED_FILES if name not in files]
+    if not lost:
+        return None
+    return f"“{run.info.run_name}” (runs:/{run.info.run_id}) is left out: its {lost[0]} is gone."
 
 
 def read_mistakes(store: Store, run_id: str) -> list[Any]:

@@ -48,14 +48,15 @@ def _put_own_experiments_first(root: Path, store: Store) -> str | None:
 
     Returns the id of the experiment of plain runs, if it has any.
     """
+    own = None
     for name in (*conf_files(root, "study"), DEFAULT_EXPERIMENT):
-        found = store.experiment(name)
-        has_own_runs = found and store.client.search_runs(
+        found, own = store.experiment(name), None
+        if found and store.client.search_runs(
             [found.experiment_id], "tags.origin = 'local'", max_results=1
-        )
-        if has_own_runs:
-            store.client.rename_experiment(found.experiment_id, found.name)
-    return found.experiment_id if has_own_runs else None
+        ):
+            own = found.experiment_id
+            store.client.rename_experiment(own, found.name)
+    return own
 
 
 def choose_port(named: int | None) -> int:

@@ -142,7 +142,7 @@ class Tracked:
             elif status == "FINISHED" and redo:
                 store.client.delete_run(run_id)
             elif status == "FINISHED":
-                if self._tags()["sweep"] > found.data.tags["sweep"]:
+                if self._tags()["sweep"] > found.data.tags.get("sweep", ""):
                     store.client.update_run(run_id, name=self.name(dataset))
                     for tag, value in self._tags().items():
                         store.client.set_tag(run_id, tag, value)
