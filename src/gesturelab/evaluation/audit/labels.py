@@ -17,7 +17,7 @@ MOST_ROWS = 2500  # that are judged together
 MOST_WRONG = 0.1  # as a share of the takes
 # A margin is the score of a take's label less that of the best other gesture. A suspect's lies
 # below zero by this share of the usual margin, and so many deviations below the usual one.
-LEAST_SHARE, LEAST_DEVIATIONS = 0.45, 3
+LEAST_SHARE, LEAST_DEVIATIONS = 0.35, 3
 LEAST_SPREAD = 0.05  # of the margins
 WEIGHING_ROWS, LEAST_MARGIN = 400, 0.05  # from which the banks get weights; so that none is 0
 
