@@ -44,13 +44,13 @@ data: $(INSTALLED) ## fetch and verify the public data sets
 results: data ## rerun the stale studies (FORCE=1: all), and the tables of docs/results.md
 	GESTURELAB_REDO=$(FORCE) $(BIN)/dvc repro $(if $(FORCE),--force) results/dvc.yaml
 
-bench: $(INSTALLED) ## time the kernels and whole runs beside their peers and beside 0.2.0
-	for name in hn_gestures ultra_digits utd_mhad; do $(BIN)/gesturelab fetch $$name || exit; done
+bench: $(INSTALLED) ## time the kernels and whole runs beside their peers, and the commands
+	for name in hn_gestures ultra_digits utd_mhad shrec17; do $(BIN)/gesturelab fetch $$name || exit; done
 	test -x build/peers/bin/pip || $(PYTHON) -m venv build/peers
 	build/peers/bin/pip install --quiet --requirement benchmarks/peers.txt
 	PYTHONPATH=src build/peers/bin/python benchmarks/kernels.py
-	PYTHONPATH=src build/peers/bin/python benchmarks/end_to_end.py
-	$(BIN)/python benchmarks/release.py
+	$(BIN)/python benchmarks/end_to_end.py
+	$(BIN)/python benchmarks/shell.py
 	$(BIN)/python benchmarks/scale.py growth
 
 lowest-test: ## the core tests on the lowest versions that pyproject.toml allows, but for PyTorch
