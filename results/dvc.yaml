@@ -159,3 +159,4 @@ stages:
       - results/learning_curve.json
     outs:
       - docs/results.md: {cache: false, persist: true}
+      - results/README.md: {cache: false, persist: true}

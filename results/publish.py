@@ -12,6 +12,7 @@ from gesturelab.core.files import write_bytes, write_csv, write_json, write_text
 from gesturelab.core.project import find_root
 from gesturelab.evaluation.study import read_study
 from gesturelab.report.figures import figure_of
+from gesturelab.report.panels import panels_of, seeds_sentence
 from gesturelab.report.studies import StudyResults, published
 from gesturelab.report.tables import Table
 from gesturelab.tracking.findings import findings
@@ -46,11 +47,13 @@ def figure(name: str) -> None:
 
 
 def tables() -> None:
-    """Rewrite what stands between `<!-- study NAME -->` and `<!-- end -->` in docs/results.md."""
+    """Rewrite what stands between `<!-- study NAME -->` and `<!-- end -->` on the two pages."""
     root = find_root()
-    page = root / "docs" / "results.md"
     marked = re.compile(r"<!-- study (\w+) -->.*?<!-- end -->", re.DOTALL)
-    write_text(page, marked.sub(lambda found: _section(root, found[1]), page.read_text("utf-8")))
+    for page in (root / "docs" / "results.md", root / "results" / "README.md"):
+        write_text(
+            page, marked.sub(lambda found: _section(root, found[1]), page.read_text("utf-8"))
+        )
 
 
 def _published(root: Path, name: str) -> StudyResults:
@@ -62,9 +65,12 @@ def _published(root: Path, name: str) -> StudyResults:
 def _section(root: Path, name: str) -> str:
     results = _published(root, name)
     title = results.study.title
+    caption = results.caption()
+    if results.study.plot != "events":  # each page explains intervals and controls once
+        caption = seeds_sentence(panels_of(results.study, results.rows))
     parts = [
         f"<!-- study {name} -->\n### {title}",
-        f"`study={name}`, [{len(results.rows)} runs](../results/{name}.csv). {results.caption()}",
+        f"`study={name}`, [{len(results.rows)} runs](../results/{name}.csv). {caption}",
         f"![{title}](../results/{name}.png)",
     ]
     scores_are_the_result = results.study.plot in ("table", "events")

@@ -178,6 +178,7 @@ def test_the_links_between_pages_lead_somewhere():
         return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
 
     pages = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *REPOSITORY.glob("docs/*.md")]
+    pages.append(REPOSITORY / "results" / "README.md")
     for page in pages:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
             target = page.parent / file if file else page

@@ -19,7 +19,7 @@ def waves(labels, steps, series):
 
 def metrics_of(name, cli):
     (command,) = (
-        line for line in blocks("data.md", "sh")[-1].splitlines() if f"path={name}" in line
+        line for line in blocks("datasets.md", "sh")[-1].splitlines() if f"path={name}" in line
     )
     done = cli(*shlex.split(command)[1:], "out=o", "refit=false", "wifi.kernels.count=100")
     assert done.status == 0, done.err
