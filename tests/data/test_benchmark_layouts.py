@@ -5,8 +5,12 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pytest
 from helpers import blocks
 from scipy.io import savemat
+
+from gesturelab import InputError
+from gesturelab.data.folder import open_folder
 
 rng = np.random.default_rng(0)
 
@@ -38,6 +42,42 @@ def test_ut_har(project, cli):
                 np.save(file, values)
     metrics = metrics_of("UT_HAR", cli)
     assert (metrics["split"], metrics["tested"], metrics["accuracy"]) == ("part", 6, 1)
+
+
+def save_part(folder, part, labels):
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / f"X_{part}.npy", waves(labels, 250, 30))
+    np.save(folder / f"y_{part}.npy", labels)
+
+
+def test_a_folder_with_only_a_test_part_is_predicted_and_scored(project, cli):
+    save_part(Path("old"), "train", np.arange(12) % 2)
+    save_part(Path("new"), "test", np.arange(4) % 2)
+    data = ["dataset.sensor=wifi", "dataset.path=old", "dataset.axes=[recording,time,subcarrier]"]
+    keys = ["dataset.rate_hz=250", "out=o", "wifi.kernels.count=100"]
+    assert cli("run", "dataset=folder", *data, *keys).status == 0
+    lines = cli("predict", "o/model", "new").out.splitlines()
+    assert [line.split("\t")[1] for line in lines] == ["0", "1", "0", "1"]
+    assert json.loads(cli("score", "o/model", "new", "--json").out)["accuracy"] == 1
+
+
+def test_two_files_of_one_part_are_refused(tmp_path):
+    for room in ("hall", "office"):
+        save_part(tmp_path / room, "train", np.arange(4) % 2)
+    with pytest.raises(InputError, match="are the same part"):
+        open_folder(tmp_path, "wifi", 250, axes=["recording", "time", "subcarrier"])
+
+
+def test_an_export_does_not_hide_the_recordings_beside_it(tmp_path):
+    save_part(tmp_path, "train", np.arange(4) % 2)
+    for code, label in enumerate(("box", "circle")):
+        (tmp_path / label).mkdir()
+        np.save(tmp_path / label / "1.npy", waves([code], 250, 30)[0])
+    assert len(open_folder(tmp_path, "wifi", 250, pattern="{label}/*.npy").rows) == 2
+    assert len(open_folder(tmp_path, "wifi", 250).rows) == 2
+    with pytest.raises(InputError, match=r"dataset.axes=\[recording"):
+        save_part(tmp_path / "export", "test", np.arange(4) % 2)
+        open_folder(tmp_path / "export", "wifi", 250)
 
 
 def test_ntu_fi(project, cli):

@@ -18,7 +18,7 @@ from gesturelab.data.index import Dataset, files_in
 from gesturelab.data.layout import other_reading, rows_from_folders
 from gesturelab.data.pattern import rows_from_pattern
 from gesturelab.io.arrays import Array
-from gesturelab.io.bundles import parts_in, read_bundle
+from gesturelab.io.bundles import holds_parts, is_part, read_bundle
 from gesturelab.io.kinds import CONTAINERS, kind_of
 from gesturelab.sensors import get_sensor
 
@@ -58,7 +58,9 @@ def open_folder(
     description = UNDESCRIBED.updated(rate_hz=rate_hz, **keys)
     named, dataset = get_sensor(sensor), None
     with error_context(path):
-        if is_bundle(path, columns):
+        # Beside a user's recordings, a file such as X_train.npy may be an export of them.
+        has_parts = "recording" in (description.axes or ()) and holds_parts(path)
+        if has_parts or is_bundle(path, columns):
             dataset = _open_bundle(path, named, description, columns)
     dataset = dataset or _open_files(path, named, description, pattern, columns)
     return settled(_with_noted_tracker(dataset), named)
@@ -85,7 +87,7 @@ def settled(dataset: Dataset, sensor: Sensor) -> Dataset:
 
 def is_bundle(path: Path, columns: Mapping[str, str]) -> bool:
     if not path.is_file():
-        return "x_train" in parts_in(path)
+        return False
     kind = kind_of(path)
     if path.suffix.lower() in manifest.SUFFIXES:
         return not manifest.is_manifest(path, columns)
@@ -117,6 +119,10 @@ def _open_files(
             takes &= {row["file"] for row in rows}
         elif pattern:
             rows = standard_rows(rows_from_pattern(pattern, _joined(recordings, takes)), columns)
+        elif recordings and all(map(is_part, recordings)):
+            raise InputError(
+                f"name the axes of {recordings[0]}, as in dataset.axes=[recording,time,subcarrier]"
+            )
         else:
             rows = standard_rows(_from_folders(root, files, suffixes, takes), columns)
         if "label" not in rows[0]:
@@ -187,7 +193,9 @@ def sources_at(
     Returns:
         Each recording's name, source and description.
     """
-    if Path(path).is_dir():
+    axes = (*(description.axes or ()), *index_keys.get("axes", ()))
+    has_parts = "recording" in axes and holds_parts(Path(path))
+    if Path(path).is_dir() and not has_parts:
         files = recordings_in(Path(path), sensor, index_keys.get("pattern"))
         if not files:
             raise InputError(f"{path}: it holds no {', '.join(sensor.suffixes)} files")
@@ -203,9 +211,13 @@ def sources_at(
         )
         # A table's recordings have no axes, or those of its rows. An array's keep their own.
         was_table = list(index_keys["axes"]) == ROW_BY_ROW and description.axes != ("time",)
-        with suppress(InputError, OSError):
-            if was_table != (kind_of(Path(path)) in CONTAINERS):
-                bundle = read_bundle(Path(path), as_trained, declared, sensor.optional_values)
+        if has_parts:
+            with error_context(path):
+                bundle = read_bundle(Path(path), as_trained)
+        else:
+            with suppress(InputError, OSError):
+                if was_table != (kind_of(Path(path)) in CONTAINERS):
+                    bundle = read_bundle(Path(path), as_trained, declared, sensor.optional_values)
     if bundle is None:
         return [(path, Path(path), description)]
     items = range(len(bundle.recordings))

@@ -103,14 +103,33 @@ def _of_one(description: FileDescription) -> FileDescription:
     return description.model_copy(update={"axes": axes, "variable": None})
 
 
-def parts_in(folder: Path) -> dict[str, Path]:
+def _parts_in(folder: Path) -> dict[str, Path]:
     """Return the files in or just below a folder that are named as X_train.npy is, by that stem."""
+    parts: dict[str, Path] = {}
+    for file in _part_files(folder):
+        if (first := parts.setdefault(file.stem.lower(), file)) != file:
+            both = " and ".join(str(path.relative_to(folder)) for path in (first, file))
+            raise InputError(f"{both} are the same part: keep one, or name a folder that has one")
+    return parts
+
+
+def holds_parts(folder: Path) -> bool:
+    """Tell whether a folder has recordings in a file such as X_test.npy."""
+    return any(file.stem.lower().startswith("x_") for file in _part_files(folder))
+
+
+def _part_files(folder: Path) -> list[Path]:
     files = sorted([*folder.glob("[XxYy]_*.*"), *folder.glob("*/[XxYy]_*.*")])
-    return {file.stem.lower(): file for file in files if _PART_FILE.fullmatch(file.stem)}
+    return [file for file in files if is_part(file)]
+
+
+def is_part(file: str | Path) -> bool:
+    """Tell whether a file is named as X_train.npy or y_test.csv is."""
+    return bool(_PART_FILE.fullmatch(Path(file).stem))
 
 
 def _from_parts(folder: Path, description: FileDescription) -> Bundle:
-    files, recordings = parts_in(folder), []
+    files, recordings = _parts_in(folder), []
     columns: dict[str, list[str]] = {"label": [], "part": []}
     for part in (stem.removeprefix("x_") for stem in files if stem.startswith("x_")):
         name = files[f"x_{part}"].name

@@ -87,7 +87,7 @@ class DatasetConfig(FileDescription):
             return self.name
         path = Path(str(self.path)).resolve()
         with error_context(path):
-            if path.is_file() and is_bundle(path, self._columns):
+            if is_bundle(path, self._columns):
                 return printable(path.stem)
         return printable(path.parent.name if path.is_file() else path.name)
 
