@@ -127,14 +127,20 @@ def failure_of(run: entities.Run) -> str:
 
 
 def damage_of(store: Store, run: entities.Run, with_files: bool = True) -> str | None:
-    """Say which tag or file a finished run has lost, if it has lost one."""
-    lost = [f"tag {name}" for name in _NEEDED_TAGS if name not in run.data.tags]
+    """Say which tag or file of a finished run is gone or unreadable, if one is."""
+    run_id = run.info.run_id
+    faults = [f"tag {name} is gone" for name in _NEEDED_TAGS if name not in run.data.tags]
     if with_files:
-        files = {file.path for file in store.client.list_artifacts(run.info.run_id)}
-        lost += [f"file {name}" for name in _NEEDED_FILES if name not in files]
-    if not lost:
+        files = {file.path for file in store.client.list_artifacts(run_id)}
+        faults += [f"file {name} is gone" for name in _NEEDED_FILES if name not in files]
+        for name in sorted(files & {"metrics.json", _MISTAKES}):
+            try:
+                store.read(f"runs:/{run_id}/{name}", read_json)
+            except ValueError:
+                faults.append(f"file {name} is damaged")
+    if not faults:
         return None
-    return f"“{run.info.run_name}” (runs:/{run.info.run_id}) is left out: its {lost[0]} is gone."
+    return f"“{run.info.run_name}” (runs:/{run_id}) is left out: its {faults[0]}."
 
 
 def read_mistakes(store: Store, run_id: str) -> list[Any]:
