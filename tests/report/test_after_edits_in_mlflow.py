@@ -73,6 +73,16 @@ def test_an_unreadable_file_does_not_stop_the_report(project, cli, report):
     assert "is left out: its file metrics.json is damaged" in report()
 
 
+def test_a_study_runs_a_damaged_point_again(project, cli):
+    (project / "conf/study").mkdir(parents=True, exist_ok=True)
+    (project / "conf/study/windows.yaml").write_text(STUDY)
+    command = ("run", "-m", "study=windows", "wifi.hampel.h=2")
+    assert cli(*command).status == 0
+    (run,) = runs_in(project, "windows")
+    shutil.rmtree(next(project.glob(f"mlruns/*/{run.info.run_id}")))
+    assert cli(*command).status == 0 and len(runs_in(project, "windows")) == 2
+
+
 def test_changed_outputs_are_no_uncommitted_changes(project):
     from gesturelab.tracking.source import source_tags
 

@@ -27,7 +27,7 @@ from gesturelab.model.recipe import Recipe
 from gesturelab.model.saving import Writer
 from gesturelab.report.mistakes import Mistake, draw_mistakes
 from gesturelab.report.outputs import write_outputs
-from gesturelab.tracking.runs import RunLog, tracked_run
+from gesturelab.tracking.runs import RunLog, damage_of, tracked_run
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, project_store
 from gesturelab.workflow.config import read_experiment
 from gesturelab.workflow.experiment import Experiment
@@ -141,8 +141,8 @@ class Tracked:
                 store.client.set_terminated(run_id, "KILLED")
             elif status == "FINISHED" and redo:
                 store.client.delete_run(run_id)
-            elif status == "FINISHED":
-                if self._tags()["sweep"] > found.data.tags.get("sweep", ""):
+            elif status == "FINISHED" and not damage_of(store, found):
+                if self._tags()["sweep"] > found.data.tags["sweep"]:
                     store.client.update_run(run_id, name=self.name(dataset))
                     for tag, value in self._tags().items():
                         store.client.set_tag(run_id, tag, value)
