@@ -83,6 +83,13 @@ def test_a_study_runs_a_damaged_point_again(project, cli):
     assert cli(*command).status == 0 and len(runs_in(project, "windows")) == 2
 
 
+def test_a_simulated_run_without_its_tag_is_not_exported_as_real(project, cli):
+    assert cli("run", "model=paper", "out=o").status == 0
+    (run,) = runs_in(project)
+    project_store(project).client.delete_tag(run.info.run_id, "simulated")
+    assert "its tag simulated is gone" in cli("export", "o", "--out", "paper").err
+
+
 def test_changed_outputs_are_no_uncommitted_changes(project):
     from gesturelab.tracking.source import source_tags
 

@@ -17,6 +17,7 @@ from gesturelab.report.tables import Table
 from gesturelab.tracking.findings import with_predictions
 from gesturelab.tracking.points import SPLIT_KEYS, differing_keys, with_points
 from gesturelab.tracking.published import row_of
+from gesturelab.tracking.runs import damage_of
 from gesturelab.tracking.store import Store
 
 _STUDY = Study(
@@ -31,11 +32,15 @@ def results_of(runs: Sequence[Run], name: str, store: Store) -> StudyResults:
         raise InputError(f"“{scored[0].info.run_name}” is no finished run with controls")
     if published := [run for run in runs if run.data.tags.get("origin") == "published"]:
         raise InputError(f"“{published[0].info.run_name}” is published: export its study by name")
+    damages = [damage_of(store, run) for run in runs]
+    if all(damages):
+        raise InputError(str(damages[0]))
+    runs = [run for run, damage in zip(runs, damages, strict=True) if not damage]
     every = _with_distinct_names(pd.DataFrame(map(row_of, runs)))
     every["tags.point"] = _points(every)
     same = ["params.dataset", "params.split", "params.model", "params.seed", "tags.point"]
     rows = every.drop_duplicates(same, keep="last")
-    notes = list(_notes(rows, repeated=len(every) - len(rows)))
+    notes = [*filter(None, damages), *_notes(rows, repeated=len(every) - len(rows))]
     tables = [model_table(with_predictions(rows, store)), *_pairs_tables(rows, store)]
     found: dict[str, list] = {"claims": [], "winners": []}
     return StudyResults(name, _STUDY, rows, found, tuple(notes), tuple(tables))
