@@ -32,12 +32,15 @@ def test_wifi_carries_over_to_a_new_simulated_room(tmp_path):
     assert result.metrics["accuracy"] >= 0.95
 
 
-@pytest.mark.parametrize("takes", [(100, 10), (120, 20, 10, 10)])
-def test_noise_is_not_taken_for_the_class_with_most_takes(takes):
-    rng, labels = np.random.default_rng(0), np.repeat(range(len(takes)), takes)
-    model = BankRidge().fit(rng.normal(size=(len(labels), 2000)), labels)
-    shares = np.bincount(model.predict(rng.normal(size=(2000, 2000)))) / 2000
-    assert shares == pytest.approx([1 / len(takes)] * len(takes), abs=0.07)
+@pytest.mark.parametrize("takes", [(100, 10), (200, 10, 10, 10, 10)])
+def test_rare_and_common_classes_are_all_recognised(takes):
+    """With equal targets, the rare ones are found 28% and 56% of the time."""
+    rng, classes = np.random.default_rng(0), np.arange(len(takes))
+    means = 0.2 * rng.normal(size=(len(takes), 1000))
+    labels, later = np.repeat(classes, takes), np.repeat(classes, 100)
+    model = BankRidge().fit(rng.normal(means[labels]), labels)
+    is_right = model.predict(rng.normal(means[later])) == later
+    assert is_right.reshape(len(takes), -1).mean(axis=1).min() > 0.8
 
 
 def test_equal_classes_have_the_usual_targets():

@@ -241,14 +241,14 @@ class BankRidge(HasParameters):
 
 
 def balanced_targets(codes: np.ndarray) -> np.ndarray:
-    """Return rows × classes. Each column has a mean of 0 and the same spread, however rare it is.
+    """Return rows × classes. For k equal classes, a row has 1 − 1/k for its own, and else −1/k.
 
-    So a class does not win by its number of takes. For k equal classes, they are 1 − 1/k and −1/k.
+    A class's score grows with its number of takes, so its target falls with their root. A fuller
+    correction would leave the largest class of real recordings with the lowest recall.
     """
-    shares = np.bincount(codes) / len(codes)
-    equal = 1 / len(shares)
-    weights = np.sqrt(equal * (1 - equal) / (shares * (1 - shares)))
-    return ((np.eye(len(shares)) - shares) * weights).astype(np.float32)[codes]
+    counts = np.bincount(codes)
+    targets = np.diag(np.sqrt(counts.mean() / counts)) - 1 / len(counts)
+    return targets.astype(np.float32)[codes]
 
 
 def standard_scale(
