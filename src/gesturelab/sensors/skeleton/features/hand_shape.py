@@ -41,7 +41,7 @@ def shape_banks(joints: np.ndarray, skeleton: JointLayout) -> Features:
 
 def _palm_axes(joints: np.ndarray, skeleton: JointLayout) -> np.ndarray:
     """Return steps × hands × 3 × 3, with the columns across, along and out of the palm."""
-    wrist, *others = skeleton.palm
+    wrist, *others = sorted(skeleton.palm, key=lambda joint: skeleton.parents[joint] != joint)
     knuckles = joints[:, :, others[-4:]]  # a thumb comes first
     along = unit(knuckles.mean(axis=2) - joints[:, :, wrist])
     outward = unit(np.cross(knuckles[:, :, 0] - knuckles[:, :, -1], along))
