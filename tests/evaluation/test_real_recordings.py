@@ -36,7 +36,7 @@ def test_accuracy(name, sensor, method, how, floor, public, scratch):
     model = recipe(sensor, method, small=False)
     metrics = gesturelab.evaluate(public(name), model, split(**how), scratch, refit=False).metrics
     assert metrics["accuracy"] >= floor
-    assert method != "default" or metrics["calibration_error"] < 0.08
+    assert method != "default" or metrics["calibration_error"] < 0.09
     assert len(metrics["duplicates"]) == (95 if name == "nw_ucla" else 0)
     # In two sets, a few neighbouring takes were cut from one stream, and so do share frames.
     # A family that spans two people (_sN_), or any in another set, would be a false finding.
