@@ -86,7 +86,7 @@ def test_a_large_set_is_fitted_exactly(monkeypatch):
 def test_a_saved_model_gives_the_same_answers(sensor, method, trained, simulated, tmp_path):
     model, dataset = trained(sensor, method).recognizer, simulated(sensor)
     model.save(tmp_path)
-    loaded = gesturelab.load(tmp_path)
+    loaded = gesturelab.load(tmp_path, trust=["aeon"] if "minirocket" in method else [])
     for row in dataset.rows[::29]:
         assert loaded.predict(dataset.root / row["file"]) == model.predict(
             dataset.root / row["file"]
