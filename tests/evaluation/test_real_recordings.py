@@ -47,6 +47,13 @@ def test_accuracy(name, sensor, method, how, floor, public, scratch):
         assert "first tenth of a second" in metrics["notes"][0]
 
 
+def test_wifi_carries_over_to_another_distance(public, scratch):
+    """With the amplitudes weighed by their accuracy in the training set, it scores 37%."""
+    model, how = recipe("wifi", small=False), split(by="distance")
+    result = gesturelab.evaluate(public("wiar_distance"), model, how, scratch, refit=False)
+    assert result.metrics["accuracy"] >= 0.45
+
+
 def test_the_sets_have_their_published_sizes(public):
     assert [len(public(name).rows) for name in ("wiar_distance", "utkinect")] == [480, 199]
 

@@ -17,3 +17,4 @@ estimator:
   _target_: gesturelab.estimators.bank_ridge.BankRidge
   ridge: ${wifi.kernels.ridge}
   weighed: [amplitude, doppler, path, power, shadow_power]
+  capped: [amplitude]

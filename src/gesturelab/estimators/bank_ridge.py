@@ -36,13 +36,18 @@ class BankRidge(HasParameters):
     Args:
         ridge: the penalty, for features whose squared length is 1.
         weighed: if any of these banks is present, each is weighted by its own held-out accuracy.
+        capped: banks that get no more than the others' mean weight. Their accuracy may belong to
+            the room, which a training set from one room cannot show.
     """
 
     uses_all_cores = True
 
-    def __init__(self, ridge: float = 0.1, weighed: Sequence[str] = ()) -> None:
+    def __init__(
+        self, ridge: float = 0.1, weighed: Sequence[str] = (), capped: Sequence[str] = ()
+    ) -> None:
         self.ridge = ridge
         self.weighed = weighed
+        self.capped = capped
 
     def fit(
         self,
@@ -137,7 +142,10 @@ class BankRidge(HasParameters):
             alone = grams[-1][np.ix_(rows, rows)] * (features.shape[1] / bank.shape[1])
             _, scores = solve_dual(alone, targets[rows], groups[rows], self.ridge)
             skills.append(_skill(scores, targets[rows]))
-        factors = (np.array(skills) / np.average(skills, weights=sizes)).tolist()
+        is_capped = np.isin(list(banks), self.capped)
+        cap = np.average(skills, weights=sizes * ~is_capped)
+        weights = np.where(is_capped, np.minimum(skills, cap), skills)
+        factors = (weights / np.average(weights, weights=sizes)).tolist()
         for columns, factor in zip(banks.values(), factors, strict=True):
             self.scale_[columns] /= factor**0.5
             features[:, columns] *= factor**0.5
