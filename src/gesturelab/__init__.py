@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Set before any library that would call home can be imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
