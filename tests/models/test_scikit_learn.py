@@ -203,6 +203,20 @@ def test_padding_changes_no_answer(simulated):
     np.testing.assert_array_equal(model.fit(padded, labels).predict_proba(padded), plain)
 
 
+def test_padding_changes_no_answer_for_sound():
+    noise = np.random.default_rng(0)
+    takes = []
+    for number in range(8):
+        turns = 2 * np.pi * np.arange(44_100 + 3000 * number) / 44_100
+        echo = 0.02 * np.sin((19_000 + 80 * (-1) ** number) * turns)
+        takes.append(0.3 * np.sin(19_000 * turns) + echo + noise.normal(0, 0.001, len(turns)))
+    labels = ["towards", "away"] * 4
+    padded = np.array([np.pad(take, (0, 100_000 - len(take))) for take in takes])
+    model = gesturelab.GestureClassifier("acoustic", rate_hz=44_100, kernels=50)
+    plain = model.fit(takes, labels).predict_proba(takes)
+    np.testing.assert_array_equal(model.fit(padded, labels).predict_proba(padded), plain)
+
+
 def test_the_largest_seed_is_taken():
     takes, labels = waves([150] * 6), ["a", "b"] * 3
     model = gesturelab.GestureClassifier("wifi", rate_hz=100, kernels=50, random_state=2**32 - 1)
