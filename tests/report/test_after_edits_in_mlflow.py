@@ -30,6 +30,7 @@ def test_renamed_runs_and_experiments_stay_what_they_are(project, cli, report):
     client, (run,) = project_store(project).client, runs_in(project)
     client.update_run(run.info.run_id, name="best so far")
     client.rename_experiment(run.info.experiment_id, "thesis")
+    client.delete_tag(run.info.run_id, "origin")
     assert "Your last run (best so far, on sim_wifi (simulated);" in report()
     assert cli("run", "model=paper", "seed=1").status == 0
     assert len(runs_in(project, "thesis")) == 2 and not client.get_experiment_by_name("gesturelab")

@@ -22,7 +22,7 @@ from gesturelab.report.studies import StudyResults, published, run_here
 from gesturelab.report.verdicts import against_controls
 from gesturelab.sensors import BUILT_IN
 from gesturelab.tracking.points import differing_keys
-from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE
+from gesturelab.tracking.published import FAILED_HERE, finished_here
 from gesturelab.tracking.runs import damage_of, failure_of, read_mistakes
 from gesturelab.tracking.source import source_tags
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
@@ -60,7 +60,7 @@ def _newest_runs(store: Store) -> tuple[list[Run], int, list[str]]:
     """
     distinct: dict[str, Run] = {}
     damages = []
-    for run in store.runs(DEFAULT_EXPERIMENT, FINISHED_HERE):
+    for run in finished_here(store, DEFAULT_EXPERIMENT):
         if run.data.tags.get("key") in distinct:
             continue
         if damage := damage_of(store, run, with_files=len(distinct) < MAX_RUNS):

@@ -15,7 +15,7 @@ from gesturelab.report.panels import panels_of, seeds_sentence
 from gesturelab.report.tables import CONTROLS_SENTENCE, EVENTS_SENTENCE, Table, study_tables
 from gesturelab.tracking.findings import Findings, context_of, findings
 from gesturelab.tracking.points import with_points
-from gesturelab.tracking.published import FAILED_HERE, FINISHED_HERE, published_rows, row_of
+from gesturelab.tracking.published import FAILED_HERE, finished_here, published_rows, row_of
 from gesturelab.tracking.runs import damage_of, failure_of
 from gesturelab.tracking.store import Store, project_store
 
@@ -50,7 +50,7 @@ class StudyResults:
 
 def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
     """For each data set, the study's last sweep: the runs of two may not be comparable."""
-    if not (tracked := list(store.runs(name, FINISHED_HERE))):
+    if not (tracked := finished_here(store, name)):
         return None
     study = read_study(root, name)
     needs_files = bool(study.claims or study.winner or study.against)

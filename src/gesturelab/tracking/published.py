@@ -34,9 +34,16 @@ def day_of(run: Run) -> str:
     return f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%d}"
 
 
+def finished_here(store: Store, experiment: str) -> list[Run]:
+    """The newest first. Only such runs have a `key`, which finds one that has lost its `origin`."""
+    conditions = (FINISHED_HERE, "attributes.status = 'FINISHED' and tags.key != ''")
+    runs = {run.info.run_id: run for one in conditions for run in store.runs(experiment, one)}
+    return sorted(runs.values(), key=lambda run: run.info.start_time, reverse=True)
+
+
 def tracked_runs(experiment: str = "gesturelab") -> pd.DataFrame:
     """The finished runs of a study, or of plain runs and sweeps, the newest first."""
-    return pd.DataFrame(map(row_of, project_store(find_root()).runs(experiment, FINISHED_HERE)))
+    return pd.DataFrame(map(row_of, finished_here(project_store(find_root()), experiment)))
 
 
 def published_rows(table: Path) -> pd.DataFrame:
