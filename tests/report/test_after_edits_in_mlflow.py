@@ -67,11 +67,12 @@ def test_a_damaged_run_is_named_and_a_later_study_leads(project, cli, report):
     )
 
 
-def test_an_unreadable_file_does_not_stop_the_report(project, cli, report):
+@pytest.mark.parametrize("name", ["metrics.json", "predictions.csv"])
+def test_an_unreadable_file_does_not_stop_the_report(name, project, cli, report):
     assert cli("run", "model=paper").status == 0
     (run,) = runs_in(project)
-    next(project.glob(f"mlruns/*/{run.info.run_id}/artifacts/metrics.json")).write_text("")
-    assert "is left out: its file metrics.json is damaged" in report()
+    next(project.glob(f"mlruns/*/{run.info.run_id}/artifacts/{name}")).write_text("")
+    assert f"is left out: its file {name} is damaged" in report()
 
 
 def test_a_study_runs_a_damaged_point_again(project, cli):

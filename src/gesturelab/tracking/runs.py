@@ -14,6 +14,7 @@ from mlflow import entities
 from gesturelab.core.files import printable, read_json
 from gesturelab.core.outputs import MODEL_FILES
 from gesturelab.data.index import Dataset
+from gesturelab.evaluation.comparison import read_predictions
 from gesturelab.evaluation.metrics import numbers
 from gesturelab.model.config import flat
 from gesturelab.tracking.descriptions import as_markdown, description_of
@@ -31,6 +32,7 @@ LONGEST_TAG = 4000  # characters; MLflow refuses much more
 _MISTAKES = "mistakes.json"
 _NEEDED_TAGS = ("simulated", "key", "sweep", "point", "data_digest")
 _NEEDED_FILES = ("metrics.json", "predictions.csv")
+_READERS = {"metrics.json": read_json, _MISTAKES: read_json, "predictions.csv": read_predictions}
 
 
 @dataclass(frozen=True)
@@ -133,9 +135,9 @@ def damage_of(store: Store, run: entities.Run, with_files: bool = True) -> str |
     if with_files:
         files = {file.path for file in store.client.list_artifacts(run_id)}
         faults += [f"file {name} is gone" for name in _NEEDED_FILES if name not in files]
-        for name in sorted(files & {"metrics.json", _MISTAKES}):
+        for name in sorted(files & _READERS.keys()):
             try:
-                store.read(f"runs:/{run_id}/{name}", read_json)
+                store.read(f"runs:/{run_id}/{name}", _READERS[name])
             except ValueError:
                 faults.append(f"file {name} is damaged")
     if not faults:
