@@ -120,3 +120,12 @@ def test_chinese_names_have_their_glyphs():
             return saved(figure)
 
     assert drawn("挥手") != drawn("再见")  # missing glyphs are all the same box
+
+
+def test_runs_on_different_tasks_have_their_own_columns_and_controls(project, cli):
+    assert cli("run", "out=runs/all").status == 0
+    assert cli("run", "model=paper", "split.gestures=[cross,swing]", "out=runs/two").status == 0
+    assert cli("export", "runs", "--out", "paper").status == 0
+    table = (project / "paper/runs-models.tex").read_text()
+    assert "Control: chance & 33.3 & 50.0" in table and "split.gestures=" in table
+    assert "only the gestures cross and swing" in (project / "paper/runs-methods.tex").read_text()

@@ -91,7 +91,7 @@ def _values(logged: object) -> list[str]:
     """Of a parameter that may be a list, a word, or not set."""
     if not isinstance(logged, str) or logged == "None":
         return []
-    return ast.literal_eval(logged) if logged.startswith("[") else [logged]
+    return list(map(str, ast.literal_eval(logged))) if logged.startswith("[") else [logged]
 
 
 def _model(run: pd.Series) -> str:
@@ -105,7 +105,7 @@ def _settings(rows: pd.DataFrame) -> Iterator[str]:
     for key, (default, sentence) in _RESTRICTIONS.items():
         logged = rows.get(f"params.{key}", pd.Series()).dropna().unique()
         if values := [one for one in logged if one not in (default, "None")]:
-            text = sentence.format(" or ".join(values))
+            text = sentence.format(" or ".join(" and ".join(_values(one)) for one in values))
             yield (
                 f"In some runs, {text}" if len(logged) > len(values) else text[0].upper() + text[1:]
             )

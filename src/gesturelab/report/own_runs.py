@@ -1,6 +1,6 @@
 """Any tracked runs as the results of a study, so that they are exported in the same way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from os.path import abspath, commonpath, relpath
 
@@ -15,7 +15,7 @@ from gesturelab.report.outputs import pairs_cells
 from gesturelab.report.studies import StudyResults
 from gesturelab.report.tables import Table
 from gesturelab.tracking.findings import with_predictions
-from gesturelab.tracking.points import SPLIT_KEYS, differing_keys, with_points
+from gesturelab.tracking.points import CONDITION, SPLIT_KEYS, differing_keys, with_points
 from gesturelab.tracking.published import row_of
 from gesturelab.tracking.runs import damage_of
 from gesturelab.tracking.store import Store
@@ -23,7 +23,8 @@ from gesturelab.tracking.store import Store
 _STUDY = Study(
     title="Gesture recognition", grids=[""], x=["split"], series="model", labels={"split": "Split"}
 )
-_NO_SETTINGS = ("dataset", "dataset.path", "model", "seed", "refit", "split.pairs", *SPLIT_KEYS)
+_NO_CONDITIONS = {"dataset", "dataset.path", "split.pairs", *SPLIT_KEYS}  # to name in a column
+_NO_SETTINGS = ("model", "seed", "refit")
 
 
 def results_of(runs: Sequence[Run], name: str, store: Store) -> StudyResults:
@@ -38,6 +39,7 @@ def results_of(runs: Sequence[Run], name: str, store: Store) -> StudyResults:
     runs = [run for run, damage in zip(runs, damages, strict=True) if not damage]
     every = _with_distinct_names(pd.DataFrame(map(row_of, runs)))
     every["tags.point"] = _points(every)
+    every["params.split"] = _splits_with_conditions(every)
     same = ["params.dataset", "params.split", "params.model", "params.seed", "tags.point"]
     rows = every.drop_duplicates(same, keep="last")
     notes = [*filter(None, damages), *_notes(rows, repeated=len(every) - len(rows))]
@@ -62,12 +64,30 @@ def _points(rows: pd.DataFrame) -> pd.Series:
     """Each run's settings in which another run of its model and data set differs."""
     points = pd.Series("", rows.index)
     for _, alike in rows.groupby(["params.dataset", "params.model"]):
-        table = alike.filter(regex=r"^params\.").rename(columns=lambda name: name.partition(".")[2])
-        parameters = {i: run.dropna().to_dict() for i, run in table.iterrows()}
-        keys = [key for key in differing_keys([*parameters.values()]) if key not in _NO_SETTINGS]
+        parameters = _parameters(alike)
+        keys = differing_keys([*parameters.values()])
+        keys = [key for key in keys if key not in _NO_SETTINGS and not CONDITION.match(key)]
         for i, own in parameters.items():
             points[i] = " ".join(f"{key}={own[key]}" for key in keys if key in own)
     return points
+
+
+def _splits_with_conditions(rows: pd.DataFrame) -> pd.Series:
+    """Name each split with what else differs in its task, so that no two tasks share a column."""
+    titles = rows["params.split"].copy()
+    for _, alike in rows.groupby(["params.dataset", "params.split"]):
+        parameters = _parameters(alike)
+        keys = differing_keys([*parameters.values()])
+        keys = [key for key in keys if CONDITION.match(key) and key not in _NO_CONDITIONS]
+        for i, own in parameters.items():
+            conditions = [f"{key}={own[key]}" for key in keys if own.get(key, "None") != "None"]
+            titles[i] = ", ".join([titles[i], *conditions])
+    return titles
+
+
+def _parameters(rows: pd.DataFrame) -> dict[Hashable, dict[str, str]]:
+    table = rows.filter(regex=r"^params\.").rename(columns=lambda name: name.partition(".")[2])
+    return {i: run.dropna().to_dict() for i, run in table.iterrows()}
 
 
 def _notes(rows: pd.DataFrame, repeated: int) -> Iterator[str]:

@@ -10,7 +10,15 @@ import pandas as pd
 from gesturelab.evaluation.comparison import compare, holm, read_predictions
 from gesturelab.evaluation.metrics import BASELINES
 from gesturelab.evaluation.study import Claim, Study, point_settings
-from gesturelab.tracking.points import DECIMALS, SPLIT_KEYS, grouped, value_of, with_points, without
+from gesturelab.tracking.points import (
+    CONDITION,
+    DECIMALS,
+    SPLIT_KEYS,
+    grouped,
+    value_of,
+    with_points,
+    without,
+)
 from gesturelab.tracking.published import row_of
 from gesturelab.tracking.store import Store, project_store
 
@@ -202,7 +210,7 @@ def sweep_winner(root: Path, run_ids: Sequence[str]) -> str | None:
     """A sentence on the best setting of a sweep, if its runs differ in their models alone."""
     store = project_store(root)
     runs = with_points(pd.DataFrame(row_of(store.client.get_run(run_id)) for run_id in run_ids))
-    conditions = runs.filter(regex=r"^params\.(dataset|split|\w+\.(simulator|noise|pad_s))")
+    conditions = runs.filter(regex=rf"^params\.({CONDITION.pattern})")
     if runs["setting"].nunique() < 2 or (conditions.nunique(dropna=False) > 1).any():
         return None
     best = winner(with_predictions(runs, store))

@@ -1,5 +1,6 @@
 """The runs of a sweep as rows of a frame, grouped by their data, their split and their settings."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
@@ -10,6 +11,8 @@ from gesturelab.evaluation.study import point_settings
 SPLIT_KEYS = frozenset(  # those that make its title
     {"split", "split.by", "split.held_out", "split.shots", "split.train", "split.test"}
 )
+# The keys that make the task easier or harder, whatever the model.
+CONDITION = re.compile(r"dataset|split|\w+\.(simulator|noise|pad_s)")
 DECIMALS = 6  # of a stored score; with fewer, a percentage would be rounded twice
 
 
