@@ -92,6 +92,14 @@ def test_a_simulated_run_without_its_tag_is_not_exported_as_real(project, cli):
     assert "its tag simulated is gone" in cli("export", "o", "--out", "paper").err
 
 
+def test_a_deleted_runs_folder_does_not_stand_for_an_older_run(project, cli):
+    for seed in (0, 1):
+        assert cli("run", "model=paper", f"seed={seed}", "out=o").status == 0
+    (last,) = (run for run in runs_in(project) if run.data.params["seed"] == "1")
+    project_store(project).client.delete_run(last.info.run_id)
+    assert "no finished run is tracked there" in cli("export", "o", "--out", "paper").err
+
+
 def test_changed_outputs_are_no_uncommitted_changes(project):
     from gesturelab.tracking.source import source_tags
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from mlflow.entities import Run
+from mlflow.entities import Run, ViewType
 
 from gesturelab.core.errors import InputError
 from gesturelab.tracking.published import FINISHED_HERE
@@ -34,10 +34,11 @@ def _by_id(run_id: str, store: Store) -> list[Run]:
 
 
 def _in_folder(folder: Path, root: Path, store: Store) -> list[Run]:
+    """A deleted run has still replaced the older ones in its folder."""
     newest: dict[Path, Run] = {}
-    for run in store.runs(DEFAULT_EXPERIMENT, FINISHED_HERE):
+    for run in store.runs(DEFAULT_EXPERIMENT, FINISHED_HERE, ViewType.ALL):
         if "out" in run.data.tags:
             newest.setdefault(root.resolve() / run.data.tags["out"], run)
-    if folder in newest:
-        return [newest[folder]]
-    return [run for out, run in newest.items() if out.is_relative_to(folder) and out.is_dir()]
+    below = [run for out, run in newest.items() if out.is_relative_to(folder) and out.is_dir()]
+    runs = [newest[folder]] if folder in newest else below
+    return [run for run in runs if run.info.lifecycle_stage == "active"]
