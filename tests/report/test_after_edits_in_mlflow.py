@@ -35,6 +35,9 @@ def test_renamed_runs_and_experiments_stay_what_they_are(project, cli, report):
     assert cli("run", "model=paper", "seed=1").status == 0
     assert len(runs_in(project, "thesis")) == 2 and not client.get_experiment_by_name("gesturelab")
 
+    client.create_experiment("gesturelab")
+    assert "best so far" in report()
+
     client.delete_experiment(run.info.experiment_id)
     command = re.search("`(.*)`", cli("run", "model=paper").err)[1]
     shell(command, cwd=project / "conf")

@@ -114,11 +114,12 @@ class Store:
         self.client = MlflowClient(self.uri)
 
     def experiment(self, name: str) -> Experiment | None:
-        """Return the experiment that has this name, or that had it before it was renamed."""
-        if found := self.client.get_experiment_by_name(name):
-            return found
+        """Return the experiment that was created under this name, or else the one that has it."""
+        named = self.client.get_experiment_by_name(name)
+        if named and _first_name(named) == name:
+            return named
         everything = _all_pages(partial(self.client.search_experiments, ViewType.ALL))
-        return next((other for other in everything if _first_name(other) == name), None)
+        return next((other for other in everything if _first_name(other) == name), named)
 
     def experiment_id(self, name: str, description: str = "") -> str:
         """Return the id. The experiment is created, with that description, if need be."""
