@@ -103,6 +103,17 @@ def test_a_deleted_runs_folder_does_not_stand_for_an_older_run(project, cli):
     assert "no finished run is tracked there" in cli("export", "o", "--out", "paper").err
 
 
+def test_the_report_stage_logs_a_damaged_run_again(project, cli, report):
+    params = project / "params.yaml"
+    rest = params.read_text().partition("\nseed:")[2]
+    params.write_text("experiments: {models: [paper], datasets: {sim_wifi: wifi}}\nseed:" + rest)
+    for stage in ("recordings", "features", "model"):
+        assert cli("stage", stage, "sim_wifi").status == 0
+    shutil.rmtree(project / "mlruns")
+    assert cli("stage", "report").status == 0
+    assert "Your last run" in report()
+
+
 def test_changed_outputs_are_no_uncommitted_changes(project):
     from gesturelab.tracking.source import source_tags
 

@@ -200,7 +200,8 @@ class Tracked:
     def ensure_logged(self, dataset: Dataset, folder: Path) -> None:
         """Log a folder that DVC restored from its cache, or pulled, without running anything."""
         condition = f"tags.key = '{self.key(dataset)}' and attributes.status = 'FINISHED'"
-        if not any(project_store(self.experiment.root).runs(DEFAULT_EXPERIMENT, condition)):
+        store = project_store(self.experiment.root)
+        if all(damage_of(store, run) for run in store.runs(DEFAULT_EXPERIMENT, condition)):
             with self._running(dataset) as log:
                 metrics = read_json(folder / "metrics.json")
                 log.log_scores(metrics, read_json(folder / "curves.json"))
