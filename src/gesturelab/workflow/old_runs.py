@@ -40,5 +40,7 @@ def differences_in_parameters(run: Run, experiment: Experiment, dataset: Dataset
         yield "data: the digest of the recordings differs"
     now = {key: str(value) for key, value in experiment.parameters().items()}
     logged = {key: text for key, text in run.data.params.items() if not key.startswith("split")}
-    if others := [key for key, text in logged.items() if now.get(key, "None") != text]:
+    if others := [
+        key for key, text in logged.items() if _value(now.get(key, "None")) != _value(text)
+    ]:
         yield f"config: parameters that are gone or differ now: {listed(others, MOST_NAMED)}"
