@@ -104,6 +104,7 @@ def test_a_deleted_runs_folder_does_not_stand_for_an_older_run(project, cli):
 
 
 def test_the_report_stage_logs_a_damaged_run_again(project, cli, report):
+    assert cli("init", ".").status == 0
     params = project / "params.yaml"
     rest = params.read_text().partition("\nseed:")[2]
     params.write_text("experiments: {models: [paper], datasets: {sim_wifi: wifi}}\nseed:" + rest)
