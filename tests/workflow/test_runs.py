@@ -133,7 +133,7 @@ def test_a_study_survives_a_failing_point_resumes_and_is_reported(project, cli):
     finished = [
         run.info.run_name for run in runs_in(project, "mine") if run.info.status == "FINISHED"
     ]
-    assert sorted(finished) == [f"m={m} rank=1 paper sim_wifi (simulated)" for m in (1, 29)]
+    assert sorted(finished) == [f"m={m} rank=1 paper random sim_wifi (simulated)" for m in (1, 29)]
     assert (
         "rank=99: the captures have 30" in again.err and len(gesturelab.tracked_runs("mine")) == 2
     )
