@@ -49,7 +49,8 @@ def test_every_published_chart_has_titled_legends_and_no_null(name):
         assert all(legends) and not re.search("null|None|nan", " ".join(texts))
         if chart.metric == "accuracy":
             assert "First 0.1 s" in [*texts, *re.findall("First 0.1 s", axes.get_title())]
-    assert "First 0.1 s" in results.tables()[-1].cells[0]
+    (scores,) = (table for table in results.tables() if table.name == "scores")
+    assert "First 0.1 s" in scores.cells[0]
 
 
 def test_a_model_has_one_colour_in_every_chart():
