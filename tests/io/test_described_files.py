@@ -127,7 +127,7 @@ def test_padding_is_left_out_in_decibels_too(tmp_path):
     np.testing.assert_allclose(read(tmp_path / "a.npy", units="db"), AMPLITUDES, rtol=1e-5)
 
 
-def test_a_missing_time_is_filled_and_a_number_in_brackets_refused(tmp_path):
+def test_a_missing_time_is_filled_and_a_number_in_brackets_is_negative(tmp_path):
     header = ",".join(["time", *(f"sc{i}" for i in range(30))])
     table = np.c_[np.arange(120) / 50, AMPLITUDES]
     table[[0, 7], 0] = np.nan
@@ -136,5 +136,8 @@ def test_a_missing_time_is_filled_and_a_number_in_brackets_refused(tmp_path):
     file.write_text(
         file.read_text().replace(cell := f",{AMPLITUDES[9, 3]:.3f},", f",({cell[1:-1]}),")
     )
+    values = gesturelab.read(file, "channels").values
+    assert values[9, 3] == pytest.approx(-AMPLITUDES[9, 3], abs=1e-3)
+    file.write_text(file.read_text().replace(",(", ",about ("))
     with pytest.raises(InputError, match="is not a number"):
         read(file)
