@@ -4,7 +4,7 @@ import json
 import shlex
 import socket
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
@@ -123,20 +123,18 @@ def osc_labels_until(label, receiver, room):
 
 def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
     takes = {"up": (5, 6, 7, 5, 6), "down": (2, 5, 6, 4, 2)}  # a hand is in view at once
-    with ExitStack() as stack:
-        recorders = []
-        for label, numbers in takes.items():
-            parts = [(clips / label / f"{one}.mp4", 1.7, 1.2) for one in numbers]
-            spliced(f"{label}.mp4", [(parts[0][0], 0, 0), *parts], tail_s=0.7)
-            options = f"{label} --takes 3 --seconds 2 --background 0 --video"
-            record, run, spot = tutorial(
-                "camera",
-                camera=("--from camera", f"--from {label}.mp4"),
-                gestures=("swipe circle stop", options),
-                command=("echo $GESTURE_LABEL", "echo $GESTURE_LABEL >> heard"),
-            )
-            recorders.append(stack.enter_context(running(*record)))
-        assert [one.wait() for one in recorders] == [0, 0], [one.stderr.read() for one in recorders]
+    for label, numbers in takes.items():  # in turn, since a busy tracker skips frames
+        parts = [(clips / label / f"{one}.mp4", 1.7, 1.2) for one in numbers]
+        spliced(f"{label}.mp4", [(parts[0][0], 0, 0), *parts], tail_s=0.7)
+        options = f"{label} --takes 3 --seconds 2 --background 0 --video"
+        record, run, spot = tutorial(
+            "camera",
+            camera=("--from camera", f"--from {label}.mp4"),
+            gestures=("swipe circle stop", options),
+            command=("echo $GESTURE_LABEL", "echo $GESTURE_LABEL >> heard"),
+        )
+        with running(*record) as recorder:
+            assert recorder.wait() == 0, recorder.stderr.read()
     assert len(list(Path("takes/me").glob("*/*.csv"))) == 6
     video, table = (
         gesturelab.read(f"takes/{one}") for one in (".video/me/up/001.mp4", "me/up/001.csv")
@@ -144,7 +142,7 @@ def test_the_tutorial_with_a_video_in_place_of_the_webcam(project, clips, cli):
     assert video.seconds == pytest.approx(table.seconds, abs=0.1)
     assert cli(*run).status == 0 and gesturelab.load("hands").description.tracker_digest
 
-    spliced("down.mp4", [(clips / "down/2.mp4", 1.5, 1.2)], tail_s=1.5)
+    spliced("down.mp4", [(clips / "down/8.mp4", 1.5, 1.2)], tail_s=1.5)
     assert cli("predict", "hands", clips / "down/8.mp4").out.split()[1] == "down"
     start, done = time.monotonic(), cli(*spot)
     assert done.status == 0 and time.monotonic() - start > 1.9
