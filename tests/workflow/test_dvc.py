@@ -93,8 +93,9 @@ def test_only_what_depends_on_a_change_reruns_and_a_colleague_gets_the_same(
     lab(f"dvc remote add -q -d shelf '{tmp_path}/shelf' && dvc push -q")
     commit(lab.root)
     lab("git clone -q 'my lab' copy && cd copy && dvc pull -q", tmp_path)
+    assert set(json.loads(lab("dvc status --json", tmp_path / "copy"))) == {"report"}
+    lab("dvc repro", tmp_path / "copy")
     assert json.loads(lab("dvc status --json", tmp_path / "copy")) == {}
-    lab("dvc repro --force --single-item report", tmp_path / "copy")
     assert "paper mine" in (tmp_path / "copy" / "build" / "report.html").read_text()
     lab(
         "gesturelab run model=paper dataset=folder dataset.sensor=wifi dataset.path=mine out=out",
