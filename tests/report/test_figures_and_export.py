@@ -130,3 +130,11 @@ def test_runs_on_different_tasks_have_their_own_columns_and_controls(project, cl
     table = (project / "paper/runs-models.tex").read_text()
     assert "Control: chance & 33.3 & 50.0" in table and "split.gestures=" in table
     assert "only the gestures cross and swing" in (project / "paper/runs-methods.tex").read_text()
+
+
+@pytest.mark.parametrize(("folds", "words"), [(2, "held out in folds"), (5, "held out in turn")])
+def test_the_methods_say_how_the_default_split_held_people_out(folds, words, project, cli):
+    keys = ("model=paper", "wifi.simulator.people=3", f"split.folds={folds}")
+    assert cli("run", *keys, "out=o").status == 0
+    assert cli("export", "o", "--out", "paper").status == 0
+    assert words in (project / "paper/runs-methods.tex").read_text()

@@ -23,7 +23,8 @@ from gesturelab.tracking.store import Store
 _STUDY = Study(
     title="Gesture recognition", grids=[""], x=["split"], series="model", labels={"split": "Split"}
 )
-_NO_CONDITIONS = {"dataset", "dataset.path", "split.pairs", *SPLIT_KEYS}  # to name in a column
+# The keys that a column's title already tells, or that change no accuracy.
+_NO_CONDITIONS = {"dataset", "dataset.path", "split.pairs", *SPLIT_KEYS} - {"split.held_out"}
 _NO_SETTINGS = ("model", "seed", "refit")
 
 
