@@ -103,6 +103,22 @@ def test_a_deleted_runs_folder_does_not_stand_for_an_older_run(project, cli):
     assert "no finished run is tracked there" in cli("export", "o", "--out", "paper").err
 
 
+def test_a_run_without_its_origin_is_still_found_by_its_folder_and_its_sweep(project, cli):
+    from gesturelab.tracking.lookup import runs_at
+
+    assert cli("run", "model=paper", "seed=0", "out=o/seed=1").status == 0
+    assert cli("run", "-m", "model=paper", "seed=1,2", "out=o").status == 0
+    store = project_store(project)
+    (run,) = (run for run in runs_in(project) if run.data.params.get("seed") == "1")
+    store.client.delete_tag(run.info.run_id, "origin")
+
+    def seeds(source):
+        return [run.data.params["seed"] for run in runs_at(source, project, store)]
+
+    assert seeds("o/seed=1") == ["1"]
+    assert seeds(f"runs:/{run.data.tags['mlflow.parentRunId']}") == ["1", "2"]
+
+
 def test_the_report_stage_logs_a_damaged_run_again(project, cli, report):
     assert cli("init", ".").status == 0
     params = project / "params.yaml"

@@ -6,7 +6,7 @@ from pathlib import Path
 from mlflow.entities import Run, ViewType
 
 from gesturelab.core.errors import InputError
-from gesturelab.tracking.published import FINISHED_HERE
+from gesturelab.tracking.published import finished_here
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store
 
 
@@ -30,15 +30,16 @@ def _by_id(run_id: str, store: Store) -> list[Run]:
     run = store.client.get_run(run_id)
     if run.data.tags.get("origin") != "sweep":
         return [run]
-    return list(store.runs(None, f"{FINISHED_HERE} and tags.`mlflow.parentRunId` = '{run_id}'"))
+    return finished_here(store, None, f"tags.`mlflow.parentRunId` = '{run_id}'")
 
 
 def _in_folder(folder: Path, root: Path, store: Store) -> list[Run]:
     """A deleted run has still replaced the older ones in its folder."""
     newest: dict[Path, Run] = {}
-    for run in store.runs(DEFAULT_EXPERIMENT, FINISHED_HERE, ViewType.ALL):
-        if "out" in run.data.tags:
-            newest.setdefault(root.resolve() / run.data.tags["out"], run)
-    below = [run for out, run in newest.items() if out.is_relative_to(folder) and out.is_dir()]
-    runs = [newest[folder]] if folder in newest else below
+    for run in finished_here(store, DEFAULT_EXPERIMENT, "tags.out != ''", view=ViewType.ALL):
+        newest.setdefault(root.resolve() / run.data.tags["out"], run)
+    if folder in newest:
+        runs = [newest[folder]]
+    else:
+        runs = [run for out, run in newest.items() if out.is_relative_to(folder) and out.is_dir()]
     return [run for run in runs if run.info.lifecycle_stage == "active"]

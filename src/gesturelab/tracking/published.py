@@ -13,8 +13,9 @@ from gesturelab.core.project import conf_files, find_root
 from gesturelab.tracking.descriptions import description_of
 from gesturelab.tracking.store import DESCRIPTION_TAG, Store, open_store, project_store
 
-FINISHED_HERE = "attributes.status = 'FINISHED' and tags.origin = 'local'"
 FAILED_HERE = "attributes.status = 'FAILED' and tags.origin = 'local'"
+# Either is enough, since a user can delete a tag.
+_MARKS_OF_A_LOCAL_RUN = ("tags.origin = 'local'", "tags.key != ''")
 _KEPT_TAGS = ("simulated", "point", "data_digest", "profiles", "versions")
 
 
@@ -34,10 +35,14 @@ def day_of(run: Run) -> str:
     return f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%d}"
 
 
-def finished_here(store: Store, experiment: str) -> list[Run]:
-    """The newest first. Only such runs have a `key`, which finds one that has lost its `origin`."""
-    conditions = (FINISHED_HERE, "attributes.status = 'FINISHED' and tags.key != ''")
-    runs = {run.info.run_id: run for one in conditions for run in store.runs(experiment, one)}
+def finished_here(
+    store: Store, experiment: str | None, *conditions: str, view: int = ViewType.ACTIVE_ONLY
+) -> list[Run]:
+    """Return the finished runs that meet the search conditions, the newest first."""
+    runs: dict[str, Run] = {}
+    for mark in _MARKS_OF_A_LOCAL_RUN:
+        search = " and ".join(["attributes.status = 'FINISHED'", mark, *conditions])
+        runs |= {run.info.run_id: run for run in store.runs(experiment, search, view)}
     return sorted(runs.values(), key=lambda run: run.info.start_time, reverse=True)
 
 
