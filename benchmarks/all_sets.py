@@ -198,7 +198,7 @@ def disturbed(arguments, disturbances):
         tests = zip(models, folds, strict=True)
         return 100 * np.concatenate([hits(model, features, f.test) for model, f in tests]).mean()
 
-    found, plain = {ACCURACY: accuracy(extracted)}, recipe.extractors().test
+    found, plain = {ACCURACY: accuracy(extracted)}, recipe.extractors().use
     for name, step in disturbances.items():
         changed = Extractors.of_trained(replace(plain, augment=[step], key=f"{plain.key} {name}"))
         features = extract(extracted.survey.dataset, changed, Wanted(windows=False))
