@@ -189,14 +189,16 @@ def ablated(arguments):
     return {ACCURACY: whole} | {bank: 100 * np.mean(found) - whole for bank, found in right.items()}
 
 
-def disturbed(arguments, disturbances):
+def disturbed(arguments, disturbances, left_out):
     """Return the accuracy, and by how much each disturbance of the tests changes it."""
     recipe, extracted, folds = opened(arguments)
-    models = [fit(recipe, training_set(extracted, fold.train), True) for fold in folds]
+    trained = without(left_out, extracted) if left_out else extracted
+    models = [fit(recipe, training_set(trained, fold.train), True) for fold in folds]
 
     def accuracy(features):
+        tested = without(left_out, features) if left_out else features
         tests = zip(models, folds, strict=True)
-        return 100 * np.concatenate([hits(model, features, f.test) for model, f in tests]).mean()
+        return 100 * np.concatenate([hits(model, tested, f.test) for model, f in tests]).mean()
 
     found, plain = {ACCURACY: accuracy(extracted)}, recipe.extractors().use
     for name, step in disturbances.items():
@@ -222,6 +224,7 @@ def main():
     parser.add_argument("rest", nargs="*", metavar="SET|key=value")
     parser.add_argument("--quick", action="store_true", help="leave out the disturbances")
     parser.add_argument("--ablate", action="store_true", help="train without each bank instead")
+    parser.add_argument("--without", metavar="BANK", help="disturb a model that lacks this bank")
     args = parser.parse_intermixed_args()
 
     known = SETS[args.sensor]
@@ -230,7 +233,11 @@ def main():
     if absent := [name for name in names if not known[name]]:
         print(f"Not in {FURTHER}, and left out of the mean: {', '.join(absent)}")
     disturbances = {} if args.quick else DISTURBANCES[args.sensor]
-    score = ablated if args.ablate else partial(disturbed, disturbances=disturbances)
+    score = (
+        ablated
+        if args.ablate
+        else partial(disturbed, disturbances=disturbances, left_out=args.without)
+    )
     print_table({name: score([*known[name], *keys]) for name in names if known[name]})
 
 
