@@ -30,7 +30,7 @@ from gesturelab.core.parallel import cores
 from gesturelab.data.index import range_of
 from gesturelab.io.video import frames_in
 from gesturelab.live.actions import Actions, receiver_at
-from gesturelab.live.events import live_events
+from gesturelab.live.events import LiveSpotter
 from gesturelab.live.feed import Feed
 from gesturelab.live.sources import Source
 from gesturelab.sensors.skeleton.video.tracker import Tracker, without_native_logs
@@ -58,7 +58,7 @@ def delays(name, model, source, truths, seconds, play=None):
         arrivals = iter(feed)
         first = next(arrivals)
         start = start if play else time.monotonic() - first.seconds
-        for event in live_events(model, chain([first], until(arrivals, seconds - 1))):
+        for event in LiveSpotter(model).events(chain([first], until(arrivals, seconds - 1))):
             act(event)
     found = [
         at - start - end
