@@ -66,7 +66,8 @@ def delays(name, model, source, truths, seconds, play=None):
         for other, at in heard
         if other == label and -1 < at - start - end < 2
     ]
-    print(f"| {name} | {np.median(found):.2f} s | {len(found)} of {len(truths)} |", flush=True)
+    counts = f"{len(found)} of {len(truths)} | {len(heard) - len(found)}"
+    print(f"| {name} | {np.median(found):.2f} s | {counts} |", flush=True)
 
 
 def until(arrivals, seconds):
@@ -151,7 +152,7 @@ def camera(clips, folder):
 
 if __name__ == "__main__":
     clips = Path(sys.argv[1]).absolute()
-    print("| Source | Median delay | Gestures found |\n|---|---|---|")
+    print("| Source | Median delay | Gestures found | Other events |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         wifi(Path(scratch))
         sound()
