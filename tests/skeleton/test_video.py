@@ -53,6 +53,16 @@ def test_the_same_motion_however_it_is_stored(name, clips, tmp_path):
     assert np.nanmedian(errors) < 30 < 0.2 * np.ptp(expected.values[:, 0, 1])  # of a height of 1000
 
 
+def test_a_title_in_another_encoding_does_not_matter(tmp_path):
+    path = tmp_path / "titled.mkv"
+    with av.open(str(path), "w") as container:
+        container.metadata["title"] = "cafe"
+        stream = container.add_stream("h264", 15, width=32, height=32)
+        container.mux(stream.encode(av.VideoFrame(32, 32, "yuv420p")) + stream.encode())
+    path.write_bytes(path.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    assert len(list(frames_in(path))) == 1
+
+
 def test_from_videos_to_a_model_that_remembers_its_tracker(project, clips, tracker_models, cli):
     for label, numbers in {"up": "2567", "right": "3568", "circlecc": "238"}.items():
         Path("takes", label).mkdir(parents=True)

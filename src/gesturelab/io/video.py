@@ -101,7 +101,7 @@ def _opened(path: Path) -> Iterator[Any]:
     with (
         _as_input_errors("it is no whole video"),
         path.open("rb") as file,
-        av.open(file, "r", _FORMATS[kind_of(path)], options, metadata_errors="ignore") as container,
+        av.open(file, "r", _FORMATS[kind_of(path)], options) as container,
     ):
         if not container.streams.video:
             raise InputError(f"it holds no video. If it is sound, {TO_WAV}")
