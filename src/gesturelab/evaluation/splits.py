@@ -98,7 +98,8 @@ class Split(Section):
         if group != "person" and tested_parts(list({row.get("part", "") for row in rows})):
             return self.model_copy(update={"by": "part"})
         if group:  # a fit for each of 40 people would take hours
-            held_out = "folds" if self.held_out == "each" else self.held_out
+            has_many = len({row.get(group) for row in rows}) > self.folds
+            held_out = "folds" if has_many and self.held_out == "each" else self.held_out
             return self.model_copy(update={"by": group, "held_out": held_out})
         return self.model_copy(update={"by": "clusters"})
 

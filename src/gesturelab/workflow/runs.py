@@ -230,10 +230,7 @@ class Tracked:
     @contextmanager
     def _running(self, dataset: Dataset) -> Iterator[RunLog]:
         split = self.experiment.config.split.resolved(dataset.rows)
-        parameters = {"split.by": split.by, "split": split.title}
-        groups = {tuple(row.get(name) for name in split.columns) for row in dataset.rows}
-        if len(groups) > split.folds:  # `auto` then holds out several at a time
-            parameters["split.held_out"] = split.held_out
+        parameters = {"split.by": split.by, "split": split.title, "split.held_out": split.held_out}
         with self._started(
             self.name(dataset),
             parameters,
