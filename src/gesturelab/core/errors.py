@@ -88,7 +88,7 @@ def install_advice(error: BaseException) -> str | None:
         return None
     return (
         f"this needs a package that is not installed: run `pip install {_OPTIONAL[error.name]}`, "
-        "or install gesturelab with all that it uses, and its extras `live` and `video`"
+        "or install gesturelab with all that it uses, and its extras"
     )
 
 
