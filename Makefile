@@ -56,7 +56,7 @@ bench: $(INSTALLED) ## time the kernels and whole runs beside their peers, and t
 lowest-test: ## the core tests on the lowest versions that pyproject.toml allows, but for PyTorch
 	$(PYTHON) -m venv --clear build/lowest
 	build/lowest/bin/pip install --quiet --constraint constraints.txt uv torch pytest hypothesis
-	build/lowest/bin/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable .
+	build/lowest/bin/uv pip install --quiet --python build/lowest --resolution lowest-direct --editable ".[baselines]"
 	OMP_NUM_THREADS=1 build/lowest/bin/pytest tests/data tests/io tests/models tests/report tests/stored
 
 reference: $(INSTALLED) ## write docs/reference.md from the code
