@@ -110,13 +110,27 @@ def test_a_run_without_its_origin_is_still_found_by_its_folder_and_its_sweep(pro
     assert cli("run", "-m", "model=paper", "seed=1,2", "out=o").status == 0
     store = project_store(project)
     (run,) = (run for run in runs_in(project) if run.data.params.get("seed") == "1")
+    sweep = run.data.tags["mlflow.parentRunId"]
     store.client.delete_tag(run.info.run_id, "origin")
+    store.client.delete_tag(sweep, "origin")
 
     def seeds(source):
         return [run.data.params["seed"] for run in runs_at(source, project, store)]
 
     assert seeds("o/seed=1") == ["1"]
-    assert seeds(f"runs:/{run.data.tags['mlflow.parentRunId']}") == ["1", "2"]
+    assert seeds(f"runs:/{sweep}") == ["1", "2"]
+
+
+def test_a_run_without_its_origin_still_keeps_an_export_out_of_its_data(project):
+    from gesturelab.core.errors import InputError
+    from gesturelab.report.export import check_outside_data
+
+    (project / "takes").mkdir()
+    store = project_store(project)
+    store.start("gesturelab", "a run", {"dataset.path": "takes"}, {"key": "abc"})
+    check_outside_data(project / "paper", project, store)
+    with pytest.raises(InputError):
+        check_outside_data(project / "takes" / "paper", project, store)
 
 
 def test_the_report_stage_logs_a_damaged_run_again(project, cli, report):

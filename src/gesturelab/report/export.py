@@ -24,7 +24,7 @@ from gesturelab.report.latex import escaped, latex_figure, latex_table
 from gesturelab.report.methods_text import methods_paragraph
 from gesturelab.report.own_runs import results_of
 from gesturelab.report.studies import StudyResults, published, run_here
-from gesturelab.tracking.lookup import runs_at
+from gesturelab.tracking.lookup import local_runs, runs_at
 from gesturelab.tracking.store import Store, project_store
 
 VECTOR_FORMATS = ("pdf", "svg")
@@ -90,10 +90,8 @@ def _read_listing(listing: Path) -> dict[str, str]:
 
 def check_outside_data(folder: Path, root: Path, store: Store) -> None:
     """Its tables would be taken for recordings or a manifest, and change the data set."""
-    paths = {
-        run.data.params.get("dataset.path") for run in store.runs(None, "tags.origin = 'local'")
-    }
-    named = [root / path for path in paths if path]
+    runs = local_runs(store, None, "params.`dataset.path` != ''")
+    named = {root / run.data.params["dataset.path"] for run in runs}
     known = {one.resolve() for one in (root / "data", root / "recordings", *named) if one.is_dir()}
     for place in (folder.resolve(), *folder.resolve().parents):
         if place in known or any((place / name).is_file() for name in _MANIFESTS):

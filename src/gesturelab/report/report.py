@@ -21,8 +21,8 @@ from gesturelab.report.pictures import Pictures
 from gesturelab.report.studies import StudyResults, published, run_here
 from gesturelab.report.verdicts import against_controls
 from gesturelab.sensors import BUILT_IN
+from gesturelab.tracking.lookup import FAILED, FINISHED, local_runs
 from gesturelab.tracking.points import differing_keys
-from gesturelab.tracking.published import FAILED_HERE, finished_here
 from gesturelab.tracking.runs import damage_of, failure_of, read_mistakes
 from gesturelab.tracking.source import source_tags
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store, project_store
@@ -60,7 +60,7 @@ def _newest_runs(store: Store) -> tuple[list[Run], int, list[str]]:
     """
     distinct: dict[str, Run] = {}
     damages = []
-    for run in finished_here(store, DEFAULT_EXPERIMENT):
+    for run in local_runs(store, DEFAULT_EXPERIMENT, FINISHED):
         if run.data.tags.get("key") in distinct:
             continue
         if damage := damage_of(store, run, with_files=len(distinct) < MAX_RUNS):
@@ -80,7 +80,7 @@ def _study_after(studies: Sequence[StudyResults], runs: Sequence[Run]) -> dict[s
 
 def _failures(store: Store, last: Run | None) -> list[str]:
     """The runs that have failed since the last finished one, or in the same sweep as it."""
-    failed = list(store.runs(DEFAULT_EXPERIMENT, FAILED_HERE))
+    failed = local_runs(store, DEFAULT_EXPERIMENT, FAILED)
     if last:
         sweep = last.data.tags["sweep"]
         failed = [

@@ -14,8 +14,9 @@ from gesturelab.report.charts import Chart, charts_of
 from gesturelab.report.panels import panels_of, seeds_sentence
 from gesturelab.report.tables import CONTROLS_SENTENCE, EVENTS_SENTENCE, Table, study_tables
 from gesturelab.tracking.findings import Findings, context_of, findings
+from gesturelab.tracking.lookup import FAILED, FINISHED, local_runs
 from gesturelab.tracking.points import with_points
-from gesturelab.tracking.published import FAILED_HERE, finished_here, published_rows, row_of
+from gesturelab.tracking.published import published_rows, row_of
 from gesturelab.tracking.runs import damage_of, failure_of
 from gesturelab.tracking.store import Store, project_store
 
@@ -50,7 +51,7 @@ class StudyResults:
 
 def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
     """For each data set, the study's last sweep: the runs of two may not be comparable."""
-    if not (tracked := finished_here(store, name)):
+    if not (tracked := local_runs(store, name, FINISHED)):
         return None
     study = read_study(root, name)
     needs_files = bool(study.claims or study.winner or study.against)
@@ -68,7 +69,7 @@ def run_here(root: Path, store: Store, name: str) -> StudyResults | None:
     if study.plot == "events" and "metrics.event_f1" not in rows:
         raise InputError("`plot: events` needs runs with spotting=true")
     found = findings(study, rows, store)
-    failed = list(filter(is_current, store.runs(name, FAILED_HERE)))
+    failed = list(filter(is_current, local_runs(store, name, FAILED)))
     ended = max(run.info.end_time or 0 for run in runs)
     notes = _notes(study, rows, found, failed, earlier=len(finished) - len(runs))
     return StudyResults(name, study, rows, found, (*filter(None, damages), *notes), ended_ms=ended)

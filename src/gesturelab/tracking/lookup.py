@@ -1,4 +1,4 @@
-"""The tracked runs that a `runs:/ID` or a folder stands for."""
+"""Finding the runs that were made here: by a search, a `runs:/ID` or a folder."""
 
 import re
 from pathlib import Path
@@ -6,8 +6,23 @@ from pathlib import Path
 from mlflow.entities import Run, ViewType
 
 from gesturelab.core.errors import InputError
-from gesturelab.tracking.published import finished_here
 from gesturelab.tracking.store import DEFAULT_EXPERIMENT, Store
+
+FINISHED = "attributes.status = 'FINISHED'"
+FAILED = "attributes.status = 'FAILED'"
+# Either is enough, since a user can delete a tag.
+_MARKS_OF_A_LOCAL_RUN = ("tags.origin = 'local'", "tags.key != ''")
+
+
+def local_runs(
+    store: Store, experiment: str | None, *conditions: str, view: int = ViewType.ACTIVE_ONLY
+) -> list[Run]:
+    """Return the runs that meet the conditions, the newest first: no published one, or parent."""
+    runs: dict[str, Run] = {}
+    for mark in _MARKS_OF_A_LOCAL_RUN:
+        search = " and ".join([mark, *conditions])
+        runs |= {run.info.run_id: run for run in store.runs(experiment, search, view)}
+    return sorted(runs.values(), key=lambda run: run.info.start_time, reverse=True)
 
 
 def runs_at(source: str, root: Path, store: Store) -> list[Run]:
@@ -27,16 +42,16 @@ def runs_at(source: str, root: Path, store: Store) -> list[Run]:
 def _by_id(run_id: str, store: Store) -> list[Run]:
     if not re.fullmatch(r"[0-9a-f]{32}", run_id):
         return []
-    run = store.client.get_run(run_id)
-    if run.data.tags.get("origin") != "sweep":
-        return [run]
-    return finished_here(store, None, f"tags.`mlflow.parentRunId` = '{run_id}'")
+    children = local_runs(store, None, f"tags.`mlflow.parentRunId` = '{run_id}'")
+    if not children:
+        return [store.client.get_run(run_id)]
+    return [run for run in children if run.info.status == "FINISHED"]
 
 
 def _in_folder(folder: Path, root: Path, store: Store) -> list[Run]:
     """A deleted run has still replaced the older ones in its folder."""
     newest: dict[Path, Run] = {}
-    for run in finished_here(store, DEFAULT_EXPERIMENT, "tags.out != ''", view=ViewType.ALL):
+    for run in local_runs(store, DEFAULT_EXPERIMENT, FINISHED, "tags.out != ''", view=ViewType.ALL):
         newest.setdefault(root.resolve() / run.data.tags["out"], run)
     if folder in newest:
         runs = [newest[folder]]

@@ -11,11 +11,9 @@ from mlflow.entities import Run, ViewType
 from gesturelab.core.files import file_digest, read_csv
 from gesturelab.core.project import conf_files, find_root
 from gesturelab.tracking.descriptions import description_of
+from gesturelab.tracking.lookup import FINISHED, local_runs
 from gesturelab.tracking.store import DESCRIPTION_TAG, Store, open_store, project_store
 
-FAILED_HERE = "attributes.status = 'FAILED' and tags.origin = 'local'"
-# Either is enough, since a user can delete a tag.
-_MARKS_OF_A_LOCAL_RUN = ("tags.origin = 'local'", "tags.key != ''")
 _KEPT_TAGS = ("simulated", "point", "data_digest", "profiles", "versions")
 
 
@@ -35,20 +33,9 @@ def day_of(run: Run) -> str:
     return f"{datetime.fromtimestamp(run.info.start_time / 1000, UTC):%Y-%m-%d}"
 
 
-def finished_here(
-    store: Store, experiment: str | None, *conditions: str, view: int = ViewType.ACTIVE_ONLY
-) -> list[Run]:
-    """Return the finished runs that meet the search conditions, the newest first."""
-    runs: dict[str, Run] = {}
-    for mark in _MARKS_OF_A_LOCAL_RUN:
-        search = " and ".join(["attributes.status = 'FINISHED'", mark, *conditions])
-        runs |= {run.info.run_id: run for run in store.runs(experiment, search, view)}
-    return sorted(runs.values(), key=lambda run: run.info.start_time, reverse=True)
-
-
 def tracked_runs(experiment: str = "gesturelab") -> pd.DataFrame:
     """The finished runs of a study, or of plain runs and sweeps, the newest first."""
-    return pd.DataFrame(map(row_of, finished_here(project_store(find_root()), experiment)))
+    return pd.DataFrame(map(row_of, local_runs(project_store(find_root()), experiment, FINISHED)))
 
 
 def published_rows(table: Path) -> pd.DataFrame:
