@@ -22,7 +22,8 @@ def write(path, pictures, times, codec="h264", rotation=0, pixel_aspect=1):
         height, width = pictures[0].shape[:2]
         stream = container.add_stream(codec, 15, width=width, height=height, bit_rate=2_000_000)
         unit = Fraction(1, 15 if path.suffix == ".avi" else 1000)
-        stream.codec_context.time_base, stream.sample_aspect_ratio = unit, Fraction(pixel_aspect)
+        stream.codec_context.time_base = unit
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         if rotation:
             stream.set_display_rotation(rotation)
         for pixels, seconds in zip(pictures, times, strict=True):
