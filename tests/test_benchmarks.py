@@ -5,10 +5,9 @@ from pathlib import Path
 from helpers import shell
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
-NEED_OTHER_LIBRARIES = {"end_to_end", "kernels"}
 
 
 def test_the_benchmarks_import_names_that_exist():
-    names = {script.stem for script in BENCHMARKS.glob("*.py")} - NEED_OTHER_LIBRARIES
+    names = {script.stem for script in BENCHMARKS.glob("*.py")}
     done = shell(f"python -c 'import {', '.join(sorted(names))}'", cwd=BENCHMARKS, check=False)
     assert done.returncode == 0, done.stderr
