@@ -60,12 +60,10 @@ def delays(name, model, source, truths, seconds, play=None):
         start = start if play else time.monotonic() - first.seconds
         for event in LiveSpotter(model).events(chain([first], until(arrivals, seconds - 1))):
             act(event)
-    found = [
-        at - start - end
-        for label, end in truths
-        for other, at in heard
-        if other == label and -1 < at - start - end < 2
-    ]
+    found = []
+    for label, end in truths:
+        waits = [at - start - end for other, at in heard if other == label]
+        found += [wait for wait in waits if -1 < wait < 2][:1]
     counts = f"{len(found)} of {len(truths)} | {len(heard) - len(found)}"
     print(f"| {name} | {np.median(found):.2f} s | {counts} |", flush=True)
 
