@@ -106,6 +106,15 @@ def noisy_clip(clip):
     return as_clip(clip, spectrum + 0.3 * echo * noise, len(clip.values))
 
 
+def clicks(clip):
+    """Two a second, as of typing: 5 ms of white noise that starts as loud as the tone."""
+    rng, values = generator(clip), clip.values.copy()
+    decay = values.std() * np.exp(-np.linspace(0, 5, round(0.005 * clip.rate)))
+    for start in rng.integers(len(values) - len(decay), size=round(2 * clip.seconds)):
+        values[start : start + len(decay)] += decay * rng.standard_normal(len(decay))
+    return replace(clip, values=values)
+
+
 def slower_clip(clip):
     """The hand moves at two thirds of its speed, and the tone stays."""
     (spectrum, shifts), samples = around_the_tone(clip), len(clip.values) * 3 // 2
@@ -141,7 +150,12 @@ DISTURBANCES = {
         "noise": noisy_capture,
         "cut closely": cut_closely,
     },
-    "acoustic": {"another room": another_room, "noise": noisy_clip, "slower": slower_clip},
+    "acoustic": {
+        "another room": another_room,
+        "noise": noisy_clip,
+        "clicks": clicks,
+        "slower": slower_clip,
+    },
     "skeleton": {
         "a third of the rate": a_third_of_the_frames,
         "a fifth lost": lost_for_a_fifth,
@@ -192,6 +206,8 @@ def ablated(arguments):
 def disturbed(arguments, disturbances, left_out):
     """Return the accuracy, and by how much each disturbance of the tests changes it."""
     recipe, extracted, folds = opened(arguments)
+    if left_out and left_out not in extracted.features.banks:
+        raise SystemExit(f"--without: the banks are {', '.join(extracted.features.banks)}")
     trained = without(left_out, extracted) if left_out else extracted
     models = [fit(recipe, training_set(trained, fold.train), True) for fold in folds]
 
@@ -223,8 +239,9 @@ def main():
     parser.add_argument("sensor", choices=SETS)
     parser.add_argument("rest", nargs="*", metavar="SET|key=value")
     parser.add_argument("--quick", action="store_true", help="leave out the disturbances")
-    parser.add_argument("--ablate", action="store_true", help="train without each bank instead")
-    parser.add_argument("--without", metavar="BANK", help="disturb a model that lacks this bank")
+    banks = parser.add_mutually_exclusive_group()
+    banks.add_argument("--ablate", action="store_true", help="train without each bank instead")
+    banks.add_argument("--without", metavar="BANK", help="disturb a model that lacks this bank")
     args = parser.parse_intermixed_args()
 
     known = SETS[args.sensor]
