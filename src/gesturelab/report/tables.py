@@ -81,9 +81,9 @@ def _models(number: int, records: Records) -> Table:
         time = f"{record['training_time_ratio']:g}×"
         cells.append([record["model"], f"{record['accuracy']:.1%}", gain, p_value, time, size])
     caption = (
-        f"The difference from {against} is in points, with its 95% interval. p is of a paired "
-        "test, after Holm's correction. The time is that of fitting one fold to its features, over "
-        f"{against}'s. The size is that of the saved model."
+        f"The difference from {against} is in points, with its uncorrected 95% interval. p is of a "
+        "paired test, after Holm's correction. The time is that of fitting one fold to its "
+        f"features, over {against}'s. The size is that of the saved model."
     )
     return Table(f"models-{number}", caption, cells, records)
 
