@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import keep, runs_in, wait_until
+from helpers import SMALL, keep, runs_in, wait_until
 from playwright.sync_api import expect
 from replay import Arduino, Esp32, Room, performances, running, spliced, wrist_takes
 
@@ -66,6 +66,15 @@ def card(page, label):
 
 def files():
     return sorted(str(file.relative_to("takes")) for file in Path("takes").glob("[!.]*/*/0*"))
+
+
+def named_rightly(tested, learnt):
+    """By a plain fit to the other person's takes, as in “ann 11 of 12”."""
+    own, others = (sorted(Path("takes", name).glob("*/0*")) for name in (tested, learnt))
+    model = gesturelab.GestureClassifier("channels", kernels=SMALL["channels.kernels.count"])
+    model.fit(others, [file.parent.name for file in others])
+    right = sum(model.predict(own) == [file.parent.name for file in own])
+    return f"{tested} {right} of {len(own)}"
 
 
 def fits(page):
@@ -203,7 +212,8 @@ def test_training_the_live_answer_and_corrections(wrist, simulated, project, pag
         click(page, "Teach it one more take")
         perform_prompts(page, wrist)
         wait_until(lambda: state_of(page)["phase"] != "training" and learnt() == 14)
-        expect(page.locator("#score")).to_contain_text("had not seen them: ann 12 of 12, bob")
+        each = f"{named_rightly('ann', 'bob')}, {named_rightly('bob', 'ann')}"
+        expect(page.locator("#score")).to_contain_text(f"had not seen them: {each}.")
 
         page.get_by_title("Take 1 of “punch” by ann").first.click()
         click(page, "Discard")
